@@ -1,7 +1,7 @@
 """Inner loops that are written once, in plain Python, and run as machine code when that pays.
 
-Kernels are interpreted until a process has given them about as much work as loading their machine code takes. Both
-ways do the same arithmetic in the same order, and give the same bits.
+A kernel is compiled once for each computer, when a process has interpreted enough to repay that. From then on its
+machine code is only loaded. Both ways do the same arithmetic in the same order, and give the same bits.
 
 A kernel takes numbers and contiguous arrays, which it only indexes and slices, and gives the numbers that its
 annotation declares. It makes no arrays and raises nothing. It may call plain functions of the same kind.
@@ -16,9 +16,12 @@ from typing import Any
 
 import numpy as np
 
+from sims.engine.exact import machine_code
 from sims.rows import Array
 
-WORTH_COMPILING = 100_000  # passes of an inner loop, at about 0.2 microseconds each when interpreted
+# Work is counted in passes of an inner loop, at about 0.2 microseconds each when interpreted.
+WORTH_CALLING = 30
+WORTH_COMPILING = 150_000
 
 _forced: ContextVar[bool | None] = ContextVar("compiled", default=None)
 
@@ -36,19 +39,21 @@ def compiling(compiled: bool) -> Iterator[None]:
 class Kernel:
     """A decorator. The first argument of each call is then an estimate of its work, in passes of the inner loop."""
 
-    _work = 0  # of all kernels so far
+    _interpreted = 0  # the work of all kernels so far
 
     def __init__(self, function: Callable[..., Any]) -> None:
         self.function = function
 
     def __call__(self, work: int, *arguments: Any) -> Any:
-        Kernel._work += work
-        compiled = _forced.get()
+        forced = _forced.get()
         # A large call is seldom the last of its size.
-        if Kernel._work + 2 * work > WORTH_COMPILING and _has_numba() if compiled is None else compiled:
-            from sims.engine.exact.machine_code import call
-
-            return call(self.function, arguments)
+        large = Kernel._interpreted + 3 * work > WORTH_COMPILING
+        worth_loading = work > WORTH_CALLING and (large or machine_code.loads_at_once())
+        if worth_loading and _has_numba() if forced is None else forced:
+            signature, words = machine_code.passed(arguments)
+            if run := machine_code.loaded(self.function, signature, may_compile=large or bool(forced)):
+                return run(words)
+        Kernel._interpreted += work
         # A memoryview gives Python's own numbers, which are several times quicker than numpy's scalars.
         return self.function(*(one.data if isinstance(one, np.ndarray) else one for one in arguments))
 
@@ -57,6 +62,21 @@ class Kernel:
 def _has_numba() -> bool:
     """Python in a browser has none."""
     return find_spec("numba") is not None
+
+
+def _each_compiled(function: Callable[..., Any], size: int, out: Array, a: Array, b: Array, c: Array, k: Any) -> None:
+    for row in range(size):
+        out[row] = function(a[row], b[row], c[row], k)
+
+
+@machine_code.compiled_as(_each_compiled)
+def each(function: Callable[..., Any], size: int, out: Array, a: Array, b: Array, c: Array, k: Any) -> None:
+    """Sets the first `size` rows of `out` to `function(a, b, c, k)`, which must work on numbers and on columns alike.
+
+    Whole numbers wrap round at 64 bits, as they do not in the rest of an interpreted kernel.
+    """
+    with np.errstate(all="ignore"):
+        np.asarray(out)[:size] = function(np.asarray(a[:size]), np.asarray(b[:size]), np.asarray(c[:size]), k)
 
 
 def heap_push(heap: Array, size: int, item: int) -> None:

@@ -1,52 +1,85 @@
 """Kernels as machine code: compiled by numba once for each computer, and from then on loaded without it.
 
 numba's own cache needs numba, which takes 0.3 s and 130 MB to start: as much as a whole command. A kernel allocates
-nothing and raises nothing, so its object code stands alone, and llvmlite loads that in 0.02 s.
+nothing and raises nothing, so its object code stands alone. On Linux with a C compiler, that links it into a shared
+library, which costs next to nothing to load. Elsewhere llvmlite loads it, in 0.02 s and 50 MB.
 """
 
 import ctypes
 import hashlib
 import os
+import shutil
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from types import FunctionType
-from typing import Any, TypeAlias, get_args
+from typing import Any, TypeAlias, TypeVar, get_args
 
-import llvmlite
 import numpy as np
-from llvmlite import binding
-from platformdirs import user_cache_path
 
 from sims.engine import progress
 
 Function: TypeAlias = Callable[..., Any]
 # For each argument, its type and its number of dimensions; 0 for a number.
 Signature: TypeAlias = tuple[tuple[np.dtype[Any], int], ...]
+Runner: TypeAlias = Callable[[list[Any]], Any]
+F = TypeVar("F", bound=Function)
 
 _ENTRY = "kernel"
+_runners: dict[tuple[Function, Signature], Runner | None] = {}
+_twins: dict[Function, Function] = {}
 
 
-def call(function: Function, arguments: tuple[Any, ...]) -> Any:
+def compiled_as(twin: Function) -> Callable[[F], F]:
+    """A decorator, for a function that kernels call and whose machine code is made from another."""
+
+    def noted(function: F) -> F:
+        _twins[function] = twin
+        return function
+
+    return noted
+
+
+def passed(arguments: tuple[Any, ...]) -> tuple[Signature, list[Any]]:
     """An array is passed as its address and its shape."""
     signature = []
     words: list[Any] = []
     for one in arguments:
         if isinstance(one, np.ndarray):
             if not one.flags.c_contiguous:
-                raise TypeError(f"{function.__name__} needs contiguous arrays.")
+                raise TypeError("A kernel needs contiguous arrays.")
             signature.append((one.dtype, one.ndim))
             words += one.ctypes.data, *one.shape
         else:
             signature.append((np.dtype(type(one)), 0))
             words.append(one)
-    return _loaded(function, tuple(signature))(words)
+    return tuple(signature), words
 
 
-@cache
-def _loaded(function: Function, signature: Signature) -> Callable[[list[Any]], Any]:
-    owner, address = _placed(function, signature)
+def loaded(function: Function, signature: Signature, may_compile: bool) -> Runner | None:
+    """The kernel as a function of what `passed` gives, unless it would have to be compiled and may not be."""
+    key = function, signature
+    if key not in _runners or (may_compile and _runners[key] is None):
+        path, _runners[key] = _cached_at(function, signature), None
+        with suppress(OSError):
+            _runners[key] = _runner(function, signature, *_from_file(path))
+        if may_compile and _runners[key] is None:
+            progress.report("Compiling a solver, once only", 0)
+            wrapped = _wrapped(function, signature)
+            with suppress(OSError):  # without a cache, it is only slower
+                _save(wrapped, path)
+            _runners[key] = _runner(function, signature, wrapped, wrapped.address)
+    return _runners[key]
+
+
+def loads_at_once() -> bool:
+    """Whether loading is so quick that even the smallest job gains."""
+    return _linker() is not None
+
+
+def _runner(function: Function, signature: Signature, owner: Any, address: Any) -> Runner:
     kinds: list[Any] = []
     for dtype, dimensions in signature:
         kinds += (
@@ -64,17 +97,14 @@ def _loaded(function: Function, signature: Signature) -> Callable[[list[Any]], A
     return run
 
 
-def _placed(function: Function, signature: Signature) -> tuple[Any, int]:
+def _from_file(path: Path) -> tuple[Any, Any]:
     """Puts the code in memory. Gives the object that owns it, and its address."""
-    path = _cached_at(function, signature)
-    try:
-        code = path.read_bytes()
-    except OSError:
-        progress.report("Compiling a solver, once only", 0)
-        wrapped = _wrapped(function, signature)
-        with suppress(OSError):  # without a cache, it is only slower
-            _save(wrapped, path)
-        return wrapped, wrapped.address
+    if _linker():
+        library = ctypes.CDLL(str(path))
+        return library, ctypes.cast(library[_ENTRY], ctypes.c_void_p).value
+    code = path.read_bytes()
+    from llvmlite import binding
+
     engine = binding.create_mcjit_compiler(binding.parse_assembly(""), _machine())
     engine.add_object_file(binding.ObjectFileRef.from_data(code))
     engine.finalize_object()
@@ -87,34 +117,59 @@ def _results(function: Function) -> tuple[type, ...]:
     return get_args(declared) or ((declared,) if declared else ())
 
 
+@cache
+def _linker() -> str | None:
+    return shutil.which("cc") if sys.platform == "linux" else None
+
+
 def _machine() -> Any:
+    from llvmlite import binding
+
     binding.initialize_native_target()
     binding.initialize_native_asmprinter()
     target = binding.Target.from_triple(binding.get_process_triple())
-    return target.create_target_machine(*_processor(), opt=3, codemodel="jitdefault", jit=True)
+    use = {"reloc": "pic", "codemodel": "small"} if _linker() else {"codemodel": "jitdefault", "jit": True}
+    return target.create_target_machine(
+        binding.get_host_cpu_name(), binding.get_host_cpu_features().flatten(), opt=3, **use
+    )
 
 
 @cache
-def _processor() -> tuple[str, str]:
-    return binding.get_host_cpu_name(), binding.get_host_cpu_features().flatten()
+def _computer() -> list[str]:
+    """What decides whether code that was made elsewhere can run here."""
+    if _linker():
+        with open("/proc/cpuinfo") as lines:
+            return [os.uname().machine, next((one for one in lines if one.startswith(("flags", "Features"))), "")]
+    import llvmlite
+    from llvmlite import binding
+
+    return [llvmlite.__version__, binding.get_process_triple(), binding.get_host_cpu_features().flatten()]
+
+
+@cache
+def _folder() -> Path:
+    from platformdirs import user_cache_path
+
+    return user_cache_path("oddsmith")
 
 
 def _cached_at(function: Function, signature: Signature) -> Path:
     """In the user's cache, under a digest of all that the code depends on."""
-    facts = [llvmlite.__version__, binding.get_process_triple(), _processor(), signature]
-    for part in (function, *_callees(function), _wrapped, _save):
+    facts: list[Any] = [_computer(), [(dtype.str, dimensions) for dtype, dimensions in signature]]
+    for called in (*dict.fromkeys(_with_callees(function)), _wrapped, _save):
+        part = _twins.get(called, called)
         code = part.__code__
         constants = [value for name in code.co_names if isinstance(value := part.__globals__.get(name), int | float)]
         facts += code.co_code, code.co_names, [one for one in code.co_consts if not hasattr(one, "co_code")], constants
     digest = hashlib.sha256(repr(facts).encode()).hexdigest()[:24]
-    return user_cache_path("oddsmith") / f"{function.__name__.strip('_')}-{digest}.o"
+    return _folder() / f"{function.__name__.strip('_')}-{digest}.{'so' if _linker() else 'o'}"
 
 
 def _wrapped(function: Function, signature: Signature) -> Any:
     """Compiles the function within one that C can call, and which writes its results through its first argument."""
     import numba
 
-    for part in (function, *_callees(function)):
+    for part in _with_callees(function):
         _register(part)
     names, kinds, passed = ["found"], [numba.types.CPointer(numba.float64)], []
     for place, (dtype, dimensions) in enumerate(signature):
@@ -131,27 +186,37 @@ def _wrapped(function: Function, signature: Signature) -> Any:
 
 def _save(wrapped: Any, path: Path) -> None:
     """Only code that calls nothing outside itself can be loaded without numba."""
+    import subprocess
+
+    from llvmlite import binding
+
     module = binding.parse_assembly(wrapped.inspect_llvm())
     module.get_function(wrapped.native_name).name = _ENTRY
     # This frees arrays that numba made, and there are none.
     module.link_in(binding.parse_assembly("define void @NRT_MemInfo_call_dtor(i8* %array) { ret void }"))
-    if all(one.name.startswith("llvm.") for one in module.functions if one.is_declaration):
-        path.parent.mkdir(parents=True, exist_ok=True)
-        partial = path.with_suffix(f".{os.getpid()}")
-        partial.write_bytes(_machine().emit_object(module))
-        partial.replace(path)
+    if any(not one.name.startswith("llvm.") for one in module.functions if one.is_declaration):
+        return
+    path.parent.mkdir(parents=True, exist_ok=True)
+    code, library = (path.with_suffix(f".{os.getpid()}.{ending}") for ending in ("o", "so"))
+    code.write_bytes(_machine().emit_object(module))
+    if linker := _linker():
+        subprocess.run([linker, "-shared", "-nostdlib", "-o", library, code], capture_output=True, check=False)
+        code.unlink()
+    (library if linker else code).replace(path)
 
 
 @cache
 def _register(function: Function) -> None:
-    from numba.extending import register_jitable
+    from numba.extending import overload
 
     # Without numba's runtime, no references to arrays are counted.
-    register_jitable(forceinline=True, error_model="numpy", _nrt=False)(function)
+    options = {"forceinline": True, "error_model": "numpy", "_nrt": False}
+    overload(function, jit_options=options, strict=False)(lambda *kinds: _twins.get(function, function))
 
 
-def _callees(function: Function) -> Iterator[Function]:
-    for name in function.__code__.co_names:
-        if isinstance(callee := function.__globals__.get(name), FunctionType):
-            yield callee
-            yield from _callees(callee)
+def _with_callees(function: Function) -> Iterator[Function]:
+    yield function
+    body = _twins.get(function, function)
+    for name in body.__code__.co_names:
+        if isinstance(callee := body.__globals__.get(name), FunctionType):
+            yield from _with_callees(callee)

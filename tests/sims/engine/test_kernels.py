@@ -1,4 +1,5 @@
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -42,13 +43,20 @@ def test_compiled_kernels_give_the_same_bits(movers, shape):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="it moves the cache by XDG_CACHE_HOME")
-def test_numba_starts_only_for_the_first_large_job(tmp_path):
-    def job(size, cache=tmp_path):
-        settings = {"env": os.environ | {"XDG_CACHE_HOME": str(cache)}, "cwd": Path(__file__).parents[3]}
-        return subprocess.check_output([sys.executable, "-c", JOB, str(size)], text=True, **settings).split()
+@pytest.mark.parametrize("linked", [True, False])
+def test_numba_starts_only_for_the_first_large_job(tmp_path, linked):
+    if linked and not shutil.which("cc"):
+        linked = False
 
+    def job(size, cache=tmp_path):
+        environment = os.environ | {"XDG_CACHE_HOME": str(cache)} | ({} if linked else {"PATH": ""})
+        words = [sys.executable, "-c", JOB, str(size)]
+        return subprocess.check_output(words, text=True, env=environment, cwd=Path(__file__).parents[3]).split()
+
+    loader = [] if linked else ["llvmlite"]
     assert job(101) == ["100"]
     assert job(100_001) == ["100000", "llvmlite", "numba"]
-    assert job(100_001) == ["100000", "llvmlite"]
-    unwritable = next(tmp_path.glob("oddsmith/*.o")) / "cache"
-    assert job(100_001, unwritable) == ["100000", "llvmlite", "numba"]
+    assert job(100_001) == ["100000", *loader]
+    if linked:
+        unwritable = next(tmp_path.glob("oddsmith/*.so")) / "cache"
+        assert job(100_001, unwritable) == ["100000", "llvmlite", "numba"]
