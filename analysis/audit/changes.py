@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from analysis.audit.found import Found, described
 from analysis.audit.patterns import Pattern, merged
-from analysis.audit.review import Review, levers_of
+from analysis.audit.review import Review, levers_of, look_over
 from analysis.audit.survey import Survey
 
 
@@ -35,6 +35,9 @@ def changed(before: Review, after: Review) -> Changed:
     """Only what reads a changed rule is worked out."""
     earlier = {survey.key: survey for survey in before.surveys}
     same = {one.key for one in after.surveys if one.key in earlier and _plays_alike(earlier[one.key], one)}
+    # A survey comes next to its twin, with which it may share compiled rules.
+    keys = dict.fromkeys(one.key for side in (before, after) for one in side.surveys if one.key not in same)
+    look_over([(side, one) for key in keys for side in (before, after) for one in side.surveys if one.key == key])
     was, now = (
         [pattern for one in side.surveys if one.key not in same for pattern in side.patterns(one)]
         for side in (before, after)
@@ -43,8 +46,9 @@ def changed(before: Review, after: Review) -> Changed:
 
 
 def _plays_alike(first: Survey, second: Survey) -> bool:
+    """If play under the first rules never reads a value that differs, play under the second does not come to one."""
     pairs = list(zip(first.procedures, second.procedures, strict=True))
     if any(type(one) is not type(other) for one, other in pairs):
         return False
     differing = {name for one, other in pairs for name in one.parameters if one[name] != other[name]}
-    return not differing or differing.isdisjoint(lever.name for lever in levers_of(first) | levers_of(second))
+    return not differing or differing.isdisjoint(lever.name for lever in levers_of(first) or levers_of(second))

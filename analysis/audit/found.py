@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, fields, replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 from analysis import frames
@@ -12,7 +13,7 @@ from analysis.audit.patterns import Pattern, merged
 from analysis.audit.review import Review
 from analysis.audit.telling import evidence, headline, quoted_patterns
 from analysis.text.prose import listed
-from analysis.workers import workers
+from analysis.workers import shared_out
 from sims import catalogue
 from sims.compiler.game import Game
 from sims.engine import progress
@@ -63,20 +64,20 @@ def _game_title(procedure: Procedure) -> str:
 
 def audit(review: Review, most: int | None = None) -> tuple[list[Found], int]:
     """The findings, and how many were left out to keep to `most`. What the text states comes before any guess."""
-    with workers(jobs=1):
-        causes = [(same, verdict(same[0], review.reach)) for same in merged(review.seen)]
-        causes.sort(key=lambda cause: bool(cause[1] and cause[1].rests_on))
-        told: list[Found] = []
-        for same, judged in causes[:most]:
-            progress.report("Looking for fixes", len(told) / len(causes[:most]))
-            with progress.watching(None):
-                told.append(_prescribed(same, judged, review))
-    return told, len(causes) - len(told)
+    if not (causes := merged(review.seen)):
+        return [], 0
+    verdicts = shared_out(partial(verdict, reach=review.reach), [same[0] for same in causes], "Trying other readings")
+    told = sorted(zip(causes, verdicts, strict=True), key=lambda cause: bool(cause[1].rests_on))[:most]
+    found = shared_out(partial(_prescribed, review), told, "Looking for fixes")
+    return [replace(one, seen=same) for one, (same, _) in zip(found, told, strict=True)], len(causes) - len(told)
 
 
-def _prescribed(same: Sequence[Pattern], judged: Verdict | None, review: Review) -> Found:
-    assert same[0].survey and judged
-    fix = fix_for(same, review, judged.rests_on)
+def _prescribed(review: Review, cause: tuple[Sequence[Pattern], Verdict]) -> Found:
+    """Without its patterns, which would only be copies if this is another process."""
+    same, judged = cause
+    assert same[0].survey
+    with progress.watching(None):
+        fix = fix_for(same, review, judged.rests_on)
     return replace(
         described(same),
         cause=prescribing.cause(same[0], fix.lever),
@@ -85,6 +86,7 @@ def _prescribed(same: Sequence[Pattern], judged: Verdict | None, review: Review)
         fix=prescribing.to_paste(fix.change, same[0].survey),
         readings=judged.words,
         rests_on=", ".join(guess.name for guess in judged.rests_on),
+        seen=(),
     )
 
 

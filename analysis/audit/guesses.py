@@ -22,7 +22,7 @@ Alternatives = dict[Lever, list[Any]]  # some guesses, and for each some of its 
 class Verdict:
     """Each alternative is tried on the finding's first example and, if that goes away, on its whole sweep."""
 
-    pattern: Pattern
+    ours: bool  # whether it is of a built-in game
     tried: bool  # whether it touches any guess
     gone: Alternatives = field(default_factory=dict)  # those under which no cell shows it
     moved: Alternatives = field(default_factory=dict)  # those under which only other cells do
@@ -34,13 +34,11 @@ class Verdict:
 
     @property
     def words(self) -> str:
-        procedures = self.pattern.survey.procedures if self.pattern.survey else []
-        ours = any(built_in_of(type(one)) for one in procedures)
         if self.rests_on:
-            opening = f"This may come from {'our' if ours else 'a'} guess, and not from the rulebook."
+            opening = f"This may come from {'our' if self.ours else 'a'} guess, and not from the rulebook."
             return " ".join([opening, *map(self._needs, self.rests_on)])
         if not self.tried:
-            return "It rests on no guess of ours." if ours else ""
+            return "It rests on no guess of ours." if self.ours else ""
         if not self.lessened:
             return f"It belongs to the rulebook: it shows {_EVERY_GUESS}."
         others = [_option(guess.parameter, value) for guess, values in self.lessened.items() for value in values]
@@ -72,20 +70,20 @@ def _is_guess(parameter: Parameter) -> bool:
     return parameter.mark in ("assumed", "inferred") or (parameter.kind == "reading" and not parameter.mark)
 
 
-def verdict(pattern: Pattern, reach: Counter[Lever]) -> Verdict | None:
+def verdict(pattern: Pattern, reach: Counter[Lever]) -> Verdict:
     """Asks for the finding's cells again, under each other reading and a step from each unprinted number.
 
     The guesses that the fewest procedures read go first, and one that it rests on is enough.
     """
-    if not (survey := pattern.survey):
-        return None
+    survey = pattern.survey
+    assert survey
     witness, whole = Witness.of(pattern, [pattern.first]), Witness.whole(pattern)
     guesses = [
         one
         for one in sorted(in_order(witness.levers), key=reach.__getitem__)
         if _is_guess(one.parameter) and one.current == one.parameter.default and one.name not in survey.settled
     ]
-    found = Verdict(pattern, bool(guesses))
+    found = Verdict(any(built_in_of(type(one)) for one in survey.procedures), bool(guesses))
     # A price or a duration of nothing is no rival reading.
     others = [{one: value} for one in guesses for value in neighbours(one.procedure, one.name) if value != 0]
     cells = {sign.rows for sign in pattern.signs}

@@ -5,9 +5,11 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
+from analysis.audit.grid import Grid
 from analysis.audit.patterns import Pattern, patterns
 from analysis.audit.survey import Change, Survey
 from analysis.questions.levers import Lever
+from analysis.workers import shared_out
 from sims.errors import OddsmithError
 
 
@@ -25,28 +27,49 @@ class Effects(NamedTuple):
         return len(self.new) + len(self.spread) + len(self.failed)
 
 
+class Look(NamedTuple):
+    """A survey that has been worked out. It then knows which rules it reads, even if that was in another process."""
+
+    survey: Survey
+    patterns: list[Pattern]
+
+    @staticmethod
+    def at(survey: Survey, grid: Grid | None = None) -> "Look":
+        """A survey that cannot be worked out shows nothing. For a designer's own, that has been an error already."""
+        found = patterns(grid, survey) if grid else looked_at(survey) or []
+        levers_of(survey)
+        return Look(survey, found)
+
+
 class Review:
     """Findings are told of `surveys`. `elsewhere` gives the rest of their games, which a fix must not harm either.
 
-    `seen` has the patterns of any surveys that have been worked out already, by their keys.
+    `looks` are at any of the surveys that have been worked out already.
     """
 
     def __init__(
-        self,
-        surveys: Sequence[Survey],
-        seen: dict[Hashable, list[Pattern]] | None = None,
-        elsewhere: Callable[[], Iterable[Survey]] = tuple,
+        self, surveys: Sequence[Survey], looks: Iterable[Look] = (), elsewhere: Callable[[], Iterable[Survey]] = tuple
     ) -> None:
-        self.surveys, self._seen, self._elsewhere = surveys, seen or {}, elsewhere
+        self.surveys, self._elsewhere = surveys, elsewhere
+        self._seen: dict[Hashable, list[Pattern]] = {}
+        for look in looks:
+            self.keep(look)
+
+    def keep(self, look: Look) -> None:
+        self._seen.setdefault(look.survey.key, []).extend(look.patterns)
+        self.surveys = [look.survey if one.key == look.survey.key else one for one in self.surveys]
+
+    def has_seen(self, survey: Survey) -> bool:
+        return survey.key in self._seen
 
     def patterns(self, survey: Survey) -> list[Pattern]:
-        """A survey that cannot be worked out shows nothing. For a designer's own, that has been an error already."""
-        if survey.key not in self._seen:
+        if not self.has_seen(survey):
             self._seen[survey.key] = looked_at(survey) or []
         return self._seen[survey.key]
 
     @property
     def seen(self) -> list[Pattern]:
+        look_over([(self, survey) for survey in self.surveys])
         return [pattern for survey in self.surveys for pattern in self.patterns(survey)]
 
     @cached_property
@@ -96,6 +119,15 @@ class Review:
                 elif now[one.key] > cells[one.key] and one.family not in ("choice", "plateau"):
                     found.spread.append(one)
         return found
+
+
+def look_over(surveys: Sequence[tuple[Review, Survey]]) -> None:
+    """Works out, on every core, each of these surveys that its review has not yet seen."""
+    unseen = [(review, survey) for review, survey in surveys if not review.has_seen(survey)]
+    looks = shared_out(Look.at, [survey for _, survey in unseen], "Looking for trouble")
+    for (review, _), look in zip(unseen, looks, strict=True):
+        if not review.has_seen(look.survey):
+            review.keep(look)
 
 
 def looked_at(survey: Survey) -> list[Pattern] | None:

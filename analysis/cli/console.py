@@ -13,6 +13,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
 
 QUIET_SECONDS = 1.0
+BAR_SECONDS = 0.1  # between redraws of the bar
 LOG_SECONDS = 15.0  # before and between lines of progress, where there is no terminal
 
 _LOOKALIKES = {
@@ -122,9 +123,11 @@ def working(jobs: int | None = None, scheduler: str | None = None) -> Iterator[N
             from rich.console import Console
             from rich.progress import Progress
 
-            bar = stack.enter_context(Progress(console=Console(stderr=True), transient=True))
+            # With a thread to refresh it, the work could not be shared with forks.
+            bar = stack.enter_context(Progress(console=Console(stderr=True), transient=True, auto_refresh=False))
             bar.add_task(work, total=1)
-        bar.update(bar.task_ids[0], description=work, completed=share)
+        bar.update(bar.task_ids[0], description=work, completed=share, refresh=True)
+        due = time.monotonic() + BAR_SECONDS
 
     stopped_by: int = signal.SIGINT
 

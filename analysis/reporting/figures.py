@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 from analysis import frames
 from analysis.audit.grid import Grid
-from analysis.audit.patterns import Pattern, patterns
+from analysis.audit.patterns import Pattern
+from analysis.audit.review import Look
 from analysis.audit.survey import Survey, command_line
 from analysis.audit.telling import situation
 from analysis.balance.file import Balance
@@ -63,8 +64,12 @@ class Planned:
 @dataclass(frozen=True)
 class Worked:
     exhibit: Exhibit | None
-    seen: list[Pattern]
+    look: Look | None = None  # if it is audited
     excuse: str = ""  # why there is no exhibit
+
+    @property
+    def seen(self) -> list[Pattern]:
+        return self.look.patterns if self.look else []
 
 
 def planned(book: Balance, figure: Figure) -> Planned:
@@ -129,19 +134,19 @@ def _usual_ask(survey: Survey, chart: Chart) -> str:
 def worked(plan: Planned, own: bool = True, audit: bool = True) -> Worked:
     """A figure that the rules forbid is left out, with the reason; and so is any of our own that cannot be made."""
     figure, survey = plan.figure, plan.survey
+    looked_at = audit and plan.is_audited and plan.ask == "sweep"
     try:
         frame, chart, caption, commands = _ASKING[plan.ask](plan)
     except OddsmithError as error:
         if own and not isinstance(error, NotAllowed):
             raise type(error)(f"{plan.place}: {error}") from None
-        return Worked(None, [], f"“{figure.title}” is left out. {error}")
+        return Worked(None, Look(survey, []) if looked_at else None, f"“{figure.title}” is left out. {error}")
     context = assumptions(plan)
     caption = " ".join(filter(None, [figure.caption or " ".join(filter(None, [caption, context])), figure.note]))
     show = "table" if plan.ask == "policy" or not len(frame) else figure.show
     shown = "\n".join(commands) if len(commands) <= MOST_COMMANDS else ""
     exhibit = Exhibit(figure.title, printed.worded(frame, survey.labels), chart, caption, show, shown)
-    looked_at = audit and plan.is_audited and plan.ask == "sweep"
-    return Worked(exhibit, patterns(Grid(frame), survey) if looked_at else [])
+    return Worked(exhibit, Look.at(survey, Grid(frame)) if looked_at else None)
 
 
 def assumptions(plan: Planned) -> str:

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -16,21 +16,20 @@ from analysis.audit.around import grids_around, with_medians
 from analysis.audit.changes import Changed, changed
 from analysis.audit.found import Found, as_frame, audit, described, unused_rules
 from analysis.audit.grid import Grid
-from analysis.audit.patterns import Pattern, merged, patterns
+from analysis.audit.patterns import merged, patterns
 from analysis.audit.probes import probes
-from analysis.audit.review import Review
+from analysis.audit.review import Look, Review
 from analysis.audit.survey import Survey
 from analysis.balance.file import Balance
 from analysis.house_rules import HouseRules, Rules, is_balance_file, located, subject, whole_game
 from analysis.questions.question import Question
 from analysis.reporting.figures import Planned, planned
 from analysis.reporting.sources import Source, source_of
-from analysis.workers import workers
+from analysis.workers import shared_out, workers
 from sims import catalogue
 from sims.compiler.game import Game
 from sims.engine.model.procedure import Procedure
 from sims.engine.plan import Method
-from sims.engine.workers import spread
 from sims.errors import NotAllowed, OddsmithError
 
 PRINTED = HouseRules()
@@ -77,8 +76,8 @@ def findings(
         else:
             whole = source_of(source, rules)
             plans = list(_plans(whole))
-            seen = spread(partial(_seen_in, own=whole.own), plans, "Working out")
-            review = _review(whole, plans, [pattern for own in seen for pattern in own])
+            sweeps = [plan for plan in plans if plan.is_audited and plan.ask == "sweep"]
+            review = _review(whole, plans, shared_out(partial(_look_at, own=whole.own), sweeps, "Working out"))
             found = [*audit(review)[0], *_unused(whole, plans)]
             before = source_of(source).rules if whole.own and rules else PRINTED
             if _changes_any(house if whole.own else whole.rules):
@@ -92,12 +91,12 @@ def has_figures(name: str | Path) -> bool:
 
 
 def audited(
-    source: Source, plans: Sequence[Planned], seen: Sequence[Pattern], most: int | None = None
+    source: Source, plans: Sequence[Planned], looks: Sequence[Look], most: int | None = None
 ) -> tuple[list[Found], int]:
-    """The findings of a report whose figures have shown these patterns, and how many more than `most` there are."""
+    """The findings of a report that has had these looks at its figures, and how many more than `most` there are."""
     if not any(plan.is_audited for plan in plans):
         return [], 0
-    found, untold = audit(_review(source, plans, seen), most)
+    found, untold = audit(_review(source, plans, looks), most)
     return [*found, *_unused(source, plans)], untold
 
 
@@ -139,12 +138,10 @@ def _plans(source: Source, lenient: bool = False) -> Iterator[Planned]:
                 yield planned(book, figure)
 
 
-def _seen_in(plan: Planned, own: bool) -> list[Pattern]:
-    if not plan.is_audited or plan.ask != "sweep":
-        return []
+def _look_at(plan: Planned, own: bool) -> Look:
     with suppress(NotAllowed if own else OddsmithError), located(plan.place):
-        return patterns(plan.survey.grid(), plan.survey)
-    return []
+        return Look.at(plan.survey, plan.survey.grid())
+    return Look(plan.survey, [])
 
 
 def _kinds(plans: Sequence[Planned]) -> list[type[Procedure]]:
@@ -162,19 +159,13 @@ def _surveys(source: Source, plans: Sequence[Planned]) -> list[Survey]:
     return [*figures, *(replace(one, settled=settled) for one in probes(usual, figures))]
 
 
-def _review(source: Source, plans: Sequence[Planned], seen: Sequence[Pattern] | None = None) -> Review:
-    known: dict[Hashable, list[Pattern]] = {}
-    if seen is not None:
-        known = {plan.survey.key: [] for plan in plans if plan.is_audited and plan.ask == "sweep"}
-        for pattern in seen:
-            known[pattern.origin].append(pattern)
-
+def _review(source: Source, plans: Sequence[Planned], looks: Sequence[Look] = ()) -> Review:
     def elsewhere() -> list[Survey]:
         procedures = [one for plan in plans for one in plan.survey.procedures]
         partly = [one for one in _distinct(procedures) if not _is_whole(source, plans, one)]
         return [survey for one in partly for survey in _surroundings(one, source.rules)]
 
-    return Review(_surveys(source, plans), known, elsewhere)
+    return Review(_surveys(source, plans), looks, elsewhere)
 
 
 def _under(source: Source, rules: HouseRules) -> Review:
@@ -247,12 +238,12 @@ def _of_procedure(
     asked = Survey({"": question}, how, settled=settled)
     if len(question) == 1:
         asked.procedures[0].allow()
-    seen = {asked.key: patterns(asked.grid(), asked)}
+    look = Look.at(asked, asked.grid())
     elsewhere = partial(_surroundings, procedure, rules) if _game(procedure) or len(question) > 1 else tuple
     if len(question) == 1:
         review = Review(_around(question, how, settled), elsewhere=elsewhere)
         # What is wrong with the situation itself shows in the sweeps around it, unless there are none.
-        if any(not one.survey or not one.survey.looks_for for one in review.seen) or not seen[asked.key]:
+        if any(not one.survey or not one.survey.looks_for for one in review.seen) or not look.patterns:
             return review
-        return Review([asked, *review.surveys], seen, elsewhere)
-    return Review([asked], seen, elsewhere)
+        return Review([asked, *review.surveys], [look], elsewhere)
+    return Review([asked], [look], elsewhere)

@@ -42,6 +42,10 @@ def using(chosen: Workers) -> Iterator[None]:
         _current.reset(token)
 
 
+def in_use() -> Workers:
+    return _current.get() or Workers()
+
+
 def spread(function: Callable[[A], B], items: Iterable[A], work: str = "Working") -> list[B]:
     """`function` of each item, in order. The function and the items must pickle."""
     return list(each(function, items, work))
@@ -49,7 +53,7 @@ def spread(function: Callable[[A], B], items: Iterable[A], work: str = "Working"
 
 def each(function: Callable[[A], B], items: Iterable[A], work: str) -> Iterator[B]:
     """The same, one at a time."""
-    chosen, jobs, started = _current.get() or Workers(), list(items), time.perf_counter()
+    chosen, jobs, started = in_use(), list(items), time.perf_counter()
     done = 0
     costs: list[float] = []
     watcher = progress.watcher()
@@ -94,7 +98,7 @@ def _elsewhere(chosen: Workers, function: Callable[[A], B], jobs: list[A]) -> It
         else:
             from joblib import Parallel, delayed
 
-            pool = Parallel(chosen.jobs or -1, return_as="generator", initializer=_end_with, initargs=(os.getpid(),))
+            pool = Parallel(chosen.jobs or -1, return_as="generator", initializer=end_with, initargs=(os.getpid(),))
             yield from pool(delayed(job)(item) for item in jobs)
     except (BrokenExecutor, WorkerLostError):
         lost = "A worker was stopped before it finished, perhaps for lack of memory"
@@ -103,7 +107,7 @@ def _elsewhere(chosen: Workers, function: Callable[[A], B], jobs: list[A]) -> It
         raise OddsmithError(f"{lost}. Nothing was written. Try again, or {advice}.") from None
 
 
-def _end_with(parent: int) -> None:
+def end_with(parent: int) -> None:
     """Run in each worker, so that none outlives a program that was killed."""
 
     def watch() -> None:
