@@ -41,7 +41,6 @@ class Budget:
 
 
 WHOLE_BUDGET = Budget(states=30_000_000, edges=200_000_000, rounds=20_000)
-MAX_FOR_TIES = 20_000_000  # transitions; past this, tied options without loops are left as one sweep settles them
 
 
 def blame(examples: Iterable[tuple[str, Array]]) -> str:

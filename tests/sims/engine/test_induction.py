@@ -1,11 +1,17 @@
-"""The way of finding best play that saves room on huge graphs, tried on small ones."""
+"""The one pass that proves best play, beside the policy iteration that takes over where it cannot."""
 
+from random import Random
+
+import numpy as np
 import pytest
 
 from sims import load, solve
 from sims.engine.exact.best_play import induction
-from sims.engine.exact.search import building
-from sims.engine.exact.solving import cell_graphs
+from sims.engine.exact.best_play.following import followed
+from sims.engine.exact.best_play.two_player import best_play, first_pass
+from sims.engine.exact.graphs.graph import CHANCE, OPPONENT, PLAYER, TOGETHER
+from sims.engine.exact.linear.equations import Equations
+from tests.sims.engine.graphs import Toy, random_toy
 
 DELVE = """
 @procedure(maximize="gold - rooms / 2")
@@ -22,37 +28,104 @@ def game():
     return {"gold": gold, "rooms": rooms}
 """
 WALK = """
+@procedure(maximize="won - turns / 50")
+def game():
+    at, turns = 3, 0
+    while 0 < at < 7:
+        at += roll(choose(["d3", "d4", "2d2"], opponent=at == 5)) - 2
+        turns += 1
+    return {"won": at >= 7, "turns": turns}
+"""
+PIG = """
 @procedure(maximize="won")
 def game():
-    at = 3
-    while 0 < at < 7:
-        at += roll(choose(["d3", "d4"])) - 2
-    return {"won": at >= 7}
+    scores, player, points, rolls = [0, 0], 0, 0, 0
+    while scores[player] + points < 9:
+        face = roll("d3")
+        rolls += 1
+        points = 0 if face == 1 else points + face
+        if face == 1 or (scores[player] + points < 9 and choose([False, True], opponent=player == 1)):
+            scores[player] += points
+            player, points = 1 - player, 0
+    return {"won": player == 0, "rolls": rolls}
 """
 
 
+@pytest.fixture
+def passes(monkeypatch):
+    """Whether each pass had a proof. While `passes.doubt` is set, none of them is believed."""
+
+    class Passes(list):
+        doubt = False
+
+    def watched(self, *arguments):
+        run(self, *arguments)
+        seen.append(self.proved)
+        self.proved &= not seen.doubt
+
+    seen, run = Passes(), induction.Induction.__init__
+    monkeypatch.setattr(induction.Induction, "__init__", watched)
+    return seen
+
+
 @pytest.mark.parametrize(
-    ("rules", "metrics", "has_loop"),
+    ("rules", "metrics"),
     [
-        (DELVE.replace("OPPOSED", "False"), ["gold", "rooms"], False),
-        (DELVE.replace("OPPOSED", "True"), ["gold", "rooms"], False),
-        (WALK, ["won"], True),
+        (DELVE.replace("OPPOSED", "False"), ["gold", "rooms"]),
+        (DELVE.replace("OPPOSED", "True"), ["gold", "rooms"]),
+        (WALK, ["won", "turns"]),
+        (PIG, ["won", "rolls"]),
     ],
 )
-def test_it_gives_what_the_usual_way_does(rules, metrics, has_loop, tmp_path, monkeypatch):
+def test_it_gives_what_policy_iteration_does(rules, metrics, tmp_path, passes):
     def figures():
+        file = tmp_path / f"game{len(passes)}.py"
+        file.write_text(f"from sims.rules import *\n{rules}")
         result = solve(load(file))
         return [figure for name in metrics for figure in (result[name].mean, result[name].sd)]
 
-    def watched(*arguments):
-        parts.append(at_best_play(*arguments))
-        return parts[-1]
+    proved = figures()
+    assert set(passes) == {True}
+    passes.doubt = True
+    assert proved == pytest.approx(figures(), rel=1e-12)
 
-    file, parts, at_best_play = tmp_path / "game.py", [], induction.at_best_play
-    file.write_text(f"from sims.rules import *\n{rules}")
-    usual = figures()
-    monkeypatch.setattr(cell_graphs, "MAX_FOR_TIES", 0)
-    monkeypatch.setattr(building, "VAST", 0)
-    monkeypatch.setattr(induction, "at_best_play", watched)
-    assert figures() == pytest.approx(usual, rel=1e-12)
-    assert {part is None for part in parts} == {has_loop}
+
+@pytest.mark.parametrize("movers", [[PLAYER], [PLAYER, OPPONENT], [CHANCE, TOGETHER]])
+@pytest.mark.parametrize("rewards", [(0,), (0, -1, 0.25)])
+def test_a_proved_play_is_that_of_policy_iteration(movers, rewards, passes):
+    proofs = 0
+    for seed in range(40):
+        toy = random_toy(Random(seed), 4 + seed % 12, [CHANCE, CHANCE, *movers], rewards, (0, 1, 3, 4), ends=4)
+        graph, chances, final, reward, _ = arrays = toy.arrays()
+        passes.doubt = False
+        if not (first := first_pass(graph, chances, None, final.copy(), reward)).proved:
+            continue
+        passes.doubt, proofs = True, proofs + 1
+        careful = best_play(*arrays[:4], np.ones(len(graph)))
+        assert first.values == pytest.approx(careful.values, rel=1e-10, abs=1e-10), seed
+        if movers == [PLAYER]:
+            assert first.played().tolist() == careful.chances.tolist(), seed
+        if TOGETHER not in movers:
+            part = followed(first, graph.starts[0])
+            visits = Equations(graph, first.played()).visits(graph.start(0))
+            assert np.sort(Equations(part, part.chances()).visits(part.start(0))) == pytest.approx(
+                np.sort(visits[visits > 0])
+            )
+    assert proofs > 8
+
+
+@pytest.mark.parametrize("wins", [0.5, 0.5001, 0.0])
+def test_options_that_look_alike_in_a_stiff_loop_are_not_proved(wins):
+    def waiting(wins):
+        return [(0, 1 - 1e-12, 0), (3, 1e-12 * wins, 0), (4, 1e-12 * (1 - wins), 0)]
+
+    toy = Toy([[(1, 1, 0), (2, 1, 0)], waiting(0.5), waiting(wins), [], []], [PLAYER, 0, 0, 0, 0], [0, 0, 0, 1, 0])
+    graph, chances, final, reward, _ = toy.arrays()
+    assert not first_pass(graph, chances, None, final, reward).proved
+
+
+def test_a_stiff_loop_with_one_best_option_is_proved_and_keeps_its_digits():
+    moves = [[(3, 1, 0), (1, 1, 0)], [(0, 1.0, 0), (2, 3e-30, 0), (4, 1e-30, 0)], [], [], []]
+    graph, chances, final, reward, _ = Toy(moves, [PLAYER, 0, 0, 0, 0], [0, 0, 1, 0.5, 0]).arrays()
+    first = first_pass(graph, chances, None, final, reward)
+    assert (first.proved, first.values[0]) == (True, pytest.approx(0.75, rel=1e-15))

@@ -8,7 +8,7 @@ import pytest
 from scipy.optimize import linprog
 
 from sims.engine.exact.best_play.mdp import Unbounded
-from sims.engine.exact.best_play.two_player import best_play, best_response, mixes
+from sims.engine.exact.best_play.two_player import _Game, best_play, mixes
 from sims.engine.exact.graphs.graph import CHANCE, OPPONENT, PLAYER, TOGETHER
 from sims.errors import OddsmithError
 from tests.sims.engine.graphs import Toy, random_toy, value_at_start
@@ -28,6 +28,12 @@ def matrix_value(payoffs):
     limits = np.column_stack([-payoffs.T, np.ones(width)])
     bounds = [(0, None)] * height + [(None, None)]
     return -linprog([0] * height + [-1], limits, np.zeros(width), [[1] * height + [0]], [1], bounds).fun
+
+
+def best_response(graph, chances, final, reward, start, played, side):
+    """`side` keeps its part of the probabilities `played`, and the other does its best."""
+    game = _Game(graph, chances, final, reward, start)
+    return game.response(side, game.secrets.strategy(played, side))
 
 
 def one_matrix(payoffs):

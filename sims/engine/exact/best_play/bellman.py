@@ -1,198 +1,172 @@
-"""Sweeps of the Bellman equation: a state's value is the mean, the best or the worst of r + v(t) over its transitions.
+"""The Bellman equation: a state's value is the mean, the best or the worst of r + v(t) over its transitions.
 
-Components are taken from the end of play back, so without loops one sweep is backward induction, and exact. Within a
-loop the sweeps are Gauss–Seidel value iteration, sped up by Anderson's secant step. That gives no guarantee: it is a
-cheap first guess for policy iteration, which does. Each sweep costs time linear in the transitions.
+These are parts of the kernel in `induction`. Within a loop, sweeps of the equation are Gauss–Seidel value iteration,
+sped up by Anderson's secant step. Values that no longer move are right if play does not linger in the loop; otherwise
+they are only a first guess for policy iteration. Each sweep costs time linear in the transitions.
 """
+
+from typing import TypeAlias
 
 import numpy as np
 
-from sims.engine.exact.best_play.matrix_games import MAX_SIMPLEX, mixes_by_highs, quick_mixes
-from sims.engine.exact.graphs.graph import CHANCE, OPPONENT, PLAYER, TOGETHER, Graph
-from sims.engine.exact.graphs.scc import Components
-from sims.engine.exact.kernels import Kernel
+from sims.engine.exact.best_play.matrix_games import quick_mixes
+from sims.engine.exact.graphs.graph import CHANCE, OPPONENT, PLAYER, TOGETHER
 from sims.rows import Array
 
 TIE = 1e-12  # options whose values differ by less than this share of what is at stake are tied
-GUESS_SWEEPS = 40
+NEAR = 1e-10  # and by less than this, too close to be ruled out without a look at how often play comes back
+STILL = 1e-14  # a value that moves by less has settled
+MIXED = TOGETHER + 1  # the mover of a secret choice whose mixes are given
 
-# How a sweep treats the values and the policy that it is given.
-FROM_BELOW = 0  # a loop's values start at that of its worst way out
-FROM_VALUES = 1
-IMPROVING = 2  # from the values, and a decision keeps its option unless another is better by more than its margin
+SETTLED, UNSETTLED = -1, -2
 
-
-def sweep(
-    graph: Graph,
-    components: Components,
-    reward: Array,
-    values: Array,
-    played: Array,
-    how: int,
-    sweeps: int = GUESS_SWEEPS,
-    margin: Array | None = None,
-) -> None:
-    """Updates `values`, which holds those of the ends, and the decisions' part of `played`, the probabilities."""
-    assert graph.mover is not None
-    mover, bounds = graph.mover.astype(np.int8), components.bounds
-    secret = np.flatnonzero(mover == TOGETHER)
-    widths = np.zeros(len(graph) if len(secret) else 0, np.int32)
-    widths[secret] = matrix_widths(graph, secret)
-    cells, longest = int(graph.degree[secret].max(initial=0)), int(components.sizes.max())
-    tableau, names = np.empty((MAX_SIMPLEX + 1, MAX_SIMPLEX + 1)), np.empty(2 * MAX_SIMPLEX, np.int32)
-    scratch = np.empty((longest, 3)), np.empty(cells), np.empty(cells + 1), tableau, names
-    work = (len(played) + 20 * cells * len(secret)) * (2 if components.acyclic else 2 * min(sweeps, 8))
-    # Indices without a sign need no check for counting from the end.
-    game = graph.first, graph.target.view(np.uint32), mover, widths, reward, components.order.view(np.uint32)
-    policy = values, played, np.zeros(0) if margin is None else margin
-    while True:
-        done, state = _sweep(work, *game, bounds, *policy, how, sweeps, not components.acyclic, *scratch)
-        if state < 0:
-            return
-        # This game is too much for the kernel, which goes on with its mixes as fixed odds.
-        cell = slice(graph.first[state], graph.first[state + 1])
-        payoffs = (reward[cell] + values[graph.target[cell]]).reshape(-1, widths[state])
-        played[cell], mover[state], bounds = np.outer(*mixes_by_highs(payoffs)).ravel(), CHANCE, bounds[done:]
+# first, target, outcome, odds, mover, and the reward of each transition, which is empty if there are none.
+Game: TypeAlias = tuple[Array, Array, Array, Array, Array, Array]
+# For each state its value, its stakes, its pick and its margin; for each transition of a secret choice, its share.
+# Stakes are gains and losses added up without their signs, and are empty if those are all of one sign. With margins,
+# a decision keeps its pick unless another is better by more than that.
+Found: TypeAlias = tuple[Array, Array, Array, Array, Array]
+# For each secret choice the opponent's number of options, and then room for `quick_mixes`.
+Secrets: TypeAlias = tuple[Array, Array, Array, Array, Array]
 
 
-def matrix_widths(graph: Graph, states: Array) -> Array:
-    """How many options the opponent has in each of these matrix games."""
-    if not len(states):
-        return states
-    assert graph.options is not None
-    changes = np.append(np.flatnonzero(np.diff(graph.options[:, 0])) + 1, len(graph.target))
-    first = graph.first[states]
-    return np.minimum(changes[changes.searchsorted(first, "right")] - first, graph.degree[states])
+def update(game: Game, found: Found, state: int) -> None:
+    """Applies the equation to a state that is not an end. Of tied options, the first is picked."""
+    first, target, outcome, odds, mover, reward = game
+    values, stakes, picks, margin, shares = found
+    start, stop, who, value, stake = first[state], first[state + 1], mover[state], 0.0, 0.0
+    if who == PLAYER or who == OPPONENT:  # noqa: PLR1714, SIM109
+        sign, pick = 1.0 if who == PLAYER else -1.0, picks[state] if len(margin) else start
+        gain, slack = reward[pick] if len(reward) else 0.0, margin[state] if len(margin) else 0.0
+        value, stake = gain + values[target[pick]], abs(gain) + stakes[target[pick]] if len(stakes) else 0.0
+        picks[state], best = pick, sign * value
+        for edge in range(start, stop):
+            gain = reward[edge] if len(reward) else 0.0
+            option = gain + values[target[edge]]
+            best = max(best, sign * option)
+            if sign * (option - value) > TIE * abs(option) + slack:
+                its_stake = abs(gain) + stakes[target[edge]] if len(stakes) else 0.0
+                if sign * (option - value) > TIE * max(stake, its_stake):
+                    picks[state], value, stake = edge, option, its_stake
+        if not len(margin):  # or a value at the edge of a tie might never settle
+            value = sign * best
+    elif who == CHANCE and not len(reward) and not len(stakes):
+        for edge in range(start, stop):
+            value += odds[outcome[edge]] * values[target[edge]]
+    else:
+        for edge in range(start, stop):
+            chance, gain = odds[outcome[edge]] if who == CHANCE else shares[edge], reward[edge] if len(reward) else 0.0
+            value += chance * (gain + values[target[edge]])
+            if len(stakes):
+                stake += chance * (abs(gain) + stakes[target[edge]])
+    values[state] = value
+    if len(stakes):
+        stakes[state] = stake
 
 
-@Kernel
-def _sweep(
-    first: Array,
-    target: Array,
-    mover: Array,
-    widths: Array,
-    reward: Array,
-    order: Array,
-    bounds: Array,
-    values: Array,
-    played: Array,
-    margin: Array,
-    how: int,
-    sweeps: int,
-    loops: bool,
-    history: Array,
-    payoffs: Array,
-    mixes: Array,
-    tableau: Array,
-    names: Array,
-) -> tuple[int, int]:
-    """Gives how many components it finished, and the matrix game at which it stopped, or -1.
+def _mix(game: Game, found: Found, secrets: Secrets, state: int) -> bool:
+    """Writes the shares of a secret choice, unless it needs HiGHS."""
+    first, target, _, _, _, reward = game
+    values, _, _, _, shares = found
+    widths, payoffs, mixes, tableau, names = secrets
+    start, width, cells = first[state] + 0, widths[state], 0
+    for edge in range(first[state], first[state + 1]):
+        payoffs[cells], cells = values[target[edge]] + (reward[edge] if len(reward) else 0.0), cells + 1
+    height = cells // width
+    if not quick_mixes(payoffs, height, width, mixes, tableau, names):
+        return False
+    for cell in range(cells):
+        shares[start + cell] = mixes[cell // width] * mixes[height + cell % width]
+    return True
 
-    A row of `history` has a state's value after the sweep before, its change then, and its change now.
+
+def iterate(game: Game, found: Found, secrets: Secrets, states: Array, history: Array, sweeps: int, most: int) -> int:
+    """Sweeps a component so many times, or up to `most` times if it is well on the way to settling.
+
+    Gives SETTLED, UNSETTLED, or the secret choice that needs HiGHS. A row of `history` has a state's value after the
+    sweep before, its change then, and its change now.
     """
-    for component in range(len(bounds) - 1):
-        begin, end = bounds[component], bounds[component + 1]
-        state, repeats = order[begin], end > begin + 1
-        if first[state] == first[state + 1]:
-            continue
-        if loops and not repeats:
-            for edge in range(first[state], first[state + 1]):
-                repeats |= target[edge] == state
-        if repeats and how == FROM_BELOW:
-            _start_below(first, target, order, begin, end, values)
-        before = 0.0
-        for turn in range(sweeps if repeats else 1):
-            change, scale, along, across = 0.0, 0.0, 0.0, 0.0
-            for here in range(begin, end):
-                state = order[here]
-                start, stop, value = first[state], first[state + 1], 0.0
-                if mover[state] in (PLAYER, OPPONENT):
-                    sign, pick, slack = 1.0 if mover[state] == PLAYER else -1.0, start, 0.0
-                    if how == IMPROVING:
-                        while played[pick] == 0:
-                            pick += 1
-                        slack = margin[state]
-                    value = reward[pick] + values[target[pick]]
-                    for edge in range(start, stop):
-                        option, played[edge] = reward[edge] + values[target[edge]], 0.0
-                        if sign * (option - value) > TIE * abs(option) + slack:
-                            pick, value = edge, option
-                    played[pick] = 1.0
-                else:
-                    if mover[state] == TOGETHER:
-                        width = widths[state]
-                        height = (stop - start) // width
-                        for edge in range(start, stop):
-                            payoffs[edge - start] = reward[edge] + values[target[edge]]
-                        if not quick_mixes(payoffs, height, width, mixes, tableau, names):
-                            return component, state
-                        for cell in range(stop - start):
-                            played[start + cell] = mixes[cell // width] * mixes[height + cell % width]
-                    for edge in range(start, stop):
-                        value += played[edge] * (reward[edge] + values[target[edge]])
-                step, values[state] = value - values[state], value
-                bend = step - history[here - begin, 1] if turn else 0.0
-                change, scale = change + step * step, scale + value * value
-                along, across = along + step * bend, across + bend * bend
-                history[here - begin, 2] = step
-            if change <= 1e-22 * scale or turn == sweeps - 1 or not repeats:
-                break
-            share = along / across if across > 0 and change < before * (1 - 1e-9) else 0.0
-            for here in range(end - begin):
-                value = values[order[begin + here]]
-                if share != 0:
-                    values[order[begin + here]] = value - share * (value - history[here, 0])
-                history[here, 0], history[here, 1] = value, history[here, 2]
-            before = change
-    return len(bounds) - 1, -1
+    mover, values, stakes, before = game[4], found[0], found[1], 0.0
+    for turn in range(most):
+        change, scale, along, across, settled = 0.0, 0.0, 0.0, 0.0, True
+        for here in range(len(states)):
+            state = states[here]
+            if mover[state] == TOGETHER and not _mix(game, found, secrets, state):
+                return state + 0  # type: ignore[no-any-return]
+            old, old_stake = values[state], stakes[state] if len(stakes) else 0.0
+            update(game, found, state)
+            value = values[state]
+            step = history[here, 2] = value - old
+            bend = step - history[here, 1] if turn else 0.0
+            change, scale = change + step * step, scale + value * value
+            along, across = along + step * bend, across + bend * bend
+            if len(stakes):
+                settled &= abs(step) <= STILL * stakes[state] and stakes[state] <= 1.001 * old_stake
+            else:
+                settled &= abs(step) <= STILL * abs(value)
+        if settled:
+            return SETTLED
+        hopeful = most > sweeps and change <= 1e-10 * scale
+        if turn == most - 1 or (not hopeful and (turn >= sweeps - 1 or change <= 1e-22 * scale)):
+            break
+        share = along / across if across > 0 and 1e-30 * scale < change < before * (1 - 1e-9) else 0.0
+        for here in range(len(states)):
+            value = values[states[here]]
+            if share != 0:
+                values[states[here]] = value - share * (value - history[here, 0])
+            history[here, 0], history[here, 1] = value, history[here, 2]
+        before = change
+    return UNSETTLED
 
 
-def _start_below(first: Array, target: Array, order: Array, begin: int, end: int, values: Array) -> None:
-    for here in range(begin, end):
-        values[order[here]] = np.inf
-    least = np.inf
-    for here in range(begin, end):
-        for edge in range(first[order[here]], first[order[here] + 1]):
+def start_below(game: Game, values: Array, states: Array) -> None:
+    """Gives a loop's states the value of its worst way out."""
+    first, target, least = game[0], game[1], np.inf
+    for state in states:
+        values[state] = np.inf
+    for state in states:
+        for edge in range(first[state], first[state + 1]):
             least = min(least, values[target[edge]])
-    for here in range(begin, end):
-        values[order[here]] = least if least < np.inf else 0.0
+    for state in states:
+        values[state] = least if least < np.inf else 0.0
 
 
-def lingering(graph: Graph, components: Components, chances: Array, deciding: Array, sweeps: int) -> Array:
-    """For each state, whether play might stay long in its component, using only options whose `chances` are not 0.
+def mark_near(game: Game, found: Found, states: Array, near: Array) -> None:
+    """Marks the options of these states that are about as good as the one picked, and all those of secret choices."""
+    first, target, _, _, mover, reward = game
+    values, stakes, _, _, _ = found
+    for state in states:
+        if mover[state] != CHANCE:
+            for edge in range(first[state], first[state + 1]):
+                option = values[target[edge]] + (reward[edge] if len(reward) else 0.0)
+                stake = max(stakes[state], stakes[target[edge]]) if len(stakes) else abs(option)
+                near[edge] = mover[state] >= TOGETHER or abs(option - values[state]) <= NEAR * stake
 
-    It cannot if, within so many sweeps, every policy has a chance of 1 in 100 to leave from everywhere.
+
+def lingers(game: Game, near: Array, states: Array, staying: Array, sweeps: int, rate: float, least: float) -> bool:
+    """Whether play might stay long in a component, using only the options that are marked in `near`.
+
+    It cannot if after some number of sweeps, under every policy and from everywhere, the chance of having left is at
+    least `least`, and `rate` for each sweep. `staying` is 0 for every state, before and after.
     """
-    long, game = np.zeros(len(graph), bool), (graph.first, graph.target, chances, deciding)
-    _lingering(3 * len(chances), *game, components.order, components.bounds, sweeps, np.zeros(len(graph)), long)
+    first, target, outcome, odds, mover, _ = game
+    for state in states:
+        staying[state] = 1.0
+    long, before = True, 1.0 * len(states)
+    for turn in range(sweeps):
+        most, total = 0.0, 0.0
+        for state in states:
+            chance = 0.0
+            for edge in range(first[state], first[state + 1]):
+                if mover[state] == CHANCE:
+                    chance += odds[outcome[edge]] * staying[target[edge]]
+                elif near[edge]:
+                    chance = max(chance, staying[target[edge]])
+            staying[state], most, total = chance, max(most, chance), total + chance
+        long = 1 - most < max(least, rate * (turn + 1))
+        if not long or total >= before * (1 - rate):
+            break
+        before = total
+    for state in states:
+        staying[state] = 0.0
     return long
-
-
-@Kernel
-def _lingering(
-    first: Array,
-    target: Array,
-    chances: Array,
-    deciding: Array,
-    order: Array,
-    bounds: Array,
-    sweeps: int,
-    staying: Array,
-    long: Array,
-) -> None:
-    for component in range(len(bounds) - 1):
-        states, most = order[bounds[component] : bounds[component + 1]], 1.0
-        for state in states:
-            staying[state] = 1.0
-        for _ in range(sweeps):
-            most = 0.0
-            for state in states:
-                chance = 0.0
-                for edge in range(first[state], first[state + 1]):
-                    onward = chances[edge] * staying[target[edge]]
-                    chance = max(chance, onward) if deciding[state] else chance + onward
-                staying[state], most = chance, max(most, chance)
-            if most <= 0.99:
-                break
-        for state in states:
-            staying[state], long[state] = 0.0, most > 0.99

@@ -1,92 +1,207 @@
-"""Best play on a huge graph without loops, in little more room than the graph itself takes.
+"""Backward induction over strongly connected components: best play in one pass, with a proof where one is at hand.
 
-Backward induction reads the odds from their table, and marks the option that each decision takes. Only the part of the
-graph that best play can come to is then given a probability for each transition.
+Each component is solved as soon as Tarjan's search has found it, while it is still in the processor's cache. A state
+outside any loop takes one step of the `bellman` equation. A loop with one or two `feedback` states is solved exactly,
+and any other by value iteration. The play is *proved* best if in each loop the values have settled, and either every
+other option is clearly worse or no choice among the close ones keeps play there for long. Dead ends, stalemates and
+ties in stiff loops fail that test, and the result is then a first guess for `mdp` or `two_player`.
+
+The odds are read from their table, and nothing is kept for each transition, so a huge graph needs little more room.
 """
 
 from collections.abc import Mapping
 
 import numpy as np
 
-from sims.engine.exact.best_play.bellman import TIE
-from sims.engine.exact.graphs.graph import CHANCE, OPPONENT, TOGETHER, Graph
-from sims.engine.exact.graphs.scc import Components, reachable
+from sims.engine.exact.best_play.bellman import MIXED, SETTLED, iterate, lingers, mark_near, start_below, update
+from sims.engine.exact.best_play.feedback import CLEAR, FAILED, new_loop, solve_loop
+from sims.engine.exact.best_play.matrix_games import MAX_SIMPLEX, matrix_widths, mixes_by_highs
+from sims.engine.exact.graphs.graph import OPPONENT, PLAYER, TOGETHER, Graph
+from sims.engine.exact.graphs.scc import PLAIN, TRAP, Components, find_components, new_search, unsigned
 from sims.engine.exact.kernels import Kernel
-from sims.rows import Array, take
+from sims.rows import Array
 
-PART = 2**16  # transitions at a time
+GUESS_SWEEPS = 40
+_PROOF_SWEEPS = 200
+_LEAVING = 1 / 300  # the least chance of leaving a loop with each sweep, for a proof
+_PART = 2**16  # transitions at a time
+_BATCH = 1000  # states that are found before they are solved
+
+# How a pass treats loops.
+PROVING = 0  # it gives up at the first that it cannot prove
+GUESSING = 1  # it goes on, and starts each from the value of its worst way out
+FROM_VALUES = 2  # it only sweeps, from the values that it is given
+
+_NONE = np.zeros(0)
 
 
-def at_best_play(graph: Graph, column: int, start: int, final: Array, rates: Mapping[str, float]) -> Graph | None:
-    """The graph with only what best play comes to, by one column of the odds and one way to start.
+class Induction:
+    """One pass. The probability of a transition is odds[outcome], or odds itself if there is no `outcome`.
 
-    `final` is what each end is worth, and is overwritten. It gives None if there is a loop or a secret choice.
+    `values` has what the ends are worth, and is overwritten. `reward` may be empty. Given a policy (`played`, its
+    probabilities) and a `margin` for each state, a decision keeps its option unless another is better by that much.
     """
-    assert graph.mover is not None
-    odds = np.ascontiguousarray(graph.odds[:, column])
-    taken = (odds > 0)[graph.outcome]
-    if (graph.mover == TOGETHER).any() or (order := _from_the_end(graph, taken)) is None:
-        return None
-    degree, game = np.empty(len(graph), np.int32), (graph.first, graph.target, graph.outcome, odds, graph.mover)
-    _induct(len(taken), *game, _reward(graph, rates), order, final, taken, degree)
-    del order, final
-    reached = reachable(graph, taken, graph.start(start))
-    taken &= reached.repeat(graph.degree)
-    number, (first, chances) = reached.cumsum(dtype=np.int32) - 1, graph.starts[start]
-    return Graph(
-        np.append(0, degree[reached].cumsum()),
-        number[graph.target[taken]],
-        graph.outcome[taken],
-        odds[:, None],
-        [(number[first], chances)],
-        take(graph.states, reached.nonzero()[0]),
-        {tally: gains[taken] for tally, gains in graph.gains.items()},
-        graph.mover[reached],
-        cut=graph.cut,
-    )
+
+    def __init__(
+        self,
+        graph: Graph,
+        odds: Array,
+        outcome: Array | None,
+        reward: Array,
+        values: Array,
+        how: int,
+        sweeps: int = GUESS_SWEEPS,
+        played: Array | None = None,
+        margin: Array = _NONE,
+    ) -> None:
+        assert graph.mover is not None
+        size, moves, mover = len(graph), len(graph.target), graph.mover.astype(np.int8, copy=False)
+        self.graph, self.reward, self.values, self.picks = graph, reward, values, np.empty(size, np.uint32)
+        self.odds = odds = np.ascontiguousarray(odds, float)
+        self.outcome = outcome = np.arange(moves, dtype=np.int32) if outcome is None else outcome
+        self._mover, secret = mover, (mover == TOGETHER).nonzero()[0]
+        self.shares = np.zeros(moves if len(secret) else 0)  # of the transitions of secret choices
+        if played is not None:
+            _read_picks(size, graph.first, mover, played, self.picks)
+        widths, cells = np.zeros(size if len(secret) else 0, np.int32), 0
+        if len(secret):
+            widths[secret], cells, mover = matrix_widths(graph, secret), int(graph.degree[secret].max()), mover.copy()
+        game = *unsigned(graph), _unsigned(outcome), odds, mover, reward
+        found = values, np.abs(values) if how != FROM_VALUES and _both_signs(values, reward) else _NONE, self.picks
+        tableau, names = np.empty((MAX_SIMPLEX + 1, MAX_SIMPLEX + 1)), np.empty(2 * MAX_SIMPLEX, np.int32)
+        secrets = widths, np.empty(cells), np.empty(cells + 1), tableau, names
+        search = np.zeros(0, bool) if odds.all() else (odds > 0)[outcome], *new_search(size)
+        scratch = *new_loop(moves), np.empty((size, 3)), np.empty(moves, bool), np.zeros(size)
+        arrays = *game, *found, margin, self.shares, *secrets, *search, *scratch
+        work, done, self.proved = 12 * (moves + 20 * cells * len(secret)), 0, how != FROM_VALUES
+        while True:
+            done, state, self.proved = _induct(work, *arrays, how, sweeps, done, self.proved)
+            if state < 0:
+                break
+            # This matrix game is too much for the kernel, which goes on with its mixes as fixed odds.
+            cell, work = slice(graph.first[state], graph.first[state + 1]), 0
+            payoffs = (values[graph.target[cell]] + (reward[cell] if len(reward) else 0)).reshape(-1, widths[state])
+            self.shares[cell], mover[state] = np.outer(*mixes_by_highs(payoffs)).ravel(), MIXED
+
+    def played(self) -> Array:
+        """The probability of each transition under the policy that was found."""
+        played = np.empty(len(self.outcome))
+        game = *unsigned(self.graph), _unsigned(self.outcome), self.odds, self._mover
+        _write_chances(len(played), *game, self.picks, self.shares, played)
+        return played
 
 
-def _from_the_end(graph: Graph, possible: Array) -> Array | None:
-    components = Components(graph, possible)
-    return components.order if components.acyclic else None
-
-
-def _reward(graph: Graph, rates: Mapping[str, float]) -> Array:
-    """Most transitions add nothing, and memory that is never written to takes no room."""
-    reward = np.zeros(len(graph.target))
-    for begin in range(0, len(reward), PART):
-        if (part := graph.reward(rates, moves := slice(begin, begin + PART))).any():
+def sparse_reward(graph: Graph, rates: Mapping[str, float]) -> Array:
+    """Empty if nothing is gained on the way. Most transitions add nothing, and memory never written takes no room."""
+    reward = np.zeros(len(graph.target) if rates else 0)
+    for begin in range(0, len(reward), _PART):
+        if (part := graph.reward(rates, moves := slice(begin, begin + _PART))).any():
             reward[moves] = part
     return reward
 
 
+def _unsigned(outcome: Array) -> Array:
+    return outcome.view(np.uint32) if outcome.dtype == np.int32 else outcome
+
+
+def _both_signs(values: Array, reward: Array) -> bool:
+    return bool(min(values.min(), reward.min(initial=0)) < 0 < max(values.max(), reward.max(initial=0)))
+
+
+@Kernel
+def _read_picks(first: Array, mover: Array, played: Array, picks: Array) -> None:
+    for state in range(len(picks)):
+        if mover[state] in (PLAYER, OPPONENT):
+            for edge in range(first[state], first[state + 1]):
+                if played[edge] > 0:
+                    picks[state] = edge
+
+
+@Kernel
+def _write_chances(
+    first: Array, target: Array, outcome: Array, odds: Array, mover: Array, picks: Array, shares: Array, played: Array
+) -> None:
+    for state in range(len(picks)):
+        for edge in range(first[state], first[state + 1]):
+            if mover[state] in (PLAYER, OPPONENT):
+                played[edge] = 1.0 if edge == picks[state] else 0.0
+            else:
+                played[edge] = shares[edge] if mover[state] == TOGETHER else odds[outcome[edge]]
+
+
+# fmt: off
 @Kernel
 def _induct(
+    first: Array, target: Array, outcome: Array, odds: Array, mover: Array, reward: Array,
+    values: Array, stakes: Array, picks: Array, margin: Array, shares: Array,
+    widths: Array, payoffs: Array, mixes: Array, tableau: Array, names: Array,
+    possible: Array, order: Array, bounds: Array, kinds: Array, place: Array, waiting: Array, path: Array, at: Array,
+    slots: Array, weights: Array, ends: Array, signs: Array, fixed: Array, own_picks: Array, forms: Array,
+    history: Array, near: Array, staying: Array,
+    how: int, sweeps: int, done: int, proved: bool,
+) -> tuple[int, int, bool]:
+    # fmt: on
+    """Goes on from component `done`. Gives how far it came, the matrix game at which it stopped or -1, and `proved`."""
+    game, found = (first, target, outcome, odds, mover, reward), (values, stakes, picks, margin, shares)
+    secrets, loop = (widths, payoffs, mixes, tableau, names), (slots, weights, ends, signs, fixed)
+    while bounds[done] < len(order):
+        search = order, bounds, kinds, place, waiting, path, at
+        count = find_components(first, target, possible, search, bounds[done] + _BATCH)
+        for component in range(done, count):
+            state, kind = order[bounds[component]], kinds[component]
+            if kind == PLAIN and mover[state] != TOGETHER:
+                if first[state] < first[state + 1]:
+                    update(game, found, state)
+                continue
+            states, verdict = order[bounds[component] : bounds[component + 1]], FAILED
+            if kind != PLAIN and how != FROM_VALUES:
+                proved &= kind != TRAP
+                verdict = solve_loop(game, found, states, place, loop, own_picks, forms)
+                if verdict == CLEAR and not len(stakes):
+                    continue
+                if verdict == FAILED:
+                    start_below(game, values, states)
+            most = 1 if kind == PLAIN else _PROOF_SWEEPS if proved else sweeps
+            ending = iterate(game, found, secrets, states, history, min(sweeps, most), most)
+            if ending >= 0:
+                return component, ending, proved and kind == PLAIN
+            if kind != PLAIN and proved:
+                mark_near(game, found, states, near)
+                proved = ending == SETTLED and not lingers(game, near, states, staying, _PROOF_SWEEPS, _LEAVING, 0.0)
+            if how == PROVING and not proved:
+                return component, -1, False
+        done = count
+    return done, -1, proved
+
+
+def lingering(graph: Graph, components: Components, chances: Array, near: Array, sweeps: int) -> Array:
+    """For each state, whether play might stay long in its component, taking only the options marked in `near`.
+
+    It cannot if, within so many sweeps, every policy has a chance of 1 in 100 to leave from everywhere.
+    """
+    assert graph.mover is not None
+    game = *unsigned(graph), np.arange(len(chances), dtype=np.uint32), chances, graph.mover.astype(np.int8)
+    long, found = np.zeros(len(components), bool), (components.order, components.bounds, components.kinds)
+    _lingering(3 * len(chances), *game, near, *found, sweeps, np.zeros(len(graph)), long)
+    return long[components.label]
+
+
+@Kernel
+def _lingering(
     first: Array,
     target: Array,
     outcome: Array,
     odds: Array,
     mover: Array,
-    reward: Array,
+    near: Array,
     order: Array,
-    values: Array,
-    taken: Array,
-    degree: Array,
+    bounds: Array,
+    kinds: Array,
+    sweeps: int,
+    staying: Array,
+    long: Array,
 ) -> None:
-    """Of tied options the first is taken. `degree` counts the transitions that are left to each state."""
-    for state in order:
-        start, stop, value, count = first[state], first[state + 1], 0.0, 0
-        if start == stop:
-            value = values[state]
-        elif mover[state] == CHANCE:
-            for edge in range(start, stop):
-                if taken[edge]:
-                    value, count = value + odds[outcome[edge]] * (reward[edge] + values[target[edge]]), count + 1
-        else:
-            sign, pick, value = -1.0 if mover[state] == OPPONENT else 1.0, start, reward[start] + values[target[start]]
-            for edge in range(start, stop):
-                option, taken[edge] = reward[edge] + values[target[edge]], False
-                if sign * (option - value) > TIE * abs(option):
-                    pick, value = edge, option
-            taken[pick], count = True, 1
-        values[state], degree[state] = value, count
+    for component in range(len(long)):
+        if kinds[component] != PLAIN:
+            game, states = (first, target, outcome, odds, mover, odds), order[bounds[component] : bounds[component + 1]]
+            long[component] = lingers(game, near, states, staying, sweeps, 0.0, 0.01)

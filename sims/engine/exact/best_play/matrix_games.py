@@ -7,12 +7,23 @@ guarantee the same. Anything else goes to HiGHS, which takes a millisecond or tw
 
 import numpy as np
 
+from sims.engine.exact.graphs.graph import Graph
 from sims.errors import OddsmithError
 from sims.rows import Array
 
 MAX_SIMPLEX = 24  # options on one side
 _TINY = 1e-13  # beside payoffs that are scaled to lie between 1 and 2
 _SADDLE = 1e-14  # relative
+
+
+def matrix_widths(graph: Graph, states: Array) -> Array:
+    """How many options the opponent has in each of these matrix games."""
+    if not len(states):
+        return states
+    assert graph.options is not None
+    changes = np.append(np.flatnonzero(np.diff(graph.options[:, 0])) + 1, len(graph.target))
+    first = graph.first[states]
+    return np.minimum(changes[changes.searchsorted(first, "right")] - first, graph.degree[states])
 
 
 def quick_mixes(payoffs: Array, height: int, width: int, mixes: Array, tableau: Array, names: Array) -> bool:

@@ -1,7 +1,7 @@
 """Best play for one player: the policy with the highest mean total reward in a Markov decision process.
 
-Without loops, backward induction finds it. With them, Howard's policy iteration does, from a first guess by value
-iteration. Each policy is solved exactly, so the last one is optimal, not merely close. Options that seem tied are
+Most games are settled by `induction`. Where that has no proof, Howard's policy iteration goes on from its
+guess. Each policy is solved exactly, so the last one is optimal, not merely close. Options that seem tied are
 compared again to about 27 digits, since a long loop adds up tiny gains; of those that really are tied, the first
 listed that still leads to an end is taken. A round costs one solve of a Markov chain, and few rounds are needed.
 
@@ -15,9 +15,9 @@ from functools import cached_property
 
 import numpy as np
 
-from sims.engine.exact.best_play.bellman import FROM_BELOW, IMPROVING, TIE, lingering, sweep
+from sims.engine.exact.best_play.bellman import TIE
+from sims.engine.exact.best_play.induction import GUESSING, Induction, lingering
 from sims.engine.exact.best_play.play import FINE_TIE, Options, Play
-from sims.engine.exact.budget import MAX_FOR_TIES
 from sims.engine.exact.graphs.graph import CHANCE, PLAYER, Graph, linked
 from sims.engine.exact.graphs.scc import Components, attractor, likeliest_way, reachable, reaching
 from sims.engine.exact.linear.equations import TooLong
@@ -31,12 +31,18 @@ class Unbounded(OddsmithError):
     """Play that never ends makes the objective infinite."""
 
 
-def best_play(graph: Graph, chances: Array, final: Array, reward: Array, start: Array) -> Play:
+def best_play(
+    graph: Graph, chances: Array, final: Array, reward: Array, start: Array, guess: Induction | None = None
+) -> Play:
     """The best policy, given what each end is worth (`final`, by state) and what each transition adds (`reward`).
 
-    It holds wherever play can come to from the states in which `start` is not 0.
+    It holds wherever play can come to from the states in which `start` is not 0. `guess` is the induction, if it has been done.
     """
-    play = DecisionProcess(graph, chances, final, reward, start).solve()
+    if graph.mover is not None:
+        guess = guess or Induction(graph, chances, None, reward, final * graph.ended, GUESSING)
+        if guess.proved:
+            return Play.proved(guess)
+    play = DecisionProcess(graph, chances, final, reward, start).solve(guess)
     if np.isinf(play.values[start != 0]).any():
         raise Unbounded(
             "There is no best play: whatever the player picks, play can get stuck for ever while the objective goes "
@@ -76,18 +82,14 @@ class DecisionProcess:
     def options(self) -> Options:
         return Options(self.graph, self.deciding)
 
-    def solve(self) -> Play:
-        chances, values = self.chances.copy(), self.final.copy()
+    def solve(self, guess: Induction | None = None) -> Play:
         if not self.deciding.any():
-            return self._play(chances)
-        sweep(self.graph, self.components, self.reward, values, chances, FROM_BELOW)
-        play, reward = self._play(chances), self.reward
-        if self.components.acyclic:
-            play.values = values
-            if len(chances) > MAX_FOR_TIES:
-                return play
-            return self._first_of_ties(play, *self.options.advantages(play))
-        play = self._improved(self._opening(play, values))
+            return self._play(self.chances)
+        guess = guess or Induction(self.graph, self.chances, None, self.reward, self.final.copy(), GUESSING)
+        if guess.proved:
+            return Play.proved(guess)
+        reward = self.reward
+        play = self._improved(self._opening(self._play(guess.played()), guess.values))
         play.values, play.reward = np.where(self.doomed, -np.inf, play.values), reward
         return play
 
@@ -132,10 +134,8 @@ class DecisionProcess:
         raise TooLarge(f"best play was still improving after {MAX_ROUNDS:,} rounds")
 
     def _swept(self, play: Play) -> Array:
-        """Better picks. A sweep passes each gain on at once, which saves rounds on long chains."""
-        values, chances = play.values.copy(), play.chances.copy()
-        sweep(self.graph, self.components, self.reward, values, chances, IMPROVING, 2, TIE * play.stakes)
-        return self.options.picks(chances)
+        """Better picks."""
+        return self.options.transitions.searchsorted(play.swept(self.chances, 2).picks[self.options.states])
 
     def _doubtful(self, play: Play, tied: Array, sweeps: int) -> Array:
         """Which options only seem tied, in that play may come to them so often that a tiny gain adds up."""
@@ -145,9 +145,9 @@ class DecisionProcess:
             several &= (play.values < max(self.final.max(), self.endless) - 10 * TIE * play.stakes)[options.source]
         if not several.any():
             return several
-        chances = self.chances.copy()
-        chances[options.transitions] = tied
-        return several & lingering(self.graph, self.components, chances, self.deciding, sweeps)[options.source]
+        near = np.zeros(len(self.chances), bool)
+        near[options.transitions] = tied
+        return several & lingering(self.graph, self.components, self.chances, near, sweeps)[options.source]
 
     def _on_trial(self, play: Play, switched: Array) -> Play:
         """Switches whose advantages may be only rounding stand if solving the new policy shows a real gain."""

@@ -7,6 +7,7 @@ from typing import TypeVar
 import numpy as np
 
 from sims.engine.exact.best_play.bellman import TIE
+from sims.engine.exact.best_play.induction import FROM_VALUES, Induction
 from sims.engine.exact.graphs.graph import Graph
 from sims.engine.exact.graphs.scc import attractor
 from sims.engine.exact.kernels import Kernel
@@ -27,6 +28,13 @@ class Play:
     final: Array  # what each end is worth
     reward: Array  # what each transition adds
     endless: float = 0.0  # what play that never ends is worth, beside what it has gained on the way
+
+    @staticmethod
+    def proved(best: Induction) -> "Play":
+        reward = best.reward if len(best.reward) else np.zeros(len(best.outcome))
+        play = Play(best.graph, best.played(), best.values * best.graph.ended, reward)
+        play.values = best.values
+        return play
 
     @cached_property
     def equations(self) -> Equations:
@@ -53,6 +61,11 @@ class Play:
     def beats(self, other: "Play") -> bool:
         """Whether it is better from any state, by more than rounding."""
         return bool((self.values - other.values > 10 * TIE * np.maximum(self.stakes, other.stakes)).any())
+
+    def swept(self, chances: Array, sweeps: int) -> Induction:
+        """Better values and picks, given the graph's own probabilities. A sweep passes each gain on at once."""
+        values, margin = self.values.copy(), TIE * self.stakes
+        return Induction(self.graph, chances, None, self.reward, values, FROM_VALUES, sweeps, self.chances, margin)
 
     def _sums(self, final: Array, reward: Array, endless: float) -> Array:
         graph, trap, each = self.graph, self.equations.trap, final.astype(float)

@@ -1,8 +1,8 @@
 """Best play for two sides with opposed aims: a zero-sum stochastic game, played in turn or in secret at once.
 
 The player makes the mean total reward as high as it can be and the opponent as low; play that never ends is worth 0,
-beside what it has gained. Without loops, backward induction gives the value (minimax, with a matrix game at each secret
-choice). With loops, Shapley's value iteration gives a first guess, and Newton's method (Pollatschek and Avi-Itzhak)
+beside what it has gained. Most games are settled by `induction` (minimax, with a matrix game at each secret choice).
+Where that has no proof, Shapley's value iteration gives a first guess, and Newton's method (Pollatschek and Avi-Itzhak)
 sharpens it. The answer is then proved: either every other option is strictly worse, or the best response to each
 side's strategy is solved exactly, and the two guarantees must meet to 10 digits. Until they do, each side improves its
 own by Hoffman and Karp's strategy iteration. Each round costs a few solves of a Markov chain.
@@ -13,7 +13,9 @@ from functools import cached_property
 import numpy as np
 
 from sims.engine.exact.best_play import mdp
-from sims.engine.exact.best_play.bellman import FROM_VALUES, GUESS_SWEEPS, IMPROVING, TIE, matrix_widths, sweep
+from sims.engine.exact.best_play.bellman import TIE
+from sims.engine.exact.best_play.induction import FROM_VALUES, GUESS_SWEEPS, GUESSING, PROVING, Induction
+from sims.engine.exact.best_play.matrix_games import matrix_widths
 from sims.engine.exact.best_play.mdp import DecisionProcess, Unbounded, within_reach
 from sims.engine.exact.best_play.play import Options, Play
 from sims.engine.exact.graphs.graph import CHANCE, OPPONENT, PLAYER, TOGETHER, Graph, linked
@@ -30,19 +32,20 @@ STALLING = (
 )
 
 
-def best_play(graph: Graph, chances: Array, final: Array, reward: Array, start: Array) -> Play:
+def first_pass(graph: Graph, odds: Array, outcome: Array | None, final: Array, reward: Array) -> Induction:
+    """The induction that `best_play` begins with. It overwrites `final`."""
+    assert graph.mover is not None
+    return Induction(graph, odds, outcome, reward, final, GUESSING if graph.mover.max() <= PLAYER else PROVING)
+
+
+def best_play(
+    graph: Graph, chances: Array, final: Array, reward: Array, start: Array, first: Induction | None = None
+) -> Play:
     """Like `mdp.best_play`, for a graph with any movers. Neither side can do better against the other's play."""
     if graph.mover is None or graph.mover.max() <= PLAYER:
-        return mdp.best_play(graph, chances, final, reward, start)
-    return _Game(graph, chances, final, reward, start).solve()
-
-
-def best_response(
-    graph: Graph, chances: Array, final: Array, reward: Array, start: Array, played: Array, side: int
-) -> Play:
-    """`side`, PLAYER or OPPONENT, keeps its part of the probabilities `played`, and the other does its best."""
-    game = _Game(graph, chances, final, reward, start)
-    return game.response(side, game.secrets.strategy(played, side))
+        return mdp.best_play(graph, chances, final, reward, start, first)
+    first = first or first_pass(graph, chances, None, final * graph.ended, reward)
+    return Play.proved(first) if first.proved else _Game(graph, chances, final, reward, start).solve()
 
 
 def mixes(graph: Graph, played: Array) -> tuple[Array, Array]:
@@ -103,11 +106,8 @@ class _Game:
     def solve(self) -> Play:
         values = self.final.copy()
         for sweeps in (GUESS_SWEEPS, 30 * GUESS_SWEEPS):  # a first guess may not yet see that a loop costs for ever
-            guess = self._play(self.chances.copy())
-            sweep(self.graph, self.components, self.reward, values, guess.chances, FROM_VALUES, sweeps)
-            if self.components.acyclic:
-                guess.values = values
-                return guess
+            swept = Induction(self.graph, self.chances, None, self.reward, values, FROM_VALUES, sweeps)
+            guess = self._play(swept.played())
             play, proved = self._by_newton(guess)
             if proved:
                 return play
@@ -133,9 +133,8 @@ class _Game:
         return play, False
 
     def _swept(self, play: Play) -> tuple[Array, Array]:
-        values, chances = play.values.copy(), play.chances.copy()
-        sweep(self.graph, self.components, self.reward, values, chances, IMPROVING, 1, TIE * play.stakes)
-        return values, chances
+        swept = play.swept(self.chances, 1)
+        return swept.values, swept.played()
 
     def _by_strategy_iteration(self, play: Play) -> Play | None:
         """None if one side's strategy lets the other gain for ever."""

@@ -5,6 +5,7 @@ is above 0. Components come from Tarjan's algorithm, and everything costs time l
 """
 
 from functools import cached_property
+from typing import TypeAlias
 
 import numpy as np
 
@@ -12,32 +13,37 @@ from sims.engine.exact.graphs.graph import Graph
 from sims.engine.exact.kernels import Kernel, heap_pop, heap_push
 from sims.rows import Array
 
-_FINISHED = 2**31 - 1
+PLAIN, LOOP, TRAP = range(3)  # a component is one state that is never come back to; or a loop; or one with no way out
+_UNSEEN = 2**31 - 1
+
+Search: TypeAlias = tuple[Array, Array, Array, Array, Array, Array, Array]
 
 
 class Components:
     """The strongly connected components of a graph: the largest sets of states that all lead to one another.
 
     They are numbered so that no transition leads to a higher number. Component c has the states
-    order[bounds[c] : bounds[c + 1]], in the order in which a depth-first search finished with them.
+    order[bounds[c] : bounds[c + 1]], in the order in which a depth-first search finished with them. A state's `place`
+    is its index in that order.
     """
 
     def __init__(self, graph: Graph, chances: Array) -> None:
-        size = len(graph)
-        self.order, bounds, closed = np.empty(size, np.int32), np.zeros(size + 1, np.int32), np.ones(size, bool)
-        scratch = np.zeros(size, np.int32), np.empty(size, np.int32), np.empty((size, 4), np.int32)
-        count, loops = _tarjan(
-            2 * len(chances) + 4 * size, graph.first, graph.target, chances, self.order, bounds, closed, *scratch
-        )
-        self.bounds = bounds[: count + 1]
-        self.acyclic: bool = not loops
-        self.last = closed  # for each state, whether it is an end or in a trap
-        trapped = closed & ~graph.ended
+        self._graph, search = graph, new_search(len(graph))
+        count = _all_components(2 * len(chances) + 4 * len(graph), *unsigned(graph), chances, *search)
+        order, bounds, kinds, self.place = search[:4]
+        self.order, self.bounds, self.kinds = order.view(np.int32), bounds[: count + 1], kinds[:count]
+        worst = self.kinds.max(initial=PLAIN)
+        self.acyclic = bool(worst == PLAIN)
         # For each state from which play can never get out, its component; else -1. None if there are none.
-        self.trap = np.where(trapped, self.label, -1) if trapped.any() else None
+        self.trap = np.where(self.kinds[self.label] == TRAP, self.label, -1) if worst == TRAP else None
 
     def __len__(self) -> int:
         return len(self.bounds) - 1
+
+    @cached_property
+    def last(self) -> Array:
+        """For each state, whether it is an end or in a trap."""
+        return self._graph.ended if self.trap is None else self._graph.ended | (self.trap >= 0)
 
     @cached_property
     def sizes(self) -> Array:
@@ -46,73 +52,92 @@ class Components:
     @cached_property
     def label(self) -> Array:
         """Each state's component."""
-        label = np.empty_like(self.order)
-        label[self.order] = np.arange(len(self), dtype=np.int32).repeat(self.sizes)
-        return label
+        return np.arange(len(self), dtype=np.int32).repeat(self.sizes).take(self.place)
+
+
+def unsigned(graph: Graph) -> tuple[Array, Array]:
+    """`first` and `target` for a kernel, which then need not check for indices that count from the end."""
+    return graph.first.view(np.uint32), graph.target.view(np.uint32)
+
+
+def new_search(size: int) -> Search:
+    """Room for `find_components`: order, bounds, kinds and place as in `Components`, and then its own three arrays."""
+    found = np.empty(size, np.uint32), np.zeros(size + 1, np.int32), np.zeros(size, np.int8)
+    own = np.empty(size, np.uint32), np.empty(3 * size, np.uint32), np.zeros(5, np.int64)
+    return *found, np.full(size, _UNSEEN, np.int32), *own
 
 
 @Kernel
-def _tarjan(
+def _all_components(
     first: Array,
     target: Array,
     chances: Array,
     order: Array,
     bounds: Array,
-    closed: Array,
-    low: Array,
+    kinds: Array,
+    place: Array,
     waiting: Array,
     path: Array,
-) -> tuple[int, bool]:
-    """Gives the number of components, and whether there is any loop.
+    cursor: Array,
+) -> int:
+    return find_components(first, target, chances, (order, bounds, kinds, place, waiting, path, cursor), len(order))
 
-    A row of `path` is a state, its next transition, when it was found, and how many states were waiting then.
+
+def find_components(first: Array, target: Array, chances: Array, search: Search, wanted: int) -> int:
+    """For a kernel: goes on with Tarjan's search until so many states have places, and gives the components so far.
+
+    Empty `chances` make every transition count. Until a state has its place, it has a negative number there: the time
+    at which it was found, and later the earliest such time that it leads back to. `path` has three numbers for each
+    state that is being searched from: the state, its next transition, and the earliest time so far, without its sign.
     """
-    count, placed, waits, clock, loops = 0, 0, 0, 0, False
-    for root in range(len(low)):
-        if low[root]:
-            continue
-        clock += 1
-        depth, state, edge, found, since, least = 0, root, first[root], clock, waits, clock
-        low[state] = clock
-        while True:
-            stop, stays = first[state + 1], True
-            while edge < stop:
-                if chances[edge] > 0:
-                    seen = low[target[edge]]
-                    if seen == _FINISHED:
-                        stays = False
-                    elif seen == 0:
+    order, bounds, kinds, place, waiting, path, cursor = search
+    root, depth, clock, waits, count = cursor[0], cursor[1], cursor[2] - _UNSEEN, cursor[3], cursor[4]
+    placed, wanted = bounds[count], min(wanted, len(order))
+    while placed < wanted:
+        if depth:
+            depth -= 3
+            state, start, least = path[depth], path[depth + 1], 0 - path[depth + 2]
+        else:
+            while place[root] != _UNSEEN:
+                root += 1
+            path[0], clock = root, clock + 1
+            state, start, least, place[root] = path[0], first[root], 0, clock
+        descends = True
+        while descends:
+            descends = False
+            for edge in range(start, first[state + 1]):
+                if len(chances) == 0 or chances[edge] > 0:
+                    if place[target[edge]] == _UNSEEN:
+                        path[depth], path[depth + 1], path[depth + 2] = state, edge, -least
+                        state, depth, clock, descends = target[edge], depth + 3, clock + 1, True
+                        start, least, place[state] = first[state], 0, clock
                         break
-                    else:
-                        least, loops = min(least, seen), True
-                edge += 1
-            low[state] = least
-            if not stays:
-                closed[state] = False
-            if edge < stop:
-                path[depth, 0], path[depth, 1], path[depth, 2], path[depth, 3] = state, edge, found, since
-                depth, clock, state = depth + 1, clock + 1, target[edge]
-                edge, found, since, least = first[state], clock, waits, clock
-                low[state] = clock
-                continue
-            waiting[waits] = state
-            waits += 1
-            if least == found:
-                stays = True
-                for member in range(since, waits):
-                    stays &= closed[waiting[member]]
-                for member in range(since, waits):
-                    state = waiting[member]
-                    order[placed], low[state], closed[state] = state, _FINISHED, stays
-                    placed += 1
-                waits, count = since, count + 1
-                bounds[count] = placed
-            if depth == 0:
-                break
-            depth -= 1
-            state, edge, found, since = path[depth, 0], path[depth, 1], path[depth, 2], path[depth, 3]
-            least = low[state]
-    return count, loops
+                    least = min(least, place[target[edge]])
+        found = place[state]
+        if least < found:
+            waiting[waits], waits, place[state] = state, waits + 1, least
+            continue
+        if least == found:
+            since, begin = waits, placed
+            while since and place[waiting[since - 1]] >= found:
+                since -= 1
+            for member in waiting[since:waits]:
+                order[placed], place[member], placed = member, placed, placed + 1
+            order[placed], place[state], waits = state, placed, since
+            kinds[count] = LOOP if _is_left(first, target, chances, order[begin : placed + 1], place, begin) else TRAP
+        order[placed], place[state] = state, placed
+        placed, count = placed + 1, count + 1
+        bounds[count] = placed
+    cursor[0], cursor[1], cursor[2], cursor[3], cursor[4] = root, depth, clock + _UNSEEN, waits, count
+    return count  # type: ignore[no-any-return]
+
+
+def _is_left(first: Array, target: Array, chances: Array, states: Array, place: Array, begin: int) -> bool:
+    for state in states:
+        for edge in range(first[state], first[state + 1]):
+            if place[target[edge]] < begin and (len(chances) == 0 or chances[edge] > 0):
+                return True
+    return False
 
 
 def reachable(graph: Graph, chances: Array, start: Array) -> Array:

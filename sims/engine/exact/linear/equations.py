@@ -57,7 +57,7 @@ class Equations:
         self.components = components = Components(graph, self.chances)
         self.acyclic, self.trap, self.last = components.acyclic, components.trap, components.last
         self._order, self._bounds = components.order, components.bounds
-        self._place, self._rows, self._column = (np.empty(0, np.int32),) * 3
+        self._place, self._rows, self._column = components.place, np.empty(0, np.int32), np.empty(0, np.int32)
         self._pivot = self._weight = np.empty(0)
         self._used = 0
         self._by_series: dict[int, LargeComponent] = {}
@@ -102,8 +102,7 @@ class Equations:
         size, sizes = len(self.graph), self.components.sizes
         loops = np.flatnonzero(sizes > 1)
         loops = loops[~self.last[self._order[self._bounds[loops]]]]
-        self._place, self._rows = np.empty(size, np.int32), np.empty(3 * size, np.int32)
-        self._pivot, self._place[self._order] = np.empty(size), np.arange(size, dtype=np.int32)
+        self._rows, self._pivot = np.empty(3 * size, np.int32), np.empty(size)
         self._grow(8 * int(sizes[loops].sum()))
         while len(loops := self._eliminate(loops, PATIENCE, SMALL_WORK) if self.method == "auto" else loops):
             component, loops = int(loops[0]), loops[1:]

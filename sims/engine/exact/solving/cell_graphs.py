@@ -7,8 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from sims.engine.exact.best_play.following import followed
+from sims.engine.exact.best_play.induction import Induction, sparse_reward
 from sims.engine.exact.best_play.play import Play
-from sims.engine.exact.budget import MAX_FOR_TIES, WHOLE_BUDGET, Budget
+from sims.engine.exact.budget import WHOLE_BUDGET, Budget
 from sims.engine.exact.graphs.graph import Graph
 from sims.engine.exact.linear.equations import Equations
 from sims.engine.exact.search.control_flow import ControlFlow
@@ -47,6 +49,7 @@ class CellGraphs:
         self.space = explore(control, inputs, size, tables, budget)
         self.graph = self.space.graph
         self._solved: tuple[Any, Graph, Array, Equations] | None = None
+        self._induced: tuple[Any, Induction] | None = None
 
     def chain(self, row: int) -> tuple[Graph, Array, Array, Equations]:
         """A cell's graph, the probability of each transition at best play, that of each first state, the equations."""
@@ -58,11 +61,9 @@ class CellGraphs:
                 return graph, chances, start, Equations(graph, chances)
             play = self._best(graph, chances, start, row)
             return graph, play.chances, start, play.equations
-        if graph.mover is not None and len(graph.target) > MAX_FOR_TIES:
-            from sims.engine.exact.best_play.induction import at_best_play
-
-            if part := at_best_play(graph, space.column[row], space.start[row], _final(graph), self._rates(row)):
-                return part, (chances := part.chances()), part.start(0), Equations(part, chances)
+        if graph.mover is not None and (first := self._first_pass(row)).proved and not len(first.shares):
+            graph = followed(first, graph.starts[space.start[row]])
+            return graph, (chances := graph.chances()), graph.start(0), Equations(graph, chances)
         played, chances, equations = self.solved(row)
         return played, chances, graph.start(space.start[row]), equations
 
@@ -92,16 +93,28 @@ class CellGraphs:
         return len(self.graph.starts) == 1 or not Components(self.graph, np.ones(len(self.graph.target))).acyclic
 
     def play(self, row: int) -> Play:
-        graph = self.graph
+        graph, first = self.graph, self._first_pass(row)
+        if first.proved:
+            return Play.proved(first)
         start = graph.start(self.space.start[row])
-        if not self._loops:
-            start[np.concatenate([states for states, _ in graph.starts])] = 1
-        return self._best(graph, graph.chances(self.space.column[row]), start, row)
+        return self._best(graph, graph.chances(self.space.column[row]), start, row, first)
 
-    def _best(self, graph: Graph, chances: Array, start: Array, row: int) -> Play:
+    def _first_pass(self, row: int) -> Induction:
+        from sims.engine.exact.best_play.two_player import first_pass
+
+        graph, column, rates = self.graph, self.space.column[row], self._rates(row)
+        if self._induced is None or self._induced[0] != (column, rates):
+            reward = sparse_reward(graph, rates)
+            self._induced = (
+                (column, rates),
+                first_pass(graph, graph.odds[:, column], graph.outcome, _final(graph), reward),
+            )
+        return self._induced[1]
+
+    def _best(self, graph: Graph, chances: Array, start: Array, row: int, first: Induction | None = None) -> Play:
         from sims.engine.exact.best_play.two_player import best_play
 
-        return best_play(graph, chances, _final(graph), graph.reward(self._rates(row)), start)
+        return best_play(graph, chances, _final(graph), graph.reward(self._rates(row)), start, first)
 
     def _rates(self, row: int) -> dict[str, float]:
         if (aim := self.model.aim) is None:
