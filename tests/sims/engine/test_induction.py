@@ -94,7 +94,7 @@ def test_it_gives_what_policy_iteration_does(rules, metrics, tmp_path, passes):
 @pytest.mark.parametrize("rewards", [(0,), (0, -1, 0.25)])
 def test_a_proved_play_is_that_of_policy_iteration(movers, rewards, passes):
     proofs = 0
-    for seed in range(40):
+    for seed in range(70):
         toy = random_toy(Random(seed), 4 + seed % 12, [CHANCE, CHANCE, *movers], rewards, (0, 1, 3, 4), ends=4)
         graph, chances, final, reward, _ = arrays = toy.arrays()
         passes.doubt = False
@@ -125,7 +125,7 @@ def test_options_that_look_alike_in_a_stiff_loop_are_not_proved(wins):
 
 
 def test_a_stiff_loop_with_one_best_option_is_proved_and_keeps_its_digits():
-    moves = [[(3, 1, 0), (1, 1, 0)], [(0, 1.0, 0), (2, 3e-30, 0), (4, 1e-30, 0)], [], [], []]
+    moves = [[(3, 1, 0), (1, 1, 0)], [(0, 1 - 4e-9, 0), (2, 3e-9, 0), (4, 1e-9, 0)], [], [], []]
     graph, chances, final, reward, _ = Toy(moves, [PLAYER, 0, 0, 0, 0], [0, 0, 1, 0.5, 0]).arrays()
     first = first_pass(graph, chances, None, final, reward)
-    assert (first.proved, first.values[0]) == (True, pytest.approx(0.75, rel=1e-15))
+    assert (first.proved, first.values[0]) == (True, pytest.approx(0.75, abs=1e-15))

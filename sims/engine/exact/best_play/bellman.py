@@ -35,7 +35,7 @@ def update(game: Game, found: Found, state: int) -> None:
     first, target, outcome, odds, mover, reward = game
     values, stakes, picks, margin, shares = found
     start, stop, who, value, stake = first[state], first[state + 1], mover[state], 0.0, 0.0
-    if who == PLAYER or who == OPPONENT:  # noqa: PLR1714, SIM109
+    if PLAYER <= who <= OPPONENT:
         sign, pick = 1.0 if who == PLAYER else -1.0, picks[state] if len(margin) else start
         gain, slack = reward[pick] if len(reward) else 0.0, margin[state] if len(margin) else 0.0
         value, stake = gain + values[target[pick]], abs(gain) + stakes[target[pick]] if len(stakes) else 0.0
@@ -86,13 +86,13 @@ def iterate(game: Game, found: Found, secrets: Secrets, states: Array, history: 
     Gives SETTLED, UNSETTLED, or the secret choice that needs HiGHS. A row of `history` has a state's value after the
     sweep before, its change then, and its change now.
     """
-    mover, values, stakes, before = game[4], found[0], found[1], 0.0
+    mover, values, stakes, before, slow = game[4], found[0], found[1], 0.0, False
     for turn in range(most):
         change, scale, along, across, settled = 0.0, 0.0, 0.0, 0.0, True
         for here in range(len(states)):
             state = states[here]
             if mover[state] == TOGETHER and not _mix(game, found, secrets, state):
-                return state + 0  # type: ignore[no-any-return]
+                return state + 0
             old, old_stake = values[state], stakes[state] if len(stakes) else 0.0
             update(game, found, state)
             value = values[state]
@@ -109,7 +109,9 @@ def iterate(game: Game, found: Found, secrets: Secrets, states: Array, history: 
         hopeful = most > sweeps and change <= 1e-10 * scale
         if turn == most - 1 or (not hopeful and (turn >= sweeps - 1 or change <= 1e-22 * scale)):
             break
-        share = along / across if across > 0 and 1e-30 * scale < change < before * (1 - 1e-9) else 0.0
+        # A secant step can overshoot, and values fall only as fast as the slowest policy ends. So it must be needed.
+        slow |= turn >= 10 and change > 0.4 * before
+        share = along / across if slow and across > 0 and 1e-30 * scale < change < before * (1 - 1e-9) else 0.0
         for here in range(len(states)):
             value = values[states[here]]
             if share != 0:

@@ -1,4 +1,4 @@
-"""Best play in a loop whose every cycle passes through one of two states, as when two sides take turns until one scores.
+"""Best play in a loop whose every cycle passes through one of two states, as when sides take turns until one scores.
 
 These are parts of the kernel in `induction`. Call the values of those two feedback states x and y. Under a policy,
 every other state is worth a + u·x + w·y, where u and w are its chances of coming to each before it leaves the loop.

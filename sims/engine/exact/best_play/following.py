@@ -1,4 +1,4 @@
-"""The part of a graph that a policy comes to. It is often a small part, and every other question is asked of it alone."""
+"""The part of a graph that a policy comes to. It is often small, and every other question is asked of it alone."""
 
 from collections.abc import Iterator, Mapping
 

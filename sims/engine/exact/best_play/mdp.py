@@ -36,7 +36,8 @@ def best_play(
 ) -> Play:
     """The best policy, given what each end is worth (`final`, by state) and what each transition adds (`reward`).
 
-    It holds wherever play can come to from the states in which `start` is not 0. `guess` is the induction, if it has been done.
+    It holds wherever play can come to from the states in which `start` is not 0.
+    `guess` is the induction, if that has been done.
     """
     if graph.mover is not None:
         guess = guess or Induction(graph, chances, None, reward, final * graph.ended, GUESSING)

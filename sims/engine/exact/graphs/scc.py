@@ -129,7 +129,7 @@ def find_components(first: Array, target: Array, chances: Array, search: Search,
         placed, count = placed + 1, count + 1
         bounds[count] = placed
     cursor[0], cursor[1], cursor[2], cursor[3], cursor[4] = root, depth, clock + _UNSEEN, waits, count
-    return count  # type: ignore[no-any-return]
+    return count
 
 
 def _is_left(first: Array, target: Array, chances: Array, states: Array, place: Array, begin: int) -> bool:
