@@ -281,9 +281,9 @@ def measured(cells: Cells, statistics: Sequence[str], how: Method | None = None,
         return spread(work, batches, "Sweeping")
 
     singly = int(np.clip(size // 32, 1, 250))
-    if how.method == "sample" or given:
+    if how.method == "sample":
         return Estimates.joined(in_batches(singly))
-    means = all(Statistic.parse(text).summary == "mean" for text in statistics)
+    means = not given and all(Statistic.parse(text).summary == "mean" for text in statistics)
     try:
         if size > 1:
             # What comes from a shared graph goes in large batches: splitting would only find the graph again.

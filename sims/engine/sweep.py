@@ -10,7 +10,7 @@ from sims.engine.exact.solving.batch import together
 from sims.engine.exact.solving.shared import Exact, Shared, compiled_alike
 from sims.engine.model.cells import Cells
 from sims.engine.model.measures import Statistic
-from sims.engine.plan import Method, Result, answer
+from sims.engine.plan import RARE, Method, Result, answer
 from sims.engine.results.estimates import Estimates
 from sims.errors import NotAllowed, OddsmithError
 from sims.rows import Array
@@ -51,23 +51,23 @@ def estimates(
     measures = [statistic.measure for statistic in parsed] + ([given] if given else [])
     for part, group in _groups(cells, measures, how, found.refusals):
         wanted = np.ones((len(part), len(statistics)), bool)
-        if group and not given:
-            for column, statistic in enumerate(parsed):
-                known = together(group, statistic)
-                places = part.places[~np.isnan(known)], column
-                found.value[places] = found.low[places] = found.high[places] = known[~np.isnan(known)]
-            wanted = np.isnan(found.value[part.places])
+        if group:
+            known = _together(group, parsed, given)
+            rows, columns = np.nonzero(~np.isnan(known))
+            places = part.places[rows], columns
+            found.value[places] = found.low[places] = found.high[places] = known[rows, columns]
+            wanted = np.isnan(known[:, : len(statistics)])
         alone += int(wanted.any(axis=1).sum())
         if shared and group and not group.fits(measures):
             raise TooLargeToShare
         if one_pass and alone > len(cells) // 50:
             raise OneByOne
         for row in np.flatnonzero(wanted.any(axis=1)).tolist():
-            place, columns = int(part.places[row]), np.flatnonzero(wanted[row]).tolist()
+            place, asked = int(part.places[row]), np.flatnonzero(wanted[row]).tolist()
             exact = None if group is None else partial(Exact, group, row)
             try:
                 with progress.part("Sweeping", (done + row) / len(cells), 1 / len(cells)):
-                    answer(part.procedure(row), partial(read, place, columns), how, statistics, given, exact)
+                    answer(part.procedure(row), partial(read, place, asked), how, statistics, given, exact)
             except NotAllowed as rule:
                 found.refusals[place] = str(rule)
             except OddsmithError as error:
@@ -75,6 +75,18 @@ def estimates(
                 raise type(error)(f"{error} (With {cell}.)" if cell and done + row else str(error)) from None
             progress.report("Sweeping", (done + row + 1) / len(cells))
         done += len(part)
+    return found
+
+
+def _together(group: Shared, statistics: list[Statistic], given: str | None) -> Array:
+    """A column for each statistic and for the condition, with NaN for whatever must be worked out alone."""
+    found = np.full((len(group.cells), len(statistics) + bool(given)), np.nan)
+    if given:
+        found[:, -1] = together(group, Statistic(given, "mean"))
+    if (usable := found[:, -1] >= RARE if given else np.ones(len(found), bool)).any():
+        for column, statistic in enumerate(statistics):
+            found[:, column] = together(group, statistic, given)
+    found[~usable] = np.nan
     return found
 
 

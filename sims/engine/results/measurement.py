@@ -20,6 +20,7 @@ from sims.errors import OddsmithError, TooLarge
 from sims.rows import Array
 
 DEPTHS = (128, 512, 2048)  # of a tally, at which a percentile or a chance may already be settled
+JOINT_DEPTHS = (8, 32, 128)  # the same for several tallies, whose cost is the product of theirs
 MANY = 100  # when so many trials all agree, it is worth solving the rules to see what they missed
 MEAN, SD = Statistic("", "mean"), Statistic("", "sd")
 
@@ -179,7 +180,8 @@ class Measurement:
         return inf if self.sd is None else self.sd
 
     def _soonest(self, work: Callable[[Table], Estimate]) -> Estimate:
-        for depth in DEPTHS if self.measure.tallies else ():
+        tallies = self.measure.tallies | (self._condition.tallies if self._condition else frozenset())
+        for depth in (JOINT_DEPTHS if len(tallies) > 1 else DEPTHS) if self.measure.tallies else ():
             if (estimate := work(self._table_to(depth))).value is not None:
                 return estimate
         return work(self._table_to(None))

@@ -7,7 +7,9 @@ import pytest
 
 from analysis import sweep
 from sims import load, solve, soulshards, tote
-from sims.engine.exact.distributions.solved import Solved
+from sims.engine.exact.solving.shared import Exact
+from sims.engine.model.measures import Measure, Statistic
+from sims.errors import NotAllowed
 
 WALK = """
 [parameters]
@@ -25,6 +27,7 @@ left = "left - (hit and not (sticky and hurt))"
 hurt = "hurt + (luck == 1 and not (sticky and hurt))"
 [totals]
 gold = "6 * (luck == 4) + 4 * (luck == 3 and hit)"
+debt = "-0.25 * luck"
 [end]
 when = "left <= 0 or hurt >= 3"
 [metrics]
@@ -43,34 +46,129 @@ STATISTICS = [
     "steps < need",
     "steps > 60",
     "gold % 4 == 0",
+    "steps.sd",
+    "wounds.sd",
+    "(gold - 2 * steps + wounds).sd",
+    "gold * won",
+    "min(steps, 7)",
+    "min(steps, 7).sd",
+    "debt.p25",
+    "debt < -1.2",
+    "steps <= 6 and gold >= 8",
+    "steps + gold < 14 or wounds == 2",
+    "steps < 5 and gold < 11 and debt > -1",
 ]
+CONDITIONS = ["won", "wounds >= need - 1", "steps <= 4", "steps > 3", "gold < 9 and steps < 6", "need > 1"]
 
 
-def assert_as_alone(procedure, grid, statistic):
-    frame = sweep(procedure, grid, statistic, jobs=1)
+FORAY = """
+from sims.rules import *
+
+@procedure(maximize="home")
+def foray(food=6, far=8):
+    days = 0
+    while food > 0 and far > 0:
+        days += 1
+        if choose(["walk", "run"]) == "run":
+            far, food = far - roll("d4"), food - roll("d3")
+        else:
+            far, food = far - roll("d2"), food - 1
+    return {"home": far <= 0, "days": days}
+"""
+DRIFT = """
+from sims.rules import *
+
+@procedure
+def drift(place=3, luck=3):
+    storms = 0
+    while 0 < place < 40:
+        place += 1 if roll("d6") <= luck else -1
+        storms += roll("d10") == 1
+    return {"east": place > 0, "storms": storms}
+"""
+
+
+def alone(cell, statistic, given):
+    try:
+        return solve(cell, given=given).statistic(statistic).value
+    except NotAllowed:
+        return None
+
+
+def assert_as_alone(procedure, grid, statistic, given=None):
+    found = sweep(procedure, grid, statistic, given=given, jobs=1)[statistic]
     cells = [procedure.replace(**dict(zip(grid, values, strict=True))) for values in product(*grid.values())]
-    alone = np.array([solve(cell).statistic(statistic).value for cell in cells], float)
-    assert frame[statistic].tolist() == pytest.approx(alone, rel=1e-9, abs=1e-15, nan_ok=True)
-    assert (np.isin(frame[statistic], (0, 1)) == np.isin(alone, (0, 1))).all()
+    expected = np.array([alone(cell, statistic, given) for cell in cells], float)
+    assert found.tolist() == pytest.approx(expected.tolist(), rel=1e-9, abs=1e-14, nan_ok=True)
+    if Measure(procedure, Statistic.parse(statistic).measure).kind == "chance":
+        assert (np.isin(found, (0, 1)) == np.isin(expected, (0, 1))).all()
+
+
+def assert_together(monkeypatch, procedure, grid, statistic, given=None):
+    assert_as_alone(procedure, grid, statistic, given)
+    with monkeypatch.context() as patch:
+        patch.delattr(Exact, "solution")
+        assert sweep(procedure, grid, statistic, given=given, jobs=1)[statistic].notna().all()
+
+
+def written(tmp_path, name, text):
+    (tmp_path / name).write_text(text)
+    return load(tmp_path / name)
 
 
 @pytest.mark.parametrize("sticky", [0, 1])
 @pytest.mark.parametrize("statistic", STATISTICS)
 def test_with_loops_idle_steps_and_dead_ends(tmp_path, statistic, sticky):
-    (tmp_path / "walk.toml").write_text(WALK)
-    assert_as_alone(
-        load(tmp_path / "walk.toml").replace(sticky=sticky), {"need": [0, 2, 5], "skill": [0, 3]}, statistic
-    )
+    walk = written(tmp_path, "walk.toml", WALK).replace(sticky=sticky)
+    assert_as_alone(walk, {"need": [0, 2, 5], "skill": [0, 3]}, statistic)
+
+
+@pytest.mark.parametrize("given", CONDITIONS)
+@pytest.mark.parametrize("statistic", ["steps", "steps.sd", "steps.p50", "wounds == 1", "wounds.p75", "steps < 3"])
+def test_with_a_condition(tmp_path, statistic, given):
+    assert_as_alone(written(tmp_path, "walk.toml", WALK), {"need": [0, 2, 4], "skill": [0, 4]}, statistic, given)
 
 
 def test_a_spiral_among_other_cells_is_left_to_itself():
     assert_as_alone(soulshards.Lost(), {"navigation_dl": [3, 6, 9, 12]}, "hours.p90")
 
 
-def test_no_cell_is_worked_out_alone(monkeypatch):
-    grid = {"skill": [1, 3, 5], "stag": [2, 4]}
-    for statistic in ("tests.p50", "completed and tests > 5"):
-        assert_as_alone(tote.Working(), grid, statistic)
-        with monkeypatch.context() as patch:
-            patch.delattr(Solved, "endings")
-            assert sweep(tote.Working(), grid, statistic, jobs=1)[statistic].notna().all()
+@pytest.mark.parametrize(
+    ("statistic", "given"),
+    [
+        ("tests.p50", None),
+        ("tests.sd", None),
+        ("completed and tests > 5", None),
+        ("tests", "completed"),
+        ("tests.p90", "not completed"),
+        ("completed", "tests <= 6"),
+    ],
+)
+def test_no_scene_is_worked_out_alone(monkeypatch, statistic, given):
+    assert_together(monkeypatch, tote.Working(), {"skill": [1, 3, 5], "stag": [2, 4]}, statistic, given)
+
+
+@pytest.mark.parametrize("statistic", ["hours.p90", "hours_lost.p75", "hours <= 12 and hours_lost <= 2"])
+def test_no_journey_is_worked_out_alone(monkeypatch, statistic):
+    assert_together(monkeypatch, soulshards.Journey(), {"tier": [3, 4], "miles": [3, 6]}, statistic)
+
+
+@pytest.mark.parametrize("statistic", ["hours", "hours.sd", "hours.p90", "hours <= 9"])
+def test_many_small_targets_share_a_graph(monkeypatch, statistic):
+    assert_together(monkeypatch, soulshards.Crafting(), {"tier": [2, 4], "progress": range(5, 45, 5)}, statistic)
+
+
+@pytest.mark.parametrize(("statistic", "given"), [("days.p50", None), ("home and days < 4", None), ("days", "home")])
+def test_cells_at_best_play_share_it(monkeypatch, tmp_path, statistic, given):
+    foray = written(tmp_path, "foray.py", FORAY)
+    assert_together(monkeypatch, foray, {"food": [4, 6], "far": [5, 7, 9]}, statistic, given)
+
+
+@pytest.mark.parametrize(
+    ("statistic", "given"), [("storms.p90", None), ("east and storms < 9", None), ("storms", "east")]
+)
+@pytest.mark.parametrize("spare", [10**6, -500])
+def test_a_large_loop_in_which_the_tally_stands_still(monkeypatch, tmp_path, statistic, given, spare):
+    monkeypatch.setattr("sims.engine.exact.distributions.network.SPARE", spare)  # opened up, or left tangled
+    drift = written(tmp_path, "drift.py", DRIFT)
+    assert_together(monkeypatch, drift, {"place": [3, 20], "luck": [3, 4]}, statistic, given)

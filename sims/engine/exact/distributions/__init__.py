@@ -1,6 +1,8 @@
 """Means, spreads and distributions from a Markov chain.
 
 `solved` answers for one `chain`: distributions by `transient` analysis or by `counting` one tally, the means of powers
-by `exponential`, and what is possible at all by `support`. `sweeping` answers for many cells at once, and `convolution`
-for gains that add up to a target.
+by `exponential`, and what is possible at all by `support`. `convolution` answers for gains that add up to a target.
+
+`moments` and `sweeping` answer for a whole `family` of cells at once, working `backward` from a few `classes` of ends.
+Forwards or backwards, a tally is counted on a `network`.
 """

@@ -1,10 +1,15 @@
 """Chooses how to get a statistic for all the cells that share a graph at once."""
 
+from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from sims.engine.exact.distributions.family import Family, Part
+from sims.engine.exact.distributions.moments import moments
+from sims.engine.exact.distributions.sweeping import swept
 from sims.engine.exact.graphs.graph import Graph
 from sims.engine.exact.graphs.paths import longest
 from sims.engine.exact.graphs.scc import Components
@@ -21,38 +26,82 @@ CLOSE = 1 - 1e-9
 ONE_CELL = 200_000  # transitions that a pass goes over in the time that it takes to work out a small cell alone
 
 
-def together(shared: Shared, statistic: Statistic) -> Array:
-    """The statistic in each cell, or NaN where that cell must be worked out alone."""
+def together(shared: Shared, statistic: Statistic, given: str | None = None) -> Array:
+    """The statistic in each cell, or NaN where that cell must be worked out alone.
+
+    It is left to the caller to see that a condition is not too rare.
+    """
     found = np.full(len(shared.cells), np.nan)
     with suppress(OddsmithError):  # it may be at fault only in an end that is out of reach: each cell alone will tell
-        parts = shared.measures(statistic.measure)
-        first = parts[0][1]
-        if first.fixed and first.kind != "category":
-            for rows, measure in parts:
+        parts = shared.parts(statistic.measure, given)
+        first = parts[0].measure
+        if first.kind == "category":
+            return found
+        if first.fixed:
+            for rows, measure, _ in parts:
                 found[rows] = 0 if statistic.summary == "sd" else measure.values({}, 1)[0]
             return np.where(np.isfinite(found), found, np.nan)
-        if len(found) == 1 or first.fixed or shared.convolves(wanted := shared.wanted(first.tallies, first.variables)):
+        graphs = shared.for_all(shared.wanted(*Measure.columns(parts[0].measures))) if len(found) > 1 else None
+        if graphs is None or len(parts) * len(graphs.graph.target) > len(found) * ONE_CELL:
             return found
-        graphs = shared.graphs(wanted)
-        graph, space = graphs.graph, graphs.space
-        if len(parts) * len(graph.target) > len(found) * ONE_CELL:
-            return found
-        if statistic.summary == "mean" and (means := _means(graphs, parts)) is not None:
+        plain = statistic.summary == "mean" and parts[0].condition is None
+        if plain and (means := _means(graphs, parts)) is not None:
             return means
-        if len(found) >= FEWEST and graph.mover is None:
-            from sims.engine.exact.distributions.sweeping import swept
-
-            return swept(graph, parts, space.column, space.start, statistic)
+        for rows, family in _families(graphs):
+            places = np.full(len(found), -1)
+            places[rows] = np.arange(len(rows))
+            own = [part._replace(rows=some[some >= 0]) for part in parts if (some := places[part.rows]).max() >= 0]
+            found[rows] = _for_family(family, own, statistic)
     return found
 
 
-def _means(graphs: CellGraphs, parts: list[tuple[Array, Measure]]) -> Array | None:
+def _families(graphs: CellGraphs) -> Iterator[tuple[Array, Family]]:
+    """The cells that are worth taking together. At best play, those are the ones that play alike."""
+    graph, space, starts = graphs.graph, graphs.space, _starts(graphs)
+    if graph.mover is None and graphs.size >= FEWEST:
+        yield np.arange(graphs.size), Family(graph, space.column, starts)
+    for rows in _playing_alike(graphs) if graph.mover is not None else ():
+        if len(rows) >= FEWEST:
+            chances = graphs.solved(rows[0])[1]
+            played = replace(graph, outcome=np.arange(len(chances)), odds=chances[:, None], cut=None)
+            played.cut = None if graph.cut is None else graph.cut[graph.outcome]
+            yield rows, Family(played, 0 * rows, starts[rows])
+
+
+def _for_family(family: Family, parts: list[Part], statistic: Statistic) -> Array:
+    measure, is_cut = parts[0].measure, family.graph.is_cut
+    if statistic.summary == "quantile":
+        return swept(family, parts, statistic)
+    if statistic.summary == "mean" and measure.kind == "chance":
+        found = swept(family, parts, statistic)
+        return np.where(is_cut & np.isin(found, (0, 1)), np.nan, found)
+    if is_cut and not measure.is_sum():  # it may grow fast enough for what was cut to matter
+        return np.full(len(family), np.nan)
+    sums = moments(family, parts, deviation=statistic.summary == "sd")
+    found = swept(family, parts, statistic) if sums is None else sums
+    return np.where(np.abs(found) < 1e140, found, np.nan)
+
+
+def _starts(graphs: CellGraphs) -> Array:
+    """Each cell's first state."""
+    return np.asarray(np.concatenate([states for states, _ in graphs.graph.starts])[graphs.space.start])
+
+
+def _playing_alike(graphs: CellGraphs) -> Iterator[Array]:
+    """The rows of each set of cells that have the same probability on every transition."""
+    manners: dict[Any, list[int]] = {}
+    for row in range(graphs.size):
+        manners.setdefault(graphs.manner(row), []).append(row)
+    return map(np.array, manners.values())
+
+
+def _means(graphs: CellGraphs, parts: list[Part]) -> Array | None:
     """The mean in every cell, if the measure is a sum of tallies and of something of the end."""
-    graph, space, measure = graphs.graph, graphs.space, parts[0][1]
+    graph, space, measure = graphs.graph, graphs.space, parts[0].measure
     ends = take(graph.states, graph.ended)
-    starts = np.concatenate([states for states, _ in graph.starts])[space.start]
+    starts = _starts(graphs)
     yes, no = np.full((2, graphs.size), np.nan)  # the mean, and for a chance close to 1 that of its opposite
-    forms = [(rows, measure.linear(ends)) for rows, measure in parts]
+    forms = [(rows, measure.linear(ends)) for rows, measure, _ in parts]
     if any(form is None for _, form in forms):
         return None
 
@@ -74,14 +123,14 @@ def _means(graphs: CellGraphs, parts: list[tuple[Array, Measure]]) -> Array | No
         yes[rows] = found
         if measure.kind == "chance" and len(close := rows[found > CLOSE]):
             no[close] = in_one_pass(close, graph.ended - final, None)
-    if has_loops := bool(np.isnan(yes).any()):
+    if np.isnan(yes).any():
+        if graph.mover is None and graph.odds.shape[1] >= FEWEST:
+            return None  # the columns are quicker side by side
         # One solve serves all the cells that play alike, wherever they start.
-        part_of, manners = np.empty(graphs.size, int), dict[Any, list[int]]()
+        part_of = np.empty(graphs.size, int)
         for place, (rows, _) in enumerate(forms):
             part_of[rows] = place
-        for row in range(graphs.size):
-            manners.setdefault(graphs.manner(row), []).append(row)
-        for alike in map(np.array, manners.values()):
+        for alike in _playing_alike(graphs):
             _, chances, equations = graphs.solved(alike[0])
             for place in np.unique(part_of[alike]) if equations.trap is None else ():
                 rows, (final, reward) = alike[part_of[alike] == place], worth(forms[place][1])
@@ -91,10 +140,10 @@ def _means(graphs: CellGraphs, parts: list[tuple[Array, Measure]]) -> Array | No
                     no[rows] = equations.values(graph.ended - final)[starts[rows]]
     if measure.kind == "chance":
         yes = np.where(yes > CLOSE, np.where(no > 0, np.minimum(1 - no, NEARLY_CERTAIN), 1), yes)
-    return np.where(_doubtful(graph, measure, yes, has_loops) | ~(np.abs(yes) < 1e280), np.nan, yes)
+    return np.where(_doubtful(graph, measure, yes) | ~(np.abs(yes) < 1e280), np.nan, yes)
 
 
-def _doubtful(graph: Graph, measure: Measure, means: Array, has_loops: bool) -> Array:
+def _doubtful(graph: Graph, measure: Measure, means: Array) -> Array:
     """Which of these means need a closer look at their own cell.
 
     A chance of 0 or 1 may come of underflow, or of dice that were cut; and a metric may grow fast enough for what was
@@ -103,10 +152,12 @@ def _doubtful(graph: Graph, measure: Measure, means: Array, has_loops: bool) -> 
     if measure.kind != "chance":
         return np.full(len(means), graph.is_cut and not measure.is_sum())
     extreme: Array = ((means == 0) | (means == 1)) & (not measure.fixed)
-    if graph.is_cut or has_loops or not extreme.any():
+    if graph.is_cut or not extreme.any():
         return extreme
     # No path is less likely than the one with the least odds of any cell at each transition.
     onward = 1.0 * (graph.source != graph.target)
+    if not (components := Components(graph, onward)).acyclic:
+        return extreme
     surprise = -np.log(np.where(graph.odds > 0, graph.odds, 1).min(axis=1, initial=1))[graph.outcome]
-    most = longest(graph, onward, Components(graph, onward), surprise, np.ones(len(graph))).max()
+    most = longest(graph, onward, components, surprise, np.ones(len(graph))).max()
     return extreme & (most > -np.log(FAINTEST))

@@ -10,6 +10,7 @@ import numpy as np
 
 from sims.engine.exact.budget import Boundless, Budget, FarTooLarge, StillGrowing
 from sims.engine.exact.distributions.convolution import Convolved
+from sims.engine.exact.distributions.family import Part
 from sims.engine.exact.distributions.solved import Solved
 from sims.engine.exact.search.first_look import too_large_at_sight
 from sims.engine.exact.search.outcomes import TableTooLarge
@@ -30,6 +31,9 @@ from sims.rows import Array, grouped
 
 Solution: TypeAlias = Solved | Convolved
 
+CONVOLVING = 1000  # what it costs to convolve one cell, in transitions of a graph
+FEWEST_RACES = 12  # cells, for which finding a graph may pay
+
 
 def inputs_of(procedure: Procedure, compiled: Compiled) -> dict[str, Any]:
     """The value of each input, as the kind of number that the rules were compiled for."""
@@ -44,6 +48,7 @@ class Shared:
         self.cells, self.compiled, self.inputs, self.tables = cells, compiled, inputs, tables
         self._graphs: dict[Model, CellGraphs | TooLarge] = {}
         self._hurried: set[Model] = set()  # those whose search was given up early
+        self._for_races: dict[Model, CellGraphs | None] = {}
 
     def take(self, rows: Array) -> "Shared":
         return Shared(self.cells.take(rows), self.compiled, taken(self.inputs, rows), self.tables)
@@ -125,14 +130,35 @@ class Shared:
                     self._hurried.add(model)
         return self._graphs[model]
 
-    def measures(self, text: str) -> list[tuple[Array, Measure]]:
-        """The rows of the cells in which a measure is the same function of the end, with that function."""
-        first = Measure(self.cells.procedure(0), text)
-        metrics = (self.compiled.metrics[name].value for name in first.mentions if name in self.compiled.metrics)
+    def for_all(self, wanted: Wanted) -> CellGraphs | None:
+        """The graph for all the cells at once, unless they are quicker to convolve one by one."""
+        if not self.convolves(wanted):
+            return self.graphs(wanted)
+        model, size = self.compiled.model(wanted), len(self.cells)
+        if model not in self._for_races:
+            self._for_races[model] = None
+            ends = (race(model, taken(self.inputs, np.array([row])), self.tables.__getitem__) for row in (0, size - 1))
+            edges = min(size * CONVOLVING, self.tables.budget.edges)
+            if size >= FEWEST_RACES and all(one is None or one.target * len(one.gains) <= edges for one in ends):
+                with suppress(OddsmithError):
+                    budget = replace(self.tables.budget, edges=4 * edges)
+                    self._for_races[model] = CellGraphs(model, self.inputs, size, self.tables.__getitem__, budget)
+        return self._for_races[model]
+
+    def parts(self, text: str, given: str | None = None) -> list[Part]:
+        """The cells, divided so that a measure and a condition are the same functions of the end within each part."""
+
+        def part(rows: Array) -> Part:
+            procedure = self.cells.procedure(rows[0])
+            condition = Measure(procedure, given) if given else None
+            return Part(rows, Measure(procedure, text), None if condition and condition.fixed else condition)
+
+        first = part(np.zeros(1, int))
+        mentions = {name for measure in first.measures for name in measure.mentions}
+        metrics = (self.compiled.metrics[name].value for name in mentions if name in self.compiled.metrics)
         read = {variable for value in metrics for variable in variables_of(value)}
-        names = first.mentions.union(name for name, variable in self.compiled.inputs.items() if variable in read)
-        parts = self.cells.alike(names)
-        return [(rows, Measure(self.cells.procedure(rows[0]), text) if rows[0] else first) for rows in parts]
+        names = mentions.union(name for name, variable in self.compiled.inputs.items() if variable in read)
+        return [part(rows) if rows[0] else first._replace(rows=rows) for rows in self.cells.alike(names)]
 
     def ready(self, texts: Sequence[str]) -> Iterator["Shared"]:
         """In groups that each share the graphs for these measures. A cell that fails is in a group of its own kind."""

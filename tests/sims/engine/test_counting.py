@@ -1,0 +1,57 @@
+"""A tally's distribution, counted tick by tick, against plain powers of dense matrices."""
+
+import numpy as np
+import pytest
+
+from sims.engine.exact.distributions.solved import Solved
+from sims.engine.exact.graphs.graph import Graph
+from sims.engine.exact.kernels import compiling
+
+SIZE, ENDS, DEGREE = 24, 3, 4
+TALLY, VARIABLE = frozenset({"gold"}), frozenset({"end"})
+
+
+def random_chain(seed, loops):
+    random, inner = np.random.default_rng(seed), SIZE - ENDS
+    source = np.arange(inner).repeat(DEGREE)
+    target = random.integers(np.maximum(source - 3, 0) if loops else source + 1, np.minimum(source + 4, SIZE))
+    target[::DEGREE] = random.integers(np.arange(inner) + 1, SIZE)
+    chances = random.dirichlet(np.full(DEGREE, 3), inner).ravel()
+    gold = random.choice([0, 0, 0, 1, 2, 5], len(target))
+    first = np.minimum(np.arange(SIZE + 1), inner) * DEGREE
+    states = {"end": np.arange(SIZE) % 2}
+    graph = Graph(first, target, np.arange(len(target)), chances[:, None], [], states, {"gold": gold})
+    return Solved(graph, chances, np.bincount([0, 2], [0.75, 0.25], SIZE))
+
+
+def by_matrices(chain, ticks):
+    graph, moves = chain.graph, np.zeros((6, SIZE, SIZE))
+    np.add.at(moves, (graph.gain("gold"), graph.source, graph.target), chain.chances)
+    visits, spreading = np.zeros((ticks + 6, SIZE)), np.linalg.inv(np.eye(SIZE) - moves[0])
+    visits[0] = chain.start
+    for tick in range(ticks):
+        visits[tick] = visits[tick] @ spreading
+        visits[tick + 1 : tick + 6] += visits[tick] @ moves[1:]
+    return visits[:ticks, -ENDS:] @ np.eye(2)[graph.states["end"][-ENDS:]]
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize(("loops", "spare"), [(False, 0), (True, 10**6), (True, -(10**6))])
+@pytest.mark.parametrize("compiled", [False, True])
+def test_the_joint_distribution_of_a_tally_and_the_end(monkeypatch, seed, loops, spare, compiled):
+    monkeypatch.setattr("sims.engine.exact.distributions.network.SPARE", spare)
+    chain = random_chain(seed, loops)
+    with compiling(compiled):
+        endings = chain.endings(TALLY, VARIABLE)
+    found = np.zeros((1000, 2))
+    np.add.at(found, (endings.columns["gold"], endings.columns["end"]), endings.weights)
+    assert found == pytest.approx(by_matrices(chain, len(found)), rel=1e-9, abs=1e-15)
+    assert not endings.open
+
+
+def test_play_past_a_depth_is_kept_as_bounds():
+    chain = random_chain(0, loops=True)
+    endings = chain.endings(TALLY, VARIABLE, depth=5)
+    (rest,) = endings.open
+    assert endings.columns["gold"].max() <= 5 and rest.high["gold"] == np.inf
+    assert rest.weights.sum() == pytest.approx(by_matrices(chain, 1000)[6:].sum())
