@@ -12,6 +12,7 @@ from sims.compiler.files import Contents, RuleFile
 from sims.compiler.modules import ModuleReader
 from sims.compiler.parameters import is_data
 from sims.compiler.values import Evaluator, is_literal
+from sims.engine.model.expressions.syntax import nodes_in
 from sims.errors import did_you_mean
 
 _LIMITS = ' To change its limits too, write constant(value, "What it means.", min=..., max=...).'
@@ -51,7 +52,7 @@ class AmendmentReader(ModuleReader):
 
     def declared(self, name: str, value: ast.expr, statement: ast.stmt) -> Binding:
         old, word = self.originals.get(name), declaration(value, self.module)
-        from_old = any(isinstance(node, ast.Name) and node.id == name for node in ast.walk(value))
+        from_old = any(isinstance(node, ast.Name) and node.id == name for node in nodes_in(value))
         if isinstance(old, Constant) and not word and (from_old or self._is_like(value, old)):
             self._set_default(old.key, value)
             return old
@@ -78,7 +79,7 @@ class AmendmentReader(ModuleReader):
     def _is_like(self, value: ast.expr, old: Constant) -> bool:
         """Whether it is a plain value for this constant, rather than a formula to take its place."""
         if isinstance(value, ast.List | ast.Tuple | ast.Dict):
-            holds_names = any(isinstance(node, ast.Name) for node in ast.walk(value))
+            holds_names = any(isinstance(node, ast.Name) for node in nodes_in(value))
             return self.game.constants[old.key].type is list and not holds_names
         return is_literal(value) or (isinstance(value, ast.Constant) and self.game.constants[old.key].default is None)
 
@@ -176,4 +177,4 @@ class AmendmentReader(ModuleReader):
     def _in_a_declaration(self, name: str) -> bool:
         """As a limit, a list of choices or the like."""
         others = (statement for other, statement in self.own.items() if other != name)
-        return any(isinstance(node, ast.Name) and node.id == name for one in others for node in ast.walk(one))
+        return any(isinstance(node, ast.Name) and node.id == name for one in others for node in nodes_in(one))

@@ -8,6 +8,7 @@ from sims.compiler.bindings import Binding, Formula, Function, Module, Table, Us
 from sims.compiler.language import CHANGING_METHODS, refusal
 from sims.compiler.names import Mentions, resolve
 from sims.engine.model.arithmetic.nodes import MAX_NUMBER
+from sims.engine.model.expressions.syntax import nodes_in
 from sims.errors import TooLarge
 
 MAX_DEPTH = 120  # of statements and expressions within one another; each elif is one more
@@ -355,7 +356,7 @@ class _Walk:
         outer = self.inner
         for loop in node.generators:
             self.visit(loop.iter)
-            parts = list(ast.walk(loop.target))
+            parts = list(nodes_in(loop.target))
             if loop.is_async or any(isinstance(part, ast.Attribute | ast.Subscript) for part in parts):
                 raise self.error(loop.target, "Write a plain name after for.")
             self.inner |= {part.id for part in parts if isinstance(part, ast.Name)}
@@ -372,4 +373,4 @@ _METHODS: dict[type, Callable[[_Walk, Any], None]] = {
 
 
 def _has_call(tree: ast.expr) -> bool:
-    return any(isinstance(node, ast.Call) for node in ast.walk(tree))
+    return any(isinstance(node, ast.Call) for node in nodes_in(tree))

@@ -11,7 +11,7 @@ from sims.engine.model.arithmetic.algebra import equal
 from sims.engine.model.arithmetic.effort import limited_effort
 from sims.engine.model.arithmetic.nodes import Interval, Number, Var, kind_of
 from sims.engine.model.compiled import Compiled, Wanted
-from sims.engine.model.program import OBJECTIVE, Aimed, Block, Choose, Model, Named, walk
+from sims.engine.model.program import OBJECTIVE, Aimed, Block, Choose, Model, Named, Track, walk
 from sims.engine.model.ranges import Ranges
 
 
@@ -32,13 +32,14 @@ def compile_rules(request: Request, needs_aim: Callable[[], object]) -> Compiled
     aim = {} if lowered.objective is None else {OBJECTIVE: lowered.objective}
     results = {name: metric.value for name, metric in lowered.metrics.items()} | aim
     written = Program(frozenset(lowered.inputs.values()), lowered.body, results, _assumed_bounds(lowered))
+    kinds = written.kinds
     written = for_narration(written) if request.narrate else written
     simplified = Simplified(without(written))
 
     def special(tracked: frozenset[str] | None, seen: Mapping[Var, Mapping[str, Named]] | None = None) -> Simplified:
         """Ticks and what is in sight keep more in the state, so a model with them is simplified on its own."""
         aimed = {name: number for name, number in written.results.items() if name == OBJECTIVE}
-        return Simplified(without(replace(written, results=aimed), tracked, seen))
+        return Simplified(without(written.with_results(aimed), tracked, seen))
 
     with_ticks = cache(special)
 
@@ -50,7 +51,7 @@ def compile_rules(request: Request, needs_aim: Callable[[], object]) -> Compiled
             else:
                 own = with_ticks(wanted.tracked) if wanted.seen is None else special(wanted.tracked, wanted.seen)
                 found = make(own, replace(wanted, ends=frozenset(), tallies=frozenset(), seen=None))
-            if found.aim is None and holds(found.body, Choose):
+            if found.aim is None and Choose in kinds and holds(found.body, Choose):
                 needs_aim()
             return found
 
@@ -64,7 +65,8 @@ def compile_rules(request: Request, needs_aim: Callable[[], object]) -> Compiled
     compiled.ends, compiled.tallies, compiled.limits = simplified.ends, simplified.tallies, simplified.limits
     compiled.model, compiled.least_model = giving(Simplified.model), giving(Simplified.least_model)
     compiled.play = simplified.program.body
-    compiled.tracked, compiled.in_sight = tracked_in(lowered.body), _in_sight(lowered.body)
+    compiled.tracked = tracked_in(lowered.body) if Track in kinds else {}
+    compiled.in_sight = _in_sight(lowered.body) if Choose in kinds else {}
     if request.narrate:
         compiled.narrated, compiled.narrated_metrics = written.body, named(written.results)
     return compiled
@@ -72,5 +74,6 @@ def compile_rules(request: Request, needs_aim: Callable[[], object]) -> Compiled
 
 def _in_sight(block: Block) -> dict[Var, Mapping[str, Named]]:
     """Without the choices of a call that has its own objective, which are solved apart."""
-    apart = {inner for one in walk(block) if isinstance(one, Aimed) for inner in walk(one.body)}
-    return {one.sides[0].output: one.seen for one in walk(block) if isinstance(one, Choose) and one not in apart}
+    statements = walk(block)
+    apart = {inner for one in statements if isinstance(one, Aimed) for inner in walk(one.body)}
+    return {one.sides[0].output: one.seen for one in statements if isinstance(one, Choose) and one not in apart}

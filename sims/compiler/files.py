@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from functools import cache
+from os.path import realpath
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
@@ -26,7 +27,7 @@ class RuleFile(NamedTuple):
 
     @staticmethod
     def at(path: str | Path, name: str | None = None) -> "RuleFile":
-        return RuleFile(name or str(path), Path(path).resolve())
+        return RuleFile(name or str(path), Path(realpath(path)))
 
     @staticmethod
     def built_in(game: str, module: str = "") -> "RuleFile":
@@ -89,7 +90,8 @@ class Contents:
 
 def _as_named(file: RuleFile) -> Path:
     """The path as the designer wrote it, for messages, if that leads to the file from here."""
-    return Path(file.name) if Path(file.name).resolve() == file.path else file.path
+    named = Path(file.name)
+    return named if named == file.path or realpath(named) == str(file.path) else file.path
 
 
 _built_in_text = cache(read_text)

@@ -7,6 +7,7 @@ from typing import Any
 
 from sims.compiler.bindings import Binding, Constant, Function
 from sims.engine.model.dice import parsed
+from sims.engine.model.expressions.syntax import nodes_in
 from sims.errors import OddsmithError
 
 
@@ -16,13 +17,13 @@ def rolls_in_words(procedure: Function, reach: Iterable[Binding], values: Mappin
     for function in (one for one in reach if isinstance(one, Function) and one.uses.dice):
         if function.module.source.name.startswith("sims/"):
             continue  # the manual explains the built-in games' dice
-        names = (node for node in ast.walk(function.tree) if isinstance(node, ast.Name))
+        names = (node for node in nodes_in(function.tree) if isinstance(node, ast.Name))
         assigned = {node.id for node in names if isinstance(node.ctx, ast.Store)}
         bound = function.module.names.items()
         known = {name: values.get(one.key) for name, one in bound if isinstance(one, Constant)}
         known |= {name: values.get(name) if function is procedure else None for name in function.arguments}
         known |= dict.fromkeys(assigned)
-        calls = (node for node in ast.walk(function.tree) if isinstance(node, ast.Call))
+        calls = (node for node in nodes_in(function.tree) if isinstance(node, ast.Call))
         pools = [call.args[0] for call in calls if call.args and getattr(call.func, "id", "") == "pool"]
         # The words say how the dice are added up, which a pool's are not.
         for text in (_text(dice, known) for dice in function.uses.dice if dice not in pools):

@@ -17,6 +17,7 @@ from sims.compiler.parameters import is_data, is_dice
 from sims.compiler.source import MAX_CELLS
 from sims.compiler.values import Evaluator, NotPlain
 from sims.engine.model.arithmetic.nodes import MAX_NUMBER
+from sims.engine.model.expressions.syntax import nodes_in
 from sims.errors import OddsmithError, TooLarge, did_you_mean, plain
 
 Rows: TypeAlias = list[tuple[Any, dict[Any, Any]]]  # each row's name and its cells by heading, as they were written
@@ -90,7 +91,7 @@ def _written_out(source: Formula, key: str, game: Declarations) -> Rows:
             return float(f"{found[1]}e-2") if (found := _PERCENTAGE.fullmatch(node.value.strip())) else node.value
         if isinstance(node, ast.Constant):
             return node.value
-        if not any(isinstance(part, ast.Name) for part in ast.walk(node)):
+        if not any(isinstance(part, ast.Name) for part in nodes_in(node)):
             try:
                 return Evaluator(game.constants)(node, module)
             except NotPlain:

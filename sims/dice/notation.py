@@ -14,7 +14,7 @@ from sims.dice.draw import VALUE, Draw, Outcome, least_likely
 from sims.dice.hand import Hand
 from sims.dice.limits import Budget
 from sims.dice.modifiers import Source, explodes_two_ways, two_way_explosion
-from sims.dice.parser import Parser
+from sims.dice.parser import PLAIN_DICE, Parser
 from sims.dice.ranks import Kind, Reading, may_lose, read_together
 from sims.dice.rolls import Member, Roller, blame
 from sims.dice.score import Score
@@ -117,7 +117,7 @@ def parse(text: str, format: int | None = None) -> Notation:
     root = Parser(Source(*out_of_chat(modernized(text) if format == 1 else text))).parse()
     roller = Roller({})
     for part in parts_of(root):  # what makes no sense is refused now, unless that rests on a variable
-        if isinstance(part, Pool):
+        if isinstance(part, Pool) and not PLAIN_DICE.fullmatch(part.text):
             if len(part.members) == 1 and isinstance(part.members[0], Dice) and not variables_in(part):
                 roller.members(part)
                 with blame(part.text):

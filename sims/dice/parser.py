@@ -33,6 +33,8 @@ FORMAT_1_MODIFIERS = ("ro", "r", "!!", "!", "kh", "kl", "k", "dh", "dl", "d")
 TAKE_NOTHING = ("s", "sa", "sd", "even", "odd")
 TAKE_A_NUMBER = ("kh", "kl", "k", "dh", "dl", "d", "min", "max")
 NUMBER = re.compile(r"[0-9]*\.?[0-9]+")
+# Most dice: few enough and small enough to be within every limit, and with no modifier.
+PLAIN_DICE = re.compile(r"([1-9][0-9]?)?d([1-9][0-9]{0,2})(?=$| ?[-+*)])")
 LOWER_CASE = str.maketrans("ABCDEFGHIJKLMNOPQRSTUVWXYZ", "abcdefghijklmnopqrstuvwxyz")
 
 
@@ -171,6 +173,10 @@ class Parser:
 
     def atom(self) -> Part:
         start = self.next
+        if plain := PLAIN_DICE.match(self.text, start):
+            self.place = plain.end()
+            dice = Dice(Number(int(plain[1] or 1)), Number(int(plain[2])), text=plain[0])
+            return Part(Pool((dice,), (), (), plain[0]), start, self.place, 2)
         if self.take("{"):
             members = self.enclosed(start, "}")
             return self.pool(tuple(member.node for member in members), start, members)

@@ -1,6 +1,5 @@
 """The parts of a piece of dice notation. `text` is what was written, for messages."""
 
-from collections.abc import Iterator
 from math import inf
 from typing import NamedTuple, TypeAlias
 
@@ -105,13 +104,15 @@ Node: TypeAlias = Number | Variable | Operation | Pool
 ONE = Number(1)
 
 
-def parts_of(part: object) -> Iterator[object]:
+def parts_of(part: object) -> list[object]:
     """It and all that is inside it, in the order written."""
-    waiting = [part]
-    while waiting:
-        if isinstance(part := waiting.pop(), tuple):
-            yield part
-            waiting += reversed(part)
+    if not isinstance(part, tuple):
+        return []
+    found: list[object] = [part]
+    for inner in part:
+        if isinstance(inner, tuple) and inner:
+            found += parts_of(inner)
+    return found
 
 
 def variables_in(part: object) -> list[str]:

@@ -57,7 +57,7 @@ def _read(cx: Context, read: Callable[[], Any]) -> Any:
     except TooLarge as error:
         cx.fail(str(error))
     except OddsmithError as error:
-        (cx.fail if cx.statements or cx.facts.known else cx.mistake)(str(error))
+        (cx.fail if cx.statements or cx.facts.tested else cx.mistake)(str(error))
 
 
 def roll(cx: Context, dice: Value) -> Value:

@@ -7,7 +7,7 @@ from sims.compiler.lower import sequences
 from sims.compiler.lower.context import Context
 from sims.compiler.lower.operators import equals, truth
 from sims.compiler.lower.sequences import runs_of
-from sims.compiler.lower.sight import in_sight, named, options_of
+from sims.compiler.lower.sight import InSight, named, options_of
 from sims.compiler.lower.text import as_words, shown
 from sims.compiler.lower.values import NUMBER, OneOf, Ref, Runs, Value, among, called, gather, is_static
 from sims.engine.model.arithmetic.algebra import above, add, all_of, any_of, equal, negated, total
@@ -93,7 +93,7 @@ def _in_turn(cx: Context, side: Side, opponent: Any) -> Any:
         if rule:
             return _by_policy(cx, rule, side)
         options = _options(cx, side)
-        cx.play(Choose((options,), opponent, in_sight(cx)))
+        cx.play(Choose((options,), opponent, InSight(cx)))
         return options.output
 
     if players == opponents:
@@ -106,7 +106,7 @@ def _in_secret(cx: Context, sides: list[Side]) -> list[Any]:
     rules = [_rule(cx, side, bool(at)) for at, side in enumerate(sides)]
     free = {at: _options(cx, side) for at, side in enumerate(sides) if len(side.runs) > 1 and not rules[at]}
     if free:
-        cx.play(Choose(tuple(free.values()), list(free) == [1], in_sight(cx)))
+        cx.play(Choose(tuple(free.values()), list(free) == [1], InSight(cx)))
     return [
         free[at].output if at in free else _by_policy(cx, rule, side) if rule else 0
         for at, (side, rule) in enumerate(zip(sides, rules, strict=True))

@@ -15,6 +15,7 @@ from sims.compiler.lower.shapes import reachable
 from sims.compiler.lower.values import NOTHING, OneOf, Runs, Value, clock
 from sims.engine.model.arithmetic.algebra import above, add, all_of, negated, select
 from sims.engine.model.arithmetic.nodes import Number, bounds_of
+from sims.engine.model.expressions.syntax import nodes_in
 
 Comprehension = ast.ListComp | ast.GeneratorExp | ast.DictComp
 
@@ -141,4 +142,5 @@ class _Generation:
 
 
 def _may_fail(element: ast.expr) -> bool:
-    return any(isinstance(part, ast.Subscript | ast.Div | ast.FloorDiv | ast.Mod) for part in ast.walk(element))
+    risky = ast.Subscript, ast.Div, ast.FloorDiv, ast.Mod
+    return any(isinstance(part, risky) or isinstance(getattr(part, "op", None), risky) for part in nodes_in(element))

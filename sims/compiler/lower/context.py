@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Callable, Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass, field, replace
 from math import inf, isinf
 from typing import Any, NoReturn
@@ -170,11 +171,15 @@ class Context:
         showing: Mapping[str, Value] | None = None,
     ) -> None:
         """For rules that go wrong in the play where `bad` holds. The message shows the values that the line names."""
+        if bad is False:
+            return
         if (bad := self.decided(bad)) is True:
             raise DeadEnd(self._check(True, message, showing))
-        repeats = (isinstance(one, Check) and one.bad is bad and one.about is None for one in self.statements[-4:])
-        if bad is not False and not any(repeats):
-            self.statements.append(replace(self._check(bad, message, showing), about=about, kind=kind))
+        if bad is not False and not any(
+            isinstance(one, Check) and one.bad is bad and one.about is None for one in self.statements[-4:]
+        ):
+            made = self._check(bad, message, showing)
+            self.statements.append(Check(bad, made.message, made.values, about, kind))
 
     def _check(self, bad: Number, message: str, showing: Mapping[str, Value] | None = None) -> Check:
         source, node = self.module.source, self.node
@@ -202,6 +207,12 @@ class Context:
         self.statements.append(check)
         self.sized[check] = site
         return low, high
+
+    def snapshot(self) -> "Context":
+        """The names and lists as they are now, for work that is put off until someone asks for it."""
+        kept = copy(self)
+        kept.state, kept.callers = self.state.copy(), [dict(frame) for frame in self.callers]
+        return kept
 
     def endless(self) -> NoReturn:
         """For what follows a loop that cannot end."""
@@ -245,7 +256,7 @@ class Context:
         return self.merge(test, forked, self.side(test, True, yes), self.side(test, False, no))
 
     def side(self, test: Node, holds: bool, run: Callable[[], Value]) -> Branch:
-        self.spend(1 + (len(self.state.variables) + len(self.state.heap) + len(self.facts.known)) // 16)
+        spend(EFFORT_OF_A_STEP + (len(self.state.variables) + len(self.state.heap) + len(self.facts.tested)) // 4)
         return self.follow(Branch(self.state.copy(), self.facts.given(test, holds)), run)
 
     def follow(self, branch: Branch, run: Callable[[], Value]) -> Branch:
@@ -265,7 +276,9 @@ class Context:
 
     def merge(self, test: Node, forked: int, a: Branch, b: Branch) -> Value:
         """Joins the two sides of a test, which parted when the clock read `forked`, and gives their value."""
-        if all(isinstance(one, Check) and one not in self.sized for one in (*a.statements, *b.statements)):
+        if not (a.statements or b.statements):
+            pass
+        elif all(isinstance(one, Check) and one not in self.sized for one in (*a.statements, *b.statements)):
             for holds, checks in ((test, a.statements), (negated(test), b.statements)):
                 self.statements += [
                     replace(one, bad=all_of((holds, one.bad))) for one in checks if isinstance(one, Check)
@@ -282,7 +295,7 @@ class Context:
 
     def narrowed(self, value: Value) -> Value:
         """Without the options that the tests on the way here rule out, such as None after `if target:`."""
-        if not isinstance(value, OneOf) or not self.facts.known or None not in value.options:
+        if not isinstance(value, OneOf) or not self.facts.tested or None not in value.options:
             return value
         is_none = equal(value.tag, value.options.index(None))
         return among(value, lambda option: option is not None) if self.facts.decided(is_none) is False else value
@@ -308,16 +321,23 @@ class Context:
 
 
 def _joined(test: Node, forked: int, a: State, b: State) -> State:
+    """`a` is changed into it."""
     variables, others = a.variables, b.variables
     for name in variables | others:
         if (value := variables.get(name, UNSET)) is not (other := others.get(name, UNSET)):
             variables[name] = join(test, value, other)
     heap = b.heap | a.heap
     for ref in heap:
-        if ref.born < forked:  # anything younger exists on only one side
-            heap[ref] = join_contents(test, a.contents(ref), b.contents(ref))
-    returned, broke = select(test, a.returned, b.returned), select(test, a.broke, b.broke)
-    return State(variables, heap, returned, broke, select(test, a.stopped, b.stopped), join(test, a.result, b.result))
+        # Anything younger than the test exists on only one side.
+        if ref.born < forked and (ours := a.heap.get(ref, ref.initial)) is not (theirs := b.heap.get(ref, ref.initial)):
+            heap[ref] = join_contents(test, ours, theirs)
+    a.heap = heap
+    if a.stopped is not False or b.stopped is not False or a.broke is not b.broke or a.returned is not b.returned:
+        a.returned, a.broke = select(test, a.returned, b.returned), select(test, a.broke, b.broke)
+        a.stopped = select(test, a.stopped, b.stopped)
+    if a.result is not b.result:
+        a.result = join(test, a.result, b.result)
+    return a
 
 
 def plain_message(check: Check, peek: Callable[[Number], Any]) -> OddsmithError:

@@ -8,7 +8,7 @@ from typing import Any
 
 from sims.compiler.lower import access, dicts, sequences, slips
 from sims.compiler.lower.comprehensions import added_up, generated, rolls_for_each
-from sims.compiler.lower.context import Context
+from sims.compiler.lower.context import EFFORT_OF_A_STEP, Context
 from sims.compiler.lower.names import set_in
 from sims.compiler.lower.operators import arithmetic, as_number, compare, no_such, truth
 from sims.compiler.lower.text import as_words, text_of
@@ -30,12 +30,17 @@ from sims.compiler.lower.values import (
 )
 from sims.compiler.lower.words import WORDS
 from sims.engine.model.arithmetic.algebra import add, negated, negative
+from sims.engine.model.arithmetic.effort import spend
 from sims.engine.model.arithmetic.nodes import MAX_NUMBER, Number, kind_of
 from sims.engine.model.arithmetic.operators import SIGNS, neat
+from sims.engine.model.expressions.code import COMPARISONS
+
+_GENERATING = ast.GeneratorExp, ast.ListComp
+_WORDS = {name: Word(name) for name in WORDS}
 
 
 def evaluate(cx: Context, node: ast.expr) -> Value:
-    cx.spend(1)
+    spend(EFFORT_OF_A_STEP)
     if (rule := _RULES.get(type(node))) is None:
         cx.node = node
         cx.mistake("This is not something that rules can use.")
@@ -76,6 +81,8 @@ def _short_circuit(cx: Context, node: ast.BoolOp, parts: Sequence[ast.expr], rea
 
 def _constant(cx: Context, node: ast.Constant) -> Value:
     value, cx.node = node.value, node
+    if type(value) is str or (type(value) is int and value <= MAX_NUMBER):
+        return value
     if not isinstance(value, int | float | str | None):
         cx.mistake("This is not a value that rules can use.")
     if isinstance(value, int | float) and not abs(value) <= MAX_NUMBER:
@@ -86,11 +93,12 @@ def _constant(cx: Context, node: ast.Constant) -> Value:
 def _name(cx: Context, node: ast.Name) -> Value:
     name, cx.node = node.id, node
     if name in cx.state.variables:
-        return access.defined(cx, cx.state.variables[name], name)
+        value = cx.state.variables[name]
+        return value if isinstance(value, NUMBER) else access.defined(cx, value, name)
     if (binding := cx.module.names.get(name)) is not None:
         return access.bound_value(cx, binding)
     if name in WORDS:
-        return Word(name)
+        return _WORDS[name]
     if name in set_in(cx.function.tree) and cx.module is cx.function.module:
         cx.fail(f"{name} has no value yet.")
     known = [*cx.state.variables, *cx.module.names]
@@ -123,10 +131,13 @@ def _comparison(cx: Context, node: ast.Compare, left: Value = NOTHING, at: int =
     left = needed(cx, node.left) if at == 0 else left
     right = needed(cx, node.comparators[at])
     cx.node = node
-    slips.check_comparison(
-        cx, node.ops[at], (node.comparators[at - 1] if at else node.left, node.comparators[at]), left, right
-    )
-    holds = compare(cx, node.ops[at], left, right)
+    test = node.ops[at]
+    if isinstance(left, NUMBER) and isinstance(right, NUMBER) and type(test) in COMPARISONS:
+        holds = COMPARISONS[type(test)](left, right)
+    else:
+        written = node.comparators[at - 1] if at else node.left, node.comparators[at]
+        slips.check_comparison(cx, test, written, left, right)
+        holds = compare(cx, test, left, right)
     if at + 1 == len(node.ops):
         return holds
     return cx.branch(holds, lambda: _comparison(cx, node, right, at + 1), lambda: False)
@@ -177,9 +188,15 @@ def _items(cx: Context, parts: Sequence[ast.expr]) -> Runs:
 
 
 def _values(cx: Context, parts: Sequence[ast.expr]) -> list[Value]:
-    runs = _items(cx, parts)
-    starred = any(isinstance(part, ast.Starred) for part in parts)
-    return sequences.exactly(cx, Ref("list", runs)) if starred else [item for item, _ in runs]
+    if ast.Starred in map(type, parts):
+        return sequences.exactly(cx, Ref("list", _items(cx, parts)))
+    return [evaluate(cx, part) for part in parts]
+
+
+def _tuple(cx: Context, node: ast.Tuple) -> Value:
+    if ast.Starred in map(type, node.elts):
+        return sequences.as_tuple(cx, Ref("list", _items(cx, node.elts)))
+    return sequences.new_tuple(cx, [evaluate(cx, part) for part in node.elts])
 
 
 def _dict(cx: Context, node: ast.Dict) -> Value:
@@ -232,15 +249,17 @@ def _gap(cx: Context, part: ast.FormattedValue) -> Gap:
 
 def _call(cx: Context, node: ast.Call) -> Value:
     function = evaluate(cx, node.func)
-    match function, node:
-        case Word("sum"), ast.Call(args=[ast.GeneratorExp() | ast.ListComp() as made], keywords=[]):
-            if rolls_for_each(cx, made):
-                return added_up(cx, made)
-        case Word("any" | "all" as word), ast.Call(args=[ast.GeneratorExp() as made], keywords=[]):
-            return WORDS[word](cx, Ref("list", generated(cx, made, until=word == "any")))
-        case Method(owner, "get" | "count"), ast.Call(args=[sought, *_]):
-            slips.check_sought(cx, sought, owner)
-    args, keywords = _values(cx, node.args), dict[str, Value]()
+    first = node.args[0] if node.args else None
+    if isinstance(function, Word):
+        if isinstance(first, _GENERATING) and len(node.args) == 1 and not node.keywords:
+            if function.name == "sum" and rolls_for_each(cx, first):
+                return added_up(cx, first)
+            if function.name in ("any", "all") and isinstance(first, ast.GeneratorExp):
+                return WORDS[function.name](cx, Ref("list", generated(cx, first, until=function.name == "any")))
+    elif isinstance(function, Method) and first and function.name in ("get", "count"):
+        slips.check_sought(cx, first, function.owner)
+    args = _values(cx, node.args)
+    keywords: dict[str, Value] = {}
     for keyword in node.keywords:
         value = evaluate(cx, keyword.value)
         keywords |= {keyword.arg: value} if keyword.arg else _keywords(cx, value)
@@ -275,7 +294,7 @@ _RULES: dict[type, Callable[[Context, Any], Value]] = {
     ast.Attribute: _attribute,
     ast.Subscript: _subscript,
     ast.Call: _call,
-    ast.Tuple: lambda cx, node: sequences.as_tuple(cx, Ref("list", _items(cx, node.elts))),
+    ast.Tuple: _tuple,
     ast.List: lambda cx, node: Ref("list", _items(cx, node.elts)),
     ast.Dict: _dict,
     ast.JoinedStr: _f_string,

@@ -9,7 +9,7 @@ from sims.compiler.lower import sequences
 from sims.compiler.lower.context import Branch, Context, DeadEnd
 from sims.compiler.lower.names import effects_of, read_in
 from sims.compiler.lower.shapes import Shape
-from sims.compiler.lower.values import NOTHING, Ref, Runs, Span, Value
+from sims.compiler.lower.values import NOTHING, OneOf, Ref, Runs, Span, Value
 from sims.engine.model.arithmetic.algebra import above, add, all_of, at_least, equal, multiply, negated, subtract
 from sims.engine.model.arithmetic.nodes import Node, Number, Var, by_age, same
 from sims.engine.model.arithmetic.rewriting import assuming
@@ -171,7 +171,8 @@ class Rounds:
         for name in self.likely:
             if name in shape.variables:
                 shape.loosen(name)
-        shape.loosen_fields(effects_of(self.node, cx.module).fields, read_in(self.node))
+        if any(isinstance(value, Ref | OneOf | tuple) for value in entry.variables.values()):
+            shape.loosen_fields(effects_of(self.node, cx.module).fields, read_in(self.node))
         holds: list[Number] = []
 
         def one_round() -> tuple[Any, dict[Any, Number]]:

@@ -7,13 +7,14 @@ from typing import Any
 
 from sims.compiler.bindings import Row
 from sims.compiler.lower.values import NUMBER, OneOf, Ref, Value
+from sims.engine.model.expressions.syntax import nodes_in
 from sims.engine.model.program import Named
 
 
 def named_in(node: ast.AST, variables: Mapping[str, Value], contents: Callable[[Ref], Any]) -> dict[str, Value]:
     """The variables and fields that an expression or an assignment names."""
     named = {}
-    for part in ast.walk(node) if isinstance(node, ast.expr | ast.Assign | ast.AugAssign) else ():
+    for part in nodes_in(node) if isinstance(node, ast.expr | ast.Assign | ast.AugAssign) else ():
         match part:
             case ast.Name(id=name) if name in variables:
                 named[name] = variables[name]

@@ -1,26 +1,50 @@
 """What the text of a function says about its names, without following it."""
 
 import ast
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 
 from sims.compiler.bindings import Formula, Function, Module
 from sims.compiler.language import CHANGING_METHODS, PLAY, WORDS
+from sims.engine.model.expressions.syntax import children, nodes_in
 
 
-@lru_cache(4096)
+class _Text:
+    """What some rules mention."""
+
+    __slots__ = ("marked", "read", "set")
+
+    def __init__(self, node: ast.AST) -> None:
+        read: set[str] = set()
+        stored: set[str] = set()
+        self.marked: list[ast.AST] = []  # the parts that bear on `Effects`
+        waiting = [node]
+        for part in waiting:
+            if type(part) is ast.Name:
+                (stored if type(part.ctx) is ast.Store else read).add(part.id)
+            elif part is not node and isinstance(part, ast.stmt):  # loops and branches ask of the same lines again
+                inner = _text(part)
+                read |= inner.read
+                stored |= inner.set
+                self.marked += inner.marked
+            elif type(part) is not ast.Constant:
+                waiting += children(part)
+                if type(part) in _MARKED:
+                    self.marked.append(part)
+        self.read, self.set = frozenset(read), frozenset(stored)
+
+
+_MARKED = {ast.Attribute, ast.Subscript, ast.AugAssign, ast.While, ast.Call}
+_text = lru_cache(8192)(_Text)
+
+
 def read_in(node: ast.AST) -> frozenset[str]:
-    return frozenset(
-        part.id for part in ast.walk(node) if isinstance(part, ast.Name) and isinstance(part.ctx, ast.Load)
-    )
+    return _text(node).read
 
 
-@lru_cache(1024)
 def set_in(node: ast.AST) -> frozenset[str]:
-    return frozenset(
-        part.id for part in ast.walk(node) if isinstance(part, ast.Name) and isinstance(part.ctx, ast.Store)
-    )
+    return _text(node).set
 
 
 @lru_cache(256)
@@ -55,9 +79,9 @@ def _live_before(
         elif isinstance(statement, ast.Return):
             live = read_in(statement)
         elif isinstance(statement, ast.AugAssign):
-            live = live | read_in(statement) | set_in(statement.target)
+            live = live | read_in(statement) | set_in(statement)
         elif isinstance(statement, ast.Assign):
-            live = live.difference(*map(set_in, statement.targets)) | read_in(statement)
+            live = live.difference(*map(_assigned, statement.targets)) | read_in(statement)
         elif isinstance(statement, ast.AnnAssign) and statement.value:
             live = live - set_in(statement.target) | read_in(statement.value) | read_in(statement.target)
         else:
@@ -65,14 +89,8 @@ def _live_before(
     return live
 
 
-def _parts(node: ast.AST, module: Module) -> Iterator[tuple[ast.AST, Module]]:
-    """Each part of this, and of the functions that it may call."""
-    named = (module.names.get(name) for name in sorted(read_in(node)))
-    called = [one for one in named if isinstance(one, Function)]
-    for function in called:
-        called += [one for one in function.uses.bindings if isinstance(one, Function) and one not in called]
-    for tree, home in [(node, module), *((function.tree, function.module) for function in called)]:
-        yield from ((part, home) for part in ast.walk(tree))
+def _assigned(target: ast.expr) -> Iterable[str]:
+    return (target.id,) if type(target) is ast.Name else set_in(target)
 
 
 @dataclass
@@ -88,26 +106,39 @@ class Effects:
 
 @lru_cache(4096)
 def effects_of(node: ast.AST, module: Module) -> Effects:
-    found = Effects()
-    for part, home in _parts(node, module):
+    """Those of the functions that it may call count too."""
+    called = [one for one in map(module.names.get, read_in(node)) if isinstance(one, Function)]
+    if not called:
+        return _own_effects(node, module)
+    for function in called:
+        called += [one for one in function.uses.bindings if isinstance(one, Function) and one not in called]
+    each = [_own_effects(node, module), *(_own_effects(one.tree, one.module) for one in called)]
+    flags = (any(getattr(one, name) for one in each) for name in ("plays", "changes", "stores", "loops"))
+    return Effects(*flags, fields=set().union(*(one.fields for one in each)))  # type: ignore[misc]
+
+
+@lru_cache(4096)
+def _own_effects(node: ast.AST, module: Module) -> Effects:
+    text = _text(node)
+    found = Effects(plays=any(name not in module.names for name in (text.read | text.set) & PLAY.keys()))
+    for part in text.marked:
         match part:
-            case ast.Name(id=name):
-                found.plays |= name in PLAY and name not in home.names
+            case ast.Call():
+                if _is_unknown(part.func, module):
+                    found.plays = found.changes = True
+            case ast.AugAssign():
+                found.changes |= isinstance(part.value, ast.List)
+            case ast.While():
+                found.loops = True
             case ast.Attribute(attr=name, ctx=ast.Store()):
                 found.changes = found.stores = True
                 found.fields.add(name)
             case ast.Subscript(ctx=ast.Store()):
                 found.changes = found.stores = True
-            case ast.AugAssign(value=ast.List()):
-                found.changes = True
-            case ast.While():
-                found.loops = True
             case ast.Attribute(attr=name, value=owner):
-                of_game = isinstance(owner, ast.Name) and isinstance(home.names.get(owner.id), Module)
+                of_game = isinstance(owner, ast.Name) and isinstance(module.names.get(owner.id), Module)
                 found.plays |= name == "draw" or of_game
                 found.changes |= name in CHANGING_METHODS
-            case ast.Call(func=called) if _is_unknown(called, home):
-                found.plays = found.changes = True
     return found
 
 
@@ -124,7 +155,7 @@ def may_play(node: ast.AST, module: Module) -> bool:
 
 def may_choose(node: ast.AST, module: Module) -> bool:
     """Whether it has a choice, or calls a function by name that may."""
-    names = {part.id for part in ast.walk(node) if isinstance(part, ast.Name)}
+    names = read_in(node)
     called = (one for name in names if isinstance(one := module.names.get(name), Function))
     return not names.isdisjoint(("choose", "choose_together")) or any(
         one.tree is not node and may_choose(one.tree, one.module) for one in called
@@ -136,7 +167,8 @@ def may_change(node: ast.AST, module: Module) -> bool:
 
 
 def may_act(node: ast.AST, module: Module) -> bool:
-    return may_play(node, module) or may_change(node, module)
+    effects = effects_of(node, module)
+    return effects.plays or effects.changes
 
 
 def plays_without_dice(node: ast.expr, module: Module) -> bool:
@@ -144,7 +176,7 @@ def plays_without_dice(node: ast.expr, module: Module) -> bool:
     return any(
         (isinstance(part, ast.Attribute) and part.attr == "draw")
         or (isinstance(part, ast.Name) and part.id in PLAY.keys() - {"roll", "pool"} and part.id not in module.names)
-        for part in ast.walk(node)
+        for part in nodes_in(node)
     )
 
 
@@ -152,7 +184,7 @@ def plays_without_dice(node: ast.expr, module: Module) -> bool:
 def builds_or_indexes(loop: ast.For) -> bool:
     """Whether a loop makes a list longer, or picks items by its own variable. Such a loop is best written out."""
     own = set_in(loop.target)
-    for part in (part for statement in loop.body for part in ast.walk(statement)):
+    for part in (part for statement in loop.body for part in _text(statement).marked):
         if isinstance(part, ast.Attribute) and part.attr in ("append", "extend", "insert"):
             return True
         if isinstance(part, ast.AugAssign) and isinstance(part.value, ast.List | ast.Tuple):

@@ -9,6 +9,7 @@ from functools import lru_cache
 
 from sims.compiler.bindings import Function
 from sims.compiler.lower.names import may_act, read_in, set_in
+from sims.engine.model.expressions.syntax import children, nodes_in
 
 _ORDER_BLIND = {"sum", "len", "min", "max", "sorted", "any", "all", "bool", "deck", "by_face", "subsets", "pick"}
 _METHODS = {"append", "extend", "count", "remove"}
@@ -34,7 +35,7 @@ def is_unordered(name: str, function: Function) -> bool:
 class _Reader:
     def __init__(self, function: Function) -> None:
         self.tree, self.module = function.tree, function.module
-        self.parents = {child: parent for parent in ast.walk(self.tree) for child in ast.iter_child_nodes(parent)}
+        self.parents = {child: parent for parent in nodes_in(self.tree) for child in children(parent)}
         self.own = set_in(self.tree).union(function.arguments)
         self._known: dict[str, bool] = {}
 
@@ -76,7 +77,7 @@ class _Reader:
                 return target == name
             case ast.comprehension(iter=items) if items is node:
                 made = self.parents[parent]
-                parts = [part for part in ast.iter_child_nodes(made) if part is not parent] + parent.ifs
+                parts = [part for part in children(made) if part is not parent] + parent.ifs
                 return not any(may_act(part, self.module) for part in parts) and self.is_blind_to(made, name)
             case ast.For(iter=items) if items is node:
                 return self._only_adds_up(parent)
@@ -95,13 +96,13 @@ class _Reader:
 
     def _only_adds_up(self, loop: ast.For) -> bool:
         """Whether a loop only adds to numbers that it does not read."""
-        statements = [part for line in loop.body for part in ast.walk(line) if isinstance(part, ast.stmt)]
+        statements = [part for line in loop.body for part in nodes_in(line) if isinstance(part, ast.stmt)]
         adding = [one for one in statements if isinstance(one, ast.AugAssign) and isinstance(one.op, ast.Add | ast.Sub)]
         if loop.orelse or not all(
             one in adding or isinstance(one, ast.If | ast.Pass | ast.Continue) for one in statements
         ):
             return False
-        inside, own = set(ast.walk(loop)), set_in(loop.target)
+        inside, own = set(nodes_in(loop)), set_in(loop.target)
         read_later = any(isinstance(one, ast.Name) and one.id in own and one not in inside for one in self.parents)
         changed = frozenset().union(*map(set_in, loop.body))
         acts = any(may_act(line, self.module) for line in loop.body)

@@ -17,6 +17,7 @@ from sims.compiler.lower.values import OneOf, Ref, Value, called, is_set, once_e
 from sims.engine.model.arithmetic.algebra import lookup
 from sims.engine.model.arithmetic.effort import TooLong
 from sims.engine.model.arithmetic.nodes import Interval, Node, Number, Var
+from sims.engine.model.expressions.syntax import nodes_in
 from sims.engine.model.program import OPPONENTS, Block, Choose, Named, walk
 from sims.engine.model.ranges import Analysis, hull
 from sims.errors import OddsmithError
@@ -103,9 +104,7 @@ def _lower(cx: Context, request: Request) -> Lowered:
         arguments = {name: _argument(cx, request, name) for name in function.arguments}
         cx.state.variables = dict(arguments)
         result = calls.body_of(cx, function)
-        cx.node = next(
-            (one for one in reversed(list(ast.walk(function.tree))) if isinstance(one, ast.Return)), function.tree
-        )
+        cx.node = _last_return(function.tree)
         metrics = _metrics(cx, result)
         lowered.metrics = {name: _metric(cx, name, value) for name, value in metrics.items()}
         if cx.opponent_plays_best and any(isinstance(one, Choose) for one in walk(tuple(cx.statements))):
@@ -119,6 +118,12 @@ def _lower(cx: Context, request: Request) -> Lowered:
             raise error
         lowered.refusal, lowered.body = str(error), ()
     return lowered
+
+
+def _last_return(function: ast.FunctionDef) -> ast.stmt:
+    if isinstance(function.body[-1], ast.Return):
+        return function.body[-1]
+    return next((one for one in reversed(nodes_in(function)) if isinstance(one, ast.Return)), function)
 
 
 def _argument(cx: Context, request: Request, name: str) -> Value:

@@ -2,7 +2,8 @@
 
 import ast
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from functools import cached_property
 
 from sims.compiler.bindings import Row
 from sims.compiler.lower import sequences
@@ -11,6 +12,7 @@ from sims.compiler.lower.text import as_words, shown
 from sims.compiler.lower.values import NUMBER, OneOf, Ref, Runs, Value, is_plain, is_static, ref_kind
 from sims.engine.model.arithmetic.algebra import add, multiply, total
 from sims.engine.model.arithmetic.nodes import Node
+from sims.engine.model.expressions.syntax import nodes_in
 from sims.engine.model.program import AFAR, Named, Option
 
 MOST_ITEMS = 12  # of a list, that are looked at by their place
@@ -30,16 +32,34 @@ def named(cx: Context, value: Value) -> Named | None:
     return None
 
 
-def in_sight(cx: Context) -> dict[str, Named]:
-    """Each number or word, by an expression that a policy could use. One that is fixed here may differ elsewhere."""
-    found = {}
-    for name, value in _names(cx):
-        options = value.options if isinstance(value, OneOf) else (value,)
-        is_row = all(isinstance(one, Row) for one in options)
-        is_plain_value = isinstance(value, NUMBER) or all(one is None or isinstance(one, str) for one in options)
-        if (is_row or is_plain_value) and (one := named(cx, value)):
-            found[name + ".name" * is_row] = one
-    return found
+class InSight(Mapping[str, Named]):
+    """Each number or word, by an expression that a policy could use. One that is fixed here may differ elsewhere.
+
+    They are found only when asked for, as only a table of best play needs them.
+    """
+
+    def __init__(self, cx: Context) -> None:
+        self._cx = cx.snapshot()
+
+    @cached_property
+    def _found(self) -> dict[str, Named]:
+        found = {}
+        for name, value in _names(self._cx):
+            options = value.options if isinstance(value, OneOf) else (value,)
+            is_row = all(isinstance(one, Row) for one in options)
+            is_plain_value = isinstance(value, NUMBER) or all(one is None or isinstance(one, str) for one in options)
+            if (is_row or is_plain_value) and (one := named(self._cx, value)):
+                found[name + ".name" * is_row] = one
+        return found
+
+    def __getitem__(self, name: str) -> Named:
+        return self._found[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._found)
+
+    def __len__(self) -> int:
+        return len(self._found)
 
 
 def _names(cx: Context) -> Iterator[tuple[str, Value]]:
@@ -142,4 +162,4 @@ def _as_written(written: ast.expr | None, place: int, size: int) -> str | None:
 def _has_call(tree: ast.expr) -> bool:
     """Of anything that could roll dice, and so give something else if it were written again."""
     plain = "range", "min", "max", "abs", "len", "sum", "round", "floor", "ceil", "int", "sorted", "list"
-    return any(isinstance(node, ast.Call) and getattr(node.func, "id", "") not in plain for node in ast.walk(tree))
+    return any(isinstance(node, ast.Call) and getattr(node.func, "id", "") not in plain for node in nodes_in(tree))

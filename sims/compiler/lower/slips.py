@@ -16,6 +16,7 @@ from sims.compiler.lower.names import read_in
 from sims.compiler.lower.values import NUMBER, Method, OneOf, Ref, Value, called, ref_kind
 from sims.compiler.source import Source
 from sims.engine.model.arithmetic.nodes import Node
+from sims.engine.model.expressions.syntax import nodes_in
 
 
 def nearly(word: str, known: Iterable[Any]) -> str:
@@ -124,7 +125,7 @@ def _sources(cx: Context) -> set[Source]:
 
 @lru_cache(64)
 def _nodes(source: Source) -> list[ast.AST]:
-    return list(ast.walk(ast.parse(source.text)))
+    return list(nodes_in(ast.parse(source.text)))
 
 
 def _words_in(nodes: Iterable[ast.AST]) -> Iterator[str]:
@@ -147,13 +148,13 @@ def _given_words(source: Source) -> set[str]:
 @lru_cache(64)
 def _listed_choices(source: Source) -> set[str]:
     lists = [node for node in _nodes(source) if isinstance(node, ast.keyword) and node.arg == "choices"]
-    return set(_words_in(part for node in lists for part in ast.walk(node)))
+    return set(_words_in(part for node in lists for part in nodes_in(node)))
 
 
 def is_set_somewhere(cx: Context, name: str) -> bool:
     """Whether some line gives a record this field or a dict this key, so that play may come to have it."""
     for node in (node for source in _sources(cx) for node in _nodes(source)):
-        for target in (part for one in node.targets for part in ast.walk(one)) if isinstance(node, ast.Assign) else ():
+        for target in (part for one in node.targets for part in nodes_in(one)) if isinstance(node, ast.Assign) else ():
             match target:
                 case ast.Attribute(attr=key) | ast.Subscript(slice=ast.Constant(value=key)) if key == name:
                     return True
@@ -182,7 +183,7 @@ def _is_always_a_word(node: ast.expr, function: ast.FunctionDef) -> bool:
     if not isinstance(node, ast.Name):
         return False
     picked = 0
-    for part in ast.walk(function):
+    for part in nodes_in(function):
         match part:
             case ast.Name(id=node.id, ctx=ast.Store()) | ast.arg(arg=node.id):
                 picked -= 1
@@ -193,7 +194,7 @@ def _is_always_a_word(node: ast.expr, function: ast.FunctionDef) -> bool:
                 picked += all(isinstance(item, ast.Constant) and isinstance(item.value, str) for item in items)
     return picked == 0 and any(
         isinstance(part, ast.Name) and part.id == node.id and isinstance(part.ctx, ast.Store)
-        for part in ast.walk(function)
+        for part in nodes_in(function)
     )
 
 
@@ -201,7 +202,7 @@ def check_gives_something(cx: Context, node: ast.expr) -> None:
     """For a call that has given None, where a value is needed."""
     match node:
         case ast.Call(func=ast.Name(id=name)) if isinstance(function := cx.module.names.get(name), Function):
-            if not any(isinstance(part, ast.Return) and part.value for part in ast.walk(function.tree)):
+            if not any(isinstance(part, ast.Return) and part.value for part in nodes_in(function.tree)):
                 cx.node = node
                 cx.mistake(f"{name} gives nothing back. End it with return and the value.")
         case ast.Call(func=ast.Attribute(attr="append" | "sort" | "reverse" | "extend" | "insert" | "remove" | "add")):
@@ -212,7 +213,7 @@ def check_gives_something(cx: Context, node: ast.expr) -> None:
 def check_lambda(cx: Context, kept: ast.Lambda) -> None:
     """A lambda holds the values that its names had when it was made, which in Python it would not."""
     used = read_in(kept.body) - {argument.arg for argument in kept.args.args}
-    for part in ast.walk(cx.function.tree):
+    for part in nodes_in(cx.function.tree):
         if (
             isinstance(part, ast.Name)
             and isinstance(part.ctx, ast.Store)

@@ -32,16 +32,15 @@ from sims.engine.model.arithmetic.operators import SIGNS
 
 def block(cx: Context, statements: Sequence[ast.stmt]) -> None:
     for at, statement in enumerate(statements):
-        rest = statements[at + 1 :]
         if isinstance(statement, ast.If):
-            if _if(cx, statement, rest):
+            if _if(cx, statement, statements[at + 1 :]):
                 return
         else:
             cx.node = statement
             cx.spend(1)
             _RULES[type(statement)](cx, statement)
         if cx.state.stopped is not False:
-            if cx.state.stopped is not True and rest:
+            if cx.state.stopped is not True and (rest := statements[at + 1 :]):
                 cx.branch(cx.state.stopped, lambda: NOTHING, partial(_going_on, cx, rest))
             return
 
@@ -54,6 +53,8 @@ def _going_on(cx: Context, rest: Sequence[ast.stmt]) -> None:
 def _test(cx: Context, node: ast.expr, tell_if_holds: bool = True) -> Any:
     events = cx.events
     holds = cx.decided(condition(cx, node))
+    if not cx.narrate:
+        return holds
     when = told_when(cx, node, cx.events > events, holds if tell_if_holds and isinstance(holds, Node) else False)
     if when is not None and cx.module.source.quotable:
         tell(cx, node, f"{ast.unparse(node)}? {{}}", holds, when)
@@ -109,7 +110,7 @@ def _update(cx: Context, node: ast.AugAssign) -> None:
     def read() -> Value:
         cx.node = target
         if isinstance(target, ast.Name):
-            return evaluate(cx, ast.copy_location(ast.Name(target.id), target))
+            return evaluate(cx, target)
         return access.attribute(cx, owner, key) if isinstance(target, ast.Attribute) else access.item(cx, owner, key)
 
     # Python reads the old value first, which matters only if working out the change can alter it.

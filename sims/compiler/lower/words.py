@@ -37,6 +37,8 @@ from sims.engine.model.program import Check
 
 
 def _extreme(highest: bool, cx: Context, *items: Value, key: Value = None, default: Value = NOTHING) -> Value:
+    if len(items) == 2 and key is None and isinstance(items[0], NUMBER) and isinstance(items[1], NUMBER):
+        return (algebra.maximum if highest else algebra.minimum)(*items)
     runs = runs_of(cx, items[0]) if len(items) == 1 else once_each(items)
     return ordering.extreme(cx, runs, key, highest, default)
 

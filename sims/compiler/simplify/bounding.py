@@ -1,12 +1,11 @@
 """Gives each variable the bounds that interval analysis finds, which settles many tests and most checks."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 
-from sims.compiler.simplify.editing import Program, edited
+from sims.compiler.simplify.editing import Program, carrying, edited
 from sims.engine.model.arithmetic.nodes import Number, Var
 from sims.engine.model.arithmetic.rewriting import Substitution
-from sims.engine.model.program import Check, Loop, Roll, Statement
+from sims.engine.model.program import Carried, Check, Loop, Roll, Statement
 from sims.engine.model.ranges import Analysis
 
 
@@ -22,7 +21,7 @@ def bounded(program: Program) -> Program:
     body = edited(
         program.body, lambda one: () if isinstance(one, Check) and one in analysis.never else (renamed(one, values),)
     )
-    return replace(program, body=body).rewritten(Substitution(values))
+    return program.rewritten(Substitution(values), body)
 
 
 def renamed(statement: Statement, values: Mapping[Var, Number]) -> Statement:
@@ -30,12 +29,10 @@ def renamed(statement: Statement, values: Mapping[Var, Number]) -> Statement:
     carried.
     """
 
-    def new(variable: Var) -> Var:
-        return one if isinstance(one := values.get(variable), Var) else variable
-
-    if isinstance(statement, Roll):
-        return replace(statement, outputs=tuple(map(new, statement.outputs)))
-    if isinstance(statement, Loop):
-        carried = (one for one in statement.carried if isinstance(values.get(one.variable, one.variable), Var))
-        return replace(statement, carried=tuple(replace(one, variable=new(one.variable)) for one in carried))
+    if type(statement) is Roll and not values.keys().isdisjoint(statement.outputs):
+        outputs = [new if isinstance(new := values.get(old), Var) else old for old in statement.outputs]
+        return Roll(tuple(outputs), statement.table, statement.keys)
+    if type(statement) is Loop:
+        pairs = [(values.get(one.variable, one.variable), one) for one in statement.carried]
+        return carrying(statement, [Carried(new, one.first, one.next) for new, one in pairs if isinstance(new, Var)])
     return statement

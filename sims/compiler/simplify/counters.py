@@ -4,12 +4,11 @@
 """
 
 from collections.abc import Callable
-from dataclasses import replace
 from functools import reduce
 from math import isinf, lcm
 from typing import Any
 
-from sims.compiler.simplify.editing import Program, each_round, holds, until_stable, variables_in
+from sims.compiler.simplify.editing import Program, carrying, each_round, holds, until_stable, variables_in
 from sims.engine.model.arithmetic.algebra import (
     add,
     conjuncts,
@@ -28,25 +27,28 @@ from sims.engine.model.arithmetic.rewriting import Substitution
 from sims.engine.model.program import Carried, Choose, Loop
 
 MAX_VALUES = 1000
+_LIMITING = "ge", "eq", "min", "max"
 
 Change = Callable[[Program, Loop, Carried], Program | None]
 
 
 def with_counters_apart(program: Program) -> Program:
-    return _for_each_counter(_for_each_counter(program, _with_remainder), _with_cap)
+    if program.loops and any(node.op == "mod" for node in program.nodes):
+        program = _for_each_counter(program, _with_remainder)
+    return _for_each_counter(program, _with_cap)
 
 
 def _for_each_counter(program: Program, change: Change) -> Program:
     def in_loop(program: Program, loop: Loop) -> Program | None:
-        changed, loops = None, program.loops()
+        changed, loops = None, program.loops
         for at in range(len(loop.carried)):
-            carried, place = loop.carried[at], program.loops().index(loop)
+            carried, place = loop.carried[at], program.loops.index(loop)
             count = carried.variable
             if count.kind == "i" and isinf(count.high - count.low) and (found := change(program, loop, carried)):
                 changed = program = found
-                if len(program.loops()) != len(loops):
+                if len(program.loops) != len(loops):
                     break
-                loop = program.loops()[place]
+                loop = program.loops[place]
         return changed
 
     return until_stable(program, in_loop)
@@ -62,13 +64,13 @@ def _with_remainder(program: Program, loop: Loop, carried: Carried) -> Program |
         return None
     if not any(map(is_remainder, in_order(each_round(loop)))):
         return None
-    remainders = list(filter(is_remainder, in_order(program.roots())))
+    remainders = list(filter(is_remainder, program.nodes))
     if (period := lcm(*(node.args[1] for node in remainders))) > MAX_VALUES:
         return None
     phase = Var(count.name, "i", (0, period - 1), remainder(count, period))
     new = Carried(phase, _remainder_within(carried.first, period), remainder(add(phase, step), period))
     values = {node: Substitution({count: phase})(node) for node in remainders}
-    return program.replacing(loop, (replace(loop, carried=(*loop.carried, new)),), values)
+    return program.replacing(loop, (carrying(loop, (*loop.carried, new)),), values)
 
 
 def _remainder_within(number: Number, period: int) -> Number:
@@ -86,10 +88,13 @@ def _remainder_within(number: Number, period: int) -> Number:
 
 def _with_cap(program: Program, loop: Loop, carried: Carried) -> Program | None:
     """For a count that only rises, and that does not end the loop. Best play is told by the count, so it stays."""
-    count, step = carried.variable, subtract(carried.next, carried.variable)
-    if bounds_of(step)[0] < 0 or holds(loop.body, Choose):
+    count = carried.variable
+    if count not in variables_of(carried.next) or (Choose in program.kinds and holds(loop.body, Choose)):
         return None
-    found = ((node, _limit(node, count, program.inputs)) for node in in_order(each_round(loop)))
+    comparisons = {node for node in program.nodes if node.op in _LIMITING and count in node.variables}
+    if not comparisons or bounds_of(step := subtract(carried.next, count))[0] < 0:
+        return None
+    found = ((node, _limit(node, count, program.inputs)) for node in in_order(each_round(loop)) if node in comparisons)
     limits = {node: limit for node, limit in found if limit is not None}
     going_on = conjuncts(loop.again) if isinstance(loop.again, Node) else ()
     if not limits or any(test in limits or negated(test) in limits for test in going_on):
@@ -101,17 +106,15 @@ def _with_cap(program: Program, loop: Loop, carried: Carried) -> Program | None:
         return None
     capped = Var(count.name, "i", bounds_of(meaning), meaning)
     values = {node: Substitution({count: capped})(node) for node in limits}
-    others = replace(loop, carried=tuple(one for one in loop.carried if one is not carried))
+    others = carrying(loop, (one for one in loop.carried if one is not carried))
     if count in variables_in(map(Substitution(values), [step, *each_round(others)])):
         return None
     new = Carried(capped, minimum(carried.first, cap), minimum(add(capped, step), cap))
-    return program.replacing(loop, (replace(loop, carried=(*loop.carried, new)),), values)
+    return program.replacing(loop, (carrying(loop, (*loop.carried, new)),), values)
 
 
 def _limit(node: Node, count: Var, inputs: frozenset[Var]) -> Any:
-    """The count from which a comparison or a limit with a fixed number stays as it is; None for any other node."""
-    if node.op not in ("ge", "eq", "min", "max"):
-        return None
+    """The count from which a comparison or a limit with a fixed number stays as it is; None if there is none."""
     rate = _rate(node, count)
     if (node.op, rate) not in (("ge", 1), ("eq", 1), ("min", 1), ("ge", -1), ("eq", -1), ("max", -1)):
         return None

@@ -34,6 +34,7 @@ from sims.engine.model.program import (
     Gain,
     Loop,
     Note,
+    Pick,
     Repeated,
     Roll,
     Statement,
@@ -53,13 +54,15 @@ def _rounds(loop: Loop) -> Any:
     test = again.args[0] if again.op == "not" else again
     if test.op != "ge" or kind_of(test.args[0]) != "i" or not isinstance(test.args[1], int):
         return None
+    own = set_in((loop,))
+    if len(test.variables & own) != 1:
+        return None
     # It goes on while this is 0 or more.
     margin = subtract(*test.args) if test is again else subtract(test.args[1] - 1, test.args[0])
-    own = set_in((loop,))
-    for counter in loop.carried:
+    for counter in (one for one in loop.carried if one.variable in test.variables):
         step = subtract(counter.next, counter.variable)
         falls = not isinstance(step, Node) and terms_of(margin)[0].get(counter.variable, 0) * step == -1
-        if falls and variables_of(margin) & own == {counter.variable}:
+        if falls:
             start = Substitution({counter.variable: counter.first})
             rounds = add(start(margin), 2)
             if own.isdisjoint(variables_of(rounds)):
@@ -69,7 +72,7 @@ def _rounds(loop: Loop) -> Any:
 
 
 def _closed_form(program: Program, loop: Loop, with_dice: bool) -> Program | None:
-    if (rounds := _rounds(loop)) is None or holds(loop.body, Choose, Track, Note):
+    if holds(loop.body, Choose, Track, Note, *(() if with_dice else (Roll, Pick))) or (rounds := _rounds(loop)) is None:
         return None
     carried, drawn = frozenset(one.variable for one in loop.carried), set_in(loop.body)
     if not carried.isdisjoint(variables_in(read_in(loop.body))) or (drawn and not with_dice):

@@ -1,15 +1,18 @@
 """What the passes have in common: a program with its results, and ways to change one part of it."""
 
-from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import chain, count
-from typing import Any
+from typing import Any, NamedTuple
 
-from sims.engine.model.arithmetic.nodes import Interval, Node, Number, Var, by_age
+from sims.engine.model.arithmetic.nodes import Interval, Node, Number, Var, by_age, in_order
 from sims.engine.model.arithmetic.rewriting import Substitution, frontier
 from sims.engine.model.program import (
     Aimed,
     Block,
+    Carried,
+    Check,
     If,
     Loop,
     Model,
@@ -24,73 +27,128 @@ from sims.engine.model.program import (
 )
 
 
-@dataclass(frozen=True)
+class Place(NamedTuple):
+    """Where a statement is."""
+
+    tests: tuple[tuple[Any, bool], ...] = ()  # those of the branches around it, each with whether it holds there
+    loops: tuple[Loop, ...] = ()  # around it, the outermost first
+
+
+@dataclass(eq=False)
 class Program:
-    """`results` are what is read once the body has run."""
+    """`results` are what is read once the body has run.
+
+    It is never changed. A pass that has nothing to do gives back the same one, with all that is known about it.
+    """
 
     inputs: frozenset[Var]
     body: Block
     results: Mapping[str, Number]
     assumed: Mapping[Var, Interval] = field(default_factory=dict)  # bounds on the inputs that it serves
 
-    def rewritten(self, rewrite: Rewrite) -> "Program":
-        results = {name: rewrite(number) for name, number in self.results.items()}
-        return Program(self.inputs, rewritten(self.body, rewrite), results, self.assumed)
+    def __post_init__(self) -> None:
+        self.statements = walk(self.body)
+        self.kinds = set(map(type, self.statements))
+        self.loops = [one for one in reversed(self.statements) if type(one) is Loop]  # each after those inside it
+        self.is_pruned = False
 
+    def with_body(self, body: Block) -> "Program":
+        return self if body == self.body else Program(self.inputs, body, self.results, self.assumed)
+
+    def with_results(self, results: Mapping[str, Number]) -> "Program":
+        return Program(self.inputs, self.body, results, self.assumed)
+
+    def edited(self, edit: Callable[[Statement], Iterable[Statement]]) -> "Program":
+        return self.with_body(edited(self.body, edit))
+
+    def rewritten(self, rewrite: Rewrite, body: Block | None = None) -> "Program":
+        """With `body`, that is rewritten in place of its own."""
+        results = {name: rewrite(number) for name, number in self.results.items()}
+        return Program(self.inputs, rewritten(self.body if body is None else body, rewrite), results, self.assumed)
+
+    @cached_property
     def roots(self) -> list[Node]:
         """Every expression that `rewritten` would be given, as often as it would be."""
-        found: list[Number] = []
+        found: list[Any] = []
+        for one in self.statements:
+            found += reads(one)
+            found.append(one.invariant if type(one) is Loop else one.about if type(one) is Check else None)
+        return [number for number in (*found, *self.results.values()) if isinstance(number, Node)]
 
-        def noted(number: Number) -> Number:
-            found.append(number)
-            return number
+    @cached_property
+    def nodes(self) -> list[Node]:
+        """All the parts of those, each after its arguments."""
+        return in_order(self.roots)
 
-        self.rewritten(noted)
-        return [number for number in found if isinstance(number, Node)]
+    @cached_property
+    def places(self) -> dict[Statement, Place]:
+        found: dict[Statement, Place] = {}
 
-    def with_roots(self, now: Mapping[Node, Any]) -> "Program":
-        return self.rewritten(lambda number: now.get(number, number) if isinstance(number, Node) else number)
+        def note(block: Block, place: Place) -> None:
+            for one in block:
+                found[one] = place
+                if type(one) is If:
+                    note(one.then, Place((*place.tests, (one.test, True)), place.loops))
+                    note(one.otherwise, Place((*place.tests, (one.test, False)), place.loops))
+                elif type(one) is Loop:
+                    note(one.body, Place(place.tests, (*place.loops, one)))
+                elif type(one) is Aimed:
+                    note(one.body, place)
 
-    def loops(self) -> list[Loop]:
-        """Each after those inside it."""
-        return [one for one in walk(self.body) if isinstance(one, Loop)][::-1]
+        note(self.body, Place())
+        return found
+
+    def with_roots(self, now: Mapping[Any, Any]) -> "Program":
+        return self.rewritten(lambda number: now.get(number, number))
 
     def reads_outside(self, region: Statement) -> list[Node]:
         inside = set(walk((region,)))
         results = [number for number in self.results.values() if isinstance(number, Node)]
-        return [node for one in walk(self.body) if one not in inside for node in reads(one)] + results
+        return [node for one in self.statements if one not in inside for node in reads(one)] + results
 
-    def replacing(self, old: Statement, new: Block, values: Mapping[Any, Any]) -> "Program":
+    def replacing(self, old: Statement, new: Block, values: Mapping[Any, Any] | Substitution) -> "Program":
         """With other statements in place of one, and with these values for the variables that it set."""
         body = edited(self.body, lambda statement: new if statement is old else (statement,))
-        return replace(self, body=body).rewritten(Substitution(values))
+        return self.rewritten(values if isinstance(values, Substitution) else Substitution(values), body)
 
 
 def edited(block: Block, edit: Callable[[Statement], Iterable[Statement]]) -> Block:
     """With each statement replaced by what `edit` gives for it. Blocks that it keeps are edited in turn."""
     result: list[Statement] = []
     for statement in block:
+        if type(statement) not in _NESTING:
+            result += edit(statement)
+            continue
         for one in edit(statement):
-            if one is statement or (isinstance(statement, Loop) and getattr(one, "body", None) is statement.body):
+            if one is statement or (type(statement) is Loop and getattr(one, "body", None) is statement.body):
                 one = with_blocks(one, lambda inner: edited(inner, edit))
             result.append(one)
     return tuple(result)
 
 
-def with_blocks(statement: Statement, change: Callable[[Block], Block]) -> Statement:
-    if isinstance(statement, If):
-        return If(statement.test, change(statement.then), change(statement.otherwise))
-    if isinstance(statement, Loop | Aimed):
-        return replace(statement, body=change(statement.body))
-    return statement
+def with_blocks(old: Statement, change: Callable[[Block], Block]) -> Statement:
+    """The same statement, if its blocks stay the same."""
+    if type(old) is If:
+        then, otherwise = change(old.then), old.otherwise and change(old.otherwise)
+        return old if then == old.then and otherwise == old.otherwise else If(old.test, then, otherwise)
+    if type(old) is Loop:
+        return old if (body := change(old.body)) == old.body else Loop(old.carried, body, old.again, old.invariant)
+    return Aimed(change(old.body), old.objective) if type(old) is Aimed else old
+
+
+def carrying(loop: Loop, carried: Iterable[Carried]) -> Loop:
+    return Loop(tuple(carried), loop.body, loop.again, loop.invariant)
+
+
+_NESTING = If, Loop, Aimed
 
 
 def set_in(block: Block) -> frozenset[Var]:
-    return frozenset(variable for statement in walk(block) for variable in sets(statement))
+    return frozenset().union(*map(sets, walk(block)))
 
 
-def read_in(block: Block) -> Iterator[Node]:
-    return (node for statement in walk(block) for node in reads(statement))
+def read_in(block: Block) -> list[Node]:
+    return [node for statement in walk(block) for node in reads(statement)]
 
 
 def each_round(loop: Loop) -> list[Node]:
@@ -106,29 +164,30 @@ def unused_name(wishes: Sequence[str], taken: Container[str]) -> str:
 
 
 def variables_in(numbers: Iterable[Number]) -> frozenset[Var]:
-    return frozenset().union(*(number.variables for number in numbers if isinstance(number, Node)))
+    return frozenset().union(*[number.variables for number in numbers if isinstance(number, Node)])
 
 
 def holds(block: Block, *kinds: type) -> bool:
-    return any(isinstance(statement, kinds) for statement in walk(block))
+    return not set(kinds).isdisjoint(map(type, walk(block)))
 
 
 def until_stable(program: Program, change: Callable[[Program, Loop], Program | None]) -> Program:
     """Tries a change on each loop, from the innermost out. A change makes all loops new, so they go by number."""
     done = 0
-    while done < len(loops := program.loops()):
+    while done < len(loops := program.loops):
         changed = change(program, loops[done])
         program = changed or program
-        done += 1 if not changed or len(changed.loops()) >= len(loops) else 0
+        done += 1 if not changed or len(changed.loops) >= len(loops) else 0
     return program
 
 
 def apart(block: Block, results: Mapping[str, Number]) -> Program:
     """Some statements as a program of their own. The `meaning` of each input is its value outside."""
     own, whole = set_in(block), Program(frozenset(), block, results)
-    roots = whole.roots()
+    roots = whole.roots
     outside = frontier(roots, lambda node: own.isdisjoint(node.variables), lambda node: False)
-    return replace(whole.with_roots(dict(zip(roots, outside.rest, strict=True))), inputs=frozenset(outside.variables))
+    inner = whole.with_roots(dict(zip(roots, outside.rest, strict=True)))
+    return Program(frozenset(outside.variables), inner.body, inner.results)
 
 
 def keys_of(model: Model) -> tuple[Any, ...]:

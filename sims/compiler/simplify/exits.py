@@ -15,7 +15,6 @@ class Exits:
 
     def __init__(self, block: Block) -> None:
         loops = [one for one in walk(block) if isinstance(one, Loop)]
-        self.has_loops = bool(loops)
         read = (node for loop in loops for node in each_round(loop)) if loops else read_in(block)
         self.lasting = set_in(block) | variables_in(read)
         self._once_played = Substitution()

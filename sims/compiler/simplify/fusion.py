@@ -6,15 +6,14 @@ and not again in every state; and where it rests on open parameters alone, the c
 
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import replace
 from math import inf, prod
 from typing import Any
 
 from sims.compiler.simplify.editing import Program, apart, as_model, as_roll, read_in, set_in, variables_in
 from sims.compiler.simplify.masks import masked
-from sims.engine.model.arithmetic.algebra import all_of, at_least, conjuncts, negated
+from sims.engine.model.arithmetic.algebra import all_of, at_least, conjuncts
 from sims.engine.model.arithmetic.nodes import Node, Number, Var, by_age
-from sims.engine.model.arithmetic.rewriting import frontier
+from sims.engine.model.arithmetic.rewriting import Split
 from sims.engine.model.program import (
     Block,
     Carried,
@@ -80,7 +79,7 @@ class _Run:
         if isinstance(statement, Roll) and not isinstance(statement.table, Hypergeometric):
             open_keys = [node for node in nodes if not self.is_closed(node)]
             if open_keys:
-                outside = frontier(open_keys, lambda node: self.drawn.isdisjoint(node.variables), self.is_closed)
+                outside = Split(open_keys, lambda node: self.drawn.isdisjoint(node.variables), self.is_closed)
                 if len(self.keys.union(outside.values)) > MAX_KEYS:
                     return False
                 self.keys.update(outside.values)
@@ -96,12 +95,12 @@ class _Fusing:
 
     def __init__(self, program: Program, everywhere: bool, few: int) -> None:
         self.inputs, self.everywhere, self.few = program.inputs, everywhere, few
-        self.pending = Counter(program.roots())
-        self.current: dict[Node, Any] = {}
-        self.tests: list[Number] = []  # that lead to the block in hand
+        self.pending = Counter(program.roots)
+        self.current: dict[Number, Any] = {}
+        self.program = program
 
     def now(self, number: Number) -> Any:
-        return self.current.get(number, number) if isinstance(number, Node) else number
+        return self.current.get(number, number)
 
     def take(self, number: Number) -> Any:
         if isinstance(number, Node):
@@ -123,7 +122,7 @@ class _Fusing:
                     waiting.append(statement)
                     continue
             if run.statements:
-                result += self._fused(run)
+                result += self._fused(run, block[0])
                 result += rewritten(tuple(waiting), self.take)
                 run, waiting = _Run(self.inputs), []
                 if statement and run.takes(statement, self.now):
@@ -142,10 +141,7 @@ class _Fusing:
     def _alone(self, statement: Statement, looping: bool) -> Block:
         if isinstance(statement, If):
             test = self.take(statement.test)
-            then, otherwise = (
-                self._branch(test, statement.then, looping),
-                self._branch(negated(test), statement.otherwise, looping),
-            )
+            then, otherwise = self.block(statement.then, looping), self.block(statement.otherwise, looping)
             return (If(test, then, otherwise),) if isinstance(test, Node) else then if test else otherwise
         if isinstance(statement, Loop):
             firsts, invariant = [self.take(one.first) for one in statement.carried], self.take(statement.invariant)
@@ -157,17 +153,11 @@ class _Fusing:
             return (Loop(tuple(carried), body, self.take(statement.again), invariant),)
         return rewritten((statement,), self.take)
 
-    def _branch(self, test: Number, block: Block, looping: bool) -> Block:
-        self.tests.append(test)
-        block = self.block(block, looping)
-        self.tests.pop()
-        return block
-
     def _is_light(self, block: Block) -> bool:
         rolls = [one for one in walk(block) if isinstance(one, Roll | Pick)]
         return self.few > 0 and len(rolls) <= self.few and variables_in(read_in(tuple(rolls))) <= self.inputs
 
-    def _fused(self, run: _Run) -> list[Statement]:
+    def _fused(self, run: _Run, beside: Statement) -> list[Statement]:
         statements = rewritten(tuple(run.statements), self.take)
         if self._is_light(statements):
             return list(statements)
@@ -178,8 +168,8 @@ class _Fusing:
             if count > 0 and isinstance(now := self.now(root), Node) and not drawn.isdisjoint(now.variables)
         ]
         roots = [self.now(root) for root in later]
-        read = frontier(roots, run.is_closed, lambda node: drawn.isdisjoint(node.variables))
-        groups = _groups(statements, read.values, drawn)
+        split = Split(roots, run.is_closed, lambda node: drawn.isdisjoint(node.variables))
+        groups = _groups(statements, split.values, drawn)
         kept: frozenset[Var] = frozenset()
         for members, outputs in groups:
             if not _is_worth_it(members, outputs) or self._is_light(members):
@@ -188,12 +178,14 @@ class _Fusing:
             return list(statements)
         if kept:
             fusing = drawn - kept
-            read = frontier(
+            split = Split(
                 roots,
                 lambda node: kept.isdisjoint(node.variables) and run.is_closed(node),
                 lambda node: fusing.isdisjoint(node.variables),
             )
-        self.current |= zip(later, masked(read, drawn - kept, self.tests), strict=True)
+        read = split.frontier()
+        tests = [(self.now(test), holds) for test, holds in self.program.places[beside].tests]
+        self.current |= zip(later, masked(read, drawn - kept, tests), strict=True)
         result: list[Statement] = []
         for members, _ in groups:
             own = set_in(members)
@@ -250,6 +242,12 @@ def fused(program: Program, everywhere: bool, few: int = 0) -> Program:
 
     Rolls that rest on no others are left as they are if they are so `few`.
     """
+    if not (everywhere or program.loops):
+        return program
     fusing = _Fusing(program, everywhere, few)
     body = fusing.block(program.body, False)
-    return replace(program, body=body, results={name: fusing.now(number) for name, number in program.results.items()})
+    if not fusing.current:
+        return program
+    return Program(
+        program.inputs, body, {name: fusing.now(one) for name, one in program.results.items()}, program.assumed
+    )

@@ -1,7 +1,5 @@
 """Throws dice only after the choices that need them: a player who holds does not roll."""
 
-from dataclasses import replace
-
 from sims.compiler.simplify.editing import Program, variables_in, with_blocks
 from sims.engine.model.arithmetic.algebra import all_of, equal, negated
 from sims.engine.model.arithmetic.rewriting import Substitution
@@ -27,4 +25,4 @@ def with_rolls_guarded(program: Program) -> Program:
             result.append(with_blocks(statement, guarded))
         return tuple(result)
 
-    return replace(program, body=guarded(program.body))
+    return program.with_body(guarded(program.body)) if Choose in program.kinds else program

@@ -4,10 +4,8 @@ Pools that are matched die for die are drawn side by side, from the highest face
 remember little. A pool of which only a few numbers are read is drawn whole, and then forgotten.
 """
 
-from dataclasses import replace
-
 from sims.compiler.simplify.editing import Program, read_in, set_in, variables_in, with_blocks
-from sims.engine.model.arithmetic.rewriting import frontier
+from sims.engine.model.arithmetic.rewriting import Split
 from sims.engine.model.program import Binomial, Block, Roll, Statement
 
 FEW_READINGS = 3
@@ -28,7 +26,8 @@ def with_pools_interleaved(program: Program) -> Program:
                 result.append(with_blocks(statement, ordered))
         return tuple(result)
 
-    return replace(program, body=ordered(program.body))
+    has_pools = any(type(one) is Roll and type(one.table) is Binomial for one in program.statements)
+    return program.with_body(ordered(program.body)) if has_pools else program
 
 
 def _face(draw: Roll) -> float:
@@ -46,7 +45,8 @@ def _pools(draws: list[Roll]) -> list[tuple[Roll, ...]]:
     """The draws in groups that do not rest on one another."""
     pools: list[tuple[Roll, ...]] = []
     for draw in draws:
-        needed = [pool for pool in pools if set_in(pool) & variables_in(draw.keys)]
+        keys = variables_in(draw.keys)
+        needed = [pool for pool in pools if any(one.outputs[0] in keys for one in pool)]
         pools = [pool for pool in pools if pool not in needed] + [(*sum(needed, ()), draw)]
     return pools
 
@@ -55,12 +55,12 @@ def _in_order(draws: list[Roll], program: Program) -> list[Roll]:
     if len(pools := _pools(draws)) < 2:
         return draws
     drawn, keys = set_in(tuple(draws)), set(read_in(tuple(draws)))
-    roots = [root for root in program.roots() if root not in keys and drawn & root.variables]
+    roots = [root for root in program.roots if root not in keys and drawn & root.variables]
 
     def is_read_alone(pool: tuple[Roll, ...]) -> bool:
         own = set_in(pool)
         others = drawn - own
-        read = frontier(roots, lambda node: others.isdisjoint(node.variables), lambda node: not own & node.variables)
+        read = Split(roots, lambda node: others.isdisjoint(node.variables), lambda node: not own & node.variables)
         return len(read.values) <= FEW_READINGS
 
     alone = [draw for pool in pools if is_read_alone(pool) for draw in pool]

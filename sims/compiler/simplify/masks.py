@@ -4,34 +4,20 @@ A variable has any value there, so it is always read behind the test that leads 
 all of that becomes the output of one table, inside the branch, the test must be put back outside it.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import Any
 
 from sims.engine.model.arithmetic.algebra import all_of, conjuncts, negated, select
 from sims.engine.model.arithmetic.nodes import Node, Number, Var, in_order
 from sims.engine.model.arithmetic.rewriting import Frontier, Substitution, assuming
-from sims.engine.model.program import Aimed, Block, If, Loop, Statement
 
 _MASKING = "and", "select", "mul"
 
 
-def tests_leading_to(wanted: Statement, block: Block) -> list[Number] | None:
-    """Those that hold wherever a statement is played; None if it is not in the block."""
-    for statement in block:
-        if statement is wanted:
-            return []
-        ways: list[tuple[Number, Block]] = [(True, statement.body)] if isinstance(statement, Loop | Aimed) else []
-        if isinstance(statement, If):
-            ways = [(statement.test, statement.then), (negated(statement.test), statement.otherwise)]
-        for test, inner in ways:
-            if (tests := tests_leading_to(wanted, inner)) is not None:
-                return [test, *tests]
-    return None
-
-
-def masked(read: Frontier, own: frozenset[Var], tests: Sequence[Number]) -> list[Any]:
+def masked(read: Frontier, own: frozenset[Var], tests: Iterable[tuple[Number, bool]]) -> list[Any]:
     """`read.rest`, for when its variables take the place of `own` in statements that these tests lead to."""
-    parts = [part for test in tests if isinstance(test, Node) for part in conjuncts(test)]
+    holding = [test if holds else negated(test) for test, holds in tests if isinstance(test, Node)]
+    parts = [part for test in holding for part in conjuncts(test)]
     values = {}
     for variable, value in zip(read.variables, read.values, strict=True) if parts else ():
         outside = _origins(value.variables - own)

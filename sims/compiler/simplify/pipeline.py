@@ -1,6 +1,6 @@
 """The passes in order: those that serve every question, and then those for the model that one question needs."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -8,7 +8,7 @@ from typing import Any
 from sims.compiler.simplify.bounding import bounded
 from sims.compiler.simplify.counters import with_counters_apart
 from sims.compiler.simplify.counting import without_counted_loops
-from sims.compiler.simplify.editing import Program, as_model, edited, holds, unused_name
+from sims.compiler.simplify.editing import Program, as_model, unused_name
 from sims.compiler.simplify.exits import Exits
 from sims.compiler.simplify.fusion import fused
 from sims.compiler.simplify.guarding import with_rolls_guarded
@@ -24,7 +24,7 @@ from sims.engine.model.arithmetic.nodes import Interval, Node, Number, Var, boun
 from sims.engine.model.arithmetic.rewriting import Substitution, frontier
 from sims.engine.model.compiled import Tracked, Wanted
 from sims.engine.model.procedure import STEPS
-from sims.engine.model.program import OBJECTIVE, Block, Check, Choose, Model, Named, Note, Statement, Track, walk
+from sims.engine.model.program import OBJECTIVE, Block, Check, Choose, Gain, Model, Named, Note, Statement, Track, walk
 from sims.engine.model.ranges import Analysis
 from sims.errors import OddsmithError
 
@@ -51,9 +51,9 @@ class Simplified:
             self.aim = {name: terms.pop(one) for name, one in tallies.variables.items() if one in terms}
             self.end_values[OBJECTIVE] = from_terms(terms, constant)
         self.tallies, self.ends = tallies.variables, dict[str, Var]()
-        self.program = replace(program, body=tallies.body)
+        self.program = program.with_body(tallies.body)
         self.results = {name: self._of_ends(name, number) for name, number in results.items()}
-        if with_tallies and not self.ends and not self.tallies and holds(self.program.body, Check):
+        if with_tallies and not self.ends and not self.tallies and Check in self.program.kinds:
             # Results that are fixed need no play. These may be fixed only because all other play goes wrong.
             for name, number in self.results.items():
                 self.results[name] = self._new_end(number, Var(name, kind_of(number), bounds_of(number)), name)
@@ -79,7 +79,8 @@ class Simplified:
             return node not in checking and tallies.isdisjoint(node.variables)
 
         parts = frontier([number], is_known, is_free)
-        if self._exits.has_loops and (unread := inputs - self._exits.lasting) & self._exits.variables(number):
+        reads_inputs = self.program.loops and not inputs.isdisjoint(variables_of(number))
+        if reads_inputs and (unread := inputs - self._exits.lasting) & self._exits.variables(number):
             shared = frontier(
                 [number], lambda node: is_known(node) and unread.isdisjoint(self._exits.variables(node)), is_free
             )
@@ -100,14 +101,15 @@ class Simplified:
     def _exits(self) -> Exits:
         return Exits(self.program.body)
 
-    def _live(self, ends: Iterable[str], tallies: Iterable[str]) -> frozenset[Var]:
-        return (
-            Liveness(self.program.body, [self.end_values[name] for name in ends], tallies).variables
-            - self.program.inputs
-        )
+    @cached_property
+    def _liveness(self) -> Liveness:
+        return Liveness(self.program)
+
+    def _live(self, ends: Iterable[str], tallies: Container[str]) -> set[Var]:
+        return self._liveness.also([self.end_values[name] for name in ends], tallies).variables - self.program.inputs
 
     @cached_property
-    def _needs(self) -> tuple[frozenset[Var], dict[str, frozenset[Var]]]:
+    def _needs(self) -> tuple[set[Var], dict[str, set[Var]]]:
         """The variables that play needs, and those that each end and tally does."""
         needs = {name: self._live([name], ()) for name in self.end_values} | {
             name: self._live((), [name]) for name in self.tallies
@@ -131,7 +133,7 @@ class Simplified:
         if key not in self._least_models:
             ends = {name: value for name, value in self.end_values.items() if name in wanted.ends or name == OBJECTIVE}
             tallies = tuple(name for name in self.tallies if name in wanted.tallies or name in (self.aim or ()))
-            program = _for_one_question(pruned(replace(self.program, results=ends), tallies), wanted)
+            program = _for_one_question(pruned(self.program.with_results(ends), tallies, self._liveness), wanted)
             inputs = {one.name: one for one in sorted(program.inputs, key=lambda one: one.serial)}
             self._least_models[key] = Model(inputs, program.body, dict(program.results), tallies, self.aim)
         return self._least_models[key]
@@ -148,7 +150,7 @@ class Simplified:
     @cached_property
     def _counted(self) -> Program:
         """Bounds on a loop's tallies are infinite, but those on so many rolls added up are not."""
-        program = pruned(replace(self.program, results=dict(self.end_values)), tuple(self.tallies))
+        program = pruned(self.program.with_results(self.end_values), self.tallies, self._liveness)
         return without_counted_loops(program, with_dice=True)
 
 
@@ -161,7 +163,7 @@ def _for_one_question(program: Program, wanted: Wanted) -> Program:
         program = fused(pruned(program), everywhere=wanted.purpose != "solve", few=FEW_ROLLS * singly)
         program = program if singly else with_targets_as_keys(program)
     program = with_rolls_guarded(program)
-    return replace(program, body=with_early_gains(program.body))
+    return program.with_body(with_early_gains(program.body)) if Gain in program.kinds else program
 
 
 def _own_model(program: Program) -> Model:
@@ -175,7 +177,7 @@ def _checks_into_results(program: Program) -> Program:
     """A check at the very end, as on `gold / days`, becomes part of the result, or `days` would have to be in the
     state.
     """
-    body, carried = list(program.body), frozenset(one.variable for loop in program.loops() for one in loop.carried)
+    body, carried = list(program.body), frozenset(one.variable for loop in program.loops for one in loop.carried)
     at, values = len(body), dict[Node, Any]()
     while at and isinstance(check := body[at - 1], Check):
         at -= 1
@@ -187,14 +189,14 @@ def _checks_into_results(program: Program) -> Program:
             elif about.op == "pow" and about.data:
                 values[about] = power(about.args[0], about.args[1], False)
     if not values:
-        return replace(program, body=tuple(body))
+        return program.with_body(tuple(body))
     rewrite = Substitution()
     for about in sorted(values, key=lambda node: node.serial):
         rewrite.values[about] = Substitution({node: new for node, new in rewrite.values.items() if node in values})(
             values[about]
         )
     results = {name: number if name == OBJECTIVE else rewrite(number) for name, number in program.results.items()}
-    return replace(program, body=tuple(body), results=results)
+    return Program(program.inputs, tuple(body), results, program.assumed)
 
 
 def tracked_in(block: Block) -> dict[str, Tracked]:
@@ -232,10 +234,10 @@ def without(
                 else [Track({name: alike(name, statement.values.get(name)) for name in sorted(tracked)})]
             )
         if isinstance(statement, Choose):
-            return [replace(statement, seen=(seen or {}).get(statement.sides[0].output, {}))]
+            return [Choose(statement.sides, statement.opponent, (seen or {}).get(statement.sides[0].output, {}))]
         return [] if isinstance(statement, Note) else [statement]
 
-    return replace(program, body=edited(program.body, edit))
+    return program if program.kinds.isdisjoint((Track, Choose, Note)) else program.edited(edit)
 
 
 def for_narration(program: Program) -> Program:

@@ -4,21 +4,20 @@ The limits are guessed from the numbers that a variable is compared with. All ar
 proved: with the variable anywhere at or past its limit, nothing that the program reads may depend on it.
 """
 
-from dataclasses import replace
 from math import inf, isinf
 from typing import Any
 
-from sims.compiler.simplify.editing import Program, edited, read_in
+from sims.compiler.simplify.editing import Program, carrying, edited, read_in
 from sims.engine.model.arithmetic.algebra import maximum, minimum, terms_of
 from sims.engine.model.arithmetic.nodes import Node, Var, bounds_of, in_order, variables_of
 from sims.engine.model.arithmetic.rewriting import Substitution
-from sims.engine.model.program import Carried, Check, Loop, Statement, reads, walk
+from sims.engine.model.program import Carried, Check, Loop, Statement, reads
 
 Limit = tuple[Var, int]  # a variable, and -1 for its floor or 1 for its ceiling
 
 
 def saturated(program: Program) -> Program:
-    limits = _guessed(program)
+    limits = _guessed(program) if program.loops else {}
     while limits:
         trial = _limited(program, limits, bounded=False)
         roots = _roots(trial)
@@ -30,14 +29,14 @@ def saturated(program: Program) -> Program:
 
 
 def _roots(program: Program) -> list[Node]:
-    statements = [one for one in walk(program.body) if not isinstance(one, Check)]
+    statements = [one for one in program.statements if not isinstance(one, Check)]
     numbers = [node for one in statements for node in reads(one)] + list(program.results.values())
-    numbers += [one.bad for one in walk(program.body) if isinstance(one, Check)]
+    numbers += [one.bad for one in program.statements if isinstance(one, Check)]
     return [number for number in dict.fromkeys(numbers) if isinstance(number, Node)]
 
 
 def _guessed(program: Program) -> dict[Limit, Any]:
-    carried = {one.variable: one for loop in program.loops() for one in loop.carried if one.variable.kind == "i"}
+    carried = {one.variable: one for loop in program.loops for one in loop.carried if one.variable.kind == "i"}
     found: dict[tuple[str, int], Any] = {}  # by name, so that a loop and those inside it agree
     for node in in_order([*read_in(program.body), *program.results.values()]) if carried else ():
         if node.op in ("ge", "eq", "min", "max") and isinstance(node.args[1], int) and isinstance(node.args[0], Node):
@@ -101,11 +100,7 @@ def _limited(program: Program, limits: dict[Limit, Any], bounded: bool) -> Progr
         return Carried(values.get(variable, variable), within(variable, one.first), within(variable, one.next))
 
     def limited(statement: Statement) -> list[Statement]:
-        return [
-            replace(statement, carried=tuple(map(carried, statement.carried)))
-            if isinstance(statement, Loop)
-            else statement
-        ]
+        return [carrying(statement, map(carried, statement.carried)) if isinstance(statement, Loop) else statement]
 
-    changed = replace(program, body=edited(program.body, limited))
-    return changed.rewritten(Substitution(values)) if values else changed
+    body = edited(program.body, limited)
+    return program.rewritten(Substitution(values), body) if values else program.with_body(body)

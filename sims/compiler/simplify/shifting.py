@@ -3,14 +3,14 @@
 In `while progress < needed`, the loop carries `progress - needed`, and `needed` decides only where it starts.
 """
 
-from dataclasses import replace
+from collections.abc import Sequence
 from typing import Any
 
-from sims.compiler.simplify.editing import Program, each_round, edited, set_in, until_stable, variables_in
+from sims.compiler.simplify.editing import Program, carrying, each_round, set_in, until_stable, variables_in
 from sims.engine.model.arithmetic.algebra import add, from_terms, multiply, select, subtract, terms_of
 from sims.engine.model.arithmetic.nodes import Node, Var, in_order, variables_of
 from sims.engine.model.arithmetic.rewriting import Substitution
-from sims.engine.model.program import Carried, If, Loop, rewritten, walk
+from sims.engine.model.program import Carried, If, Loop, rewritten
 
 MAX_TRIES = 3  # for each variable
 
@@ -20,19 +20,15 @@ def shifted(program: Program) -> Program:
 
 
 def _shift_all(program: Program, loop: Loop) -> Program | None:
-    place, changed = program.loops().index(loop), None
+    place, changed = program.loops.index(loop), None
     for at in range(len(loop.carried)):
         if found := _shift(program, loop, loop.carried[at]):
-            count, (new, rewrite) = len(program.loops()), found
-            changed = program = _with_loop(program, loop, new).rewritten(rewrite)
-            if len(program.loops()) != count:
+            count, (new, rewrite) = len(program.loops), found
+            changed = program = program.replacing(loop, (new,), rewrite)
+            if len(program.loops) != count:
                 break
-            loop = program.loops()[place]
+            loop = program.loops[place]
     return changed
-
-
-def _with_loop(program: Program, old: Loop, new: Loop) -> Program:
-    return replace(program, body=edited(program.body, lambda one: (new if one is old else one,)))
 
 
 class _Shifting(Substitution):
@@ -45,7 +41,7 @@ class _Shifting(Substitution):
         super().__init__({variable: subtract(moved, offset)})
         self.moved, self.offset, self.own = moved, offset, own
 
-    def rebuilt(self, node: Node, args: list[Any]) -> Any:
+    def rebuilt(self, node: Node, args: Sequence[Any]) -> Any:
         if node.op == "select" and node.kind == "i" and self.own.isdisjoint(variables_of(args[0])):
             rates = [terms_of(side)[0].get(self.moved, 0) for side in args[1:]]
             if rates.count(0) == 1:
@@ -58,22 +54,26 @@ def _shift(program: Program, loop: Loop, carried: Carried) -> tuple[Loop, Substi
     variable = carried.variable
     if variable.kind != "i":
         return None
-    own = set_in((loop,))
-    nodes = each_round(loop)
-    outer = variables_in(nodes) - own
-    offsets = []
-    for node in in_order(one for one in nodes if variable in one.variables) if outer else ():
-        if node.op == "sum" and node.kind == "i" and variable in node.args:
+    sums = [node for node in program.nodes if node.op == "sum" and len(node.args) > 1 and variable in node.args]
+    own = set_in((loop,)) if sums else frozenset()
+    if not any(own.isdisjoint(term.variables) for node in sums for term in node.args):
+        return None
+    roots = each_round(loop)
+    nodes, offsets = in_order(roots), []
+    # Only in a sum, or in a choice between sums, can an offset cancel out.
+    staying = {*roots, *(arg for node in nodes if node.op not in ("sum", "select") for arg in node.args)}
+    for node in nodes:
+        if node.kind == "i" and node in sums:
             terms = dict(zip(node.args, node.data[0], strict=True))
             steady = {
                 term: factor * terms[variable] for term, factor in terms.items() if own.isdisjoint(term.variables)
             }
-            if steady and abs(terms[variable]) == 1:
+            if abs(terms[variable]) == 1 and not staying.issuperset(steady):
                 offsets.append(from_terms(steady))
     for offset in list(dict.fromkeys(offsets))[:MAX_TRIES]:
         moved = Var(variable.name, "i", meaning=add(variable, offset))
         new = Carried(moved, add(carried.first, offset), add(carried.next, offset))
-        trial = replace(loop, carried=tuple(new if one is carried else one for one in loop.carried))
+        trial = carrying(loop, (new if one is carried else one for one in loop.carried))
         rewrite = _Shifting(variable, moved, offset, own | {moved} | _deciding(program, offset))
         (result,) = rewritten((trial,), rewrite)
         assert isinstance(result, Loop)
@@ -84,7 +84,7 @@ def _shift(program: Program, loop: Loop, carried: Carried) -> tuple[Loop, Substi
 
 def _deciding(program: Program, offset: Node) -> frozenset[Var]:
     """The variables of the tests that play must pass for an offset to have a value at all."""
-    branches = [] if offset.variables <= program.inputs else [one for one in walk(program.body) if isinstance(one, If)]
+    branches = [] if offset.variables <= program.inputs else [one for one in program.statements if isinstance(one, If)]
     return variables_in(one.test for one in branches if offset.variables & set_in((one,)))
 
 

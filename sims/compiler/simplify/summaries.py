@@ -5,7 +5,6 @@ be played for its own objective.
 """
 
 from collections.abc import Callable
-from dataclasses import replace
 
 from sims.compiler.simplify.editing import (
     Program,
@@ -19,7 +18,7 @@ from sims.compiler.simplify.editing import (
     variables_in,
 )
 from sims.compiler.simplify.exits import Exits
-from sims.compiler.simplify.masks import masked, tests_leading_to
+from sims.compiler.simplify.masks import masked
 from sims.engine.model.arithmetic.rewriting import frontier
 from sims.engine.model.program import (
     OBJECTIVE,
@@ -43,8 +42,8 @@ def _summarised(program: Program, region: Block, make: Callable[[Program], Model
     last = region[-1]
     block = last.body if isinstance(last, Aimed) else region
     own = set_in(block)
-    outside = replace(program, body=edited(program.body, lambda one: () if one in region else (one,)))
-    roots = [root for root in outside.roots() if own & root.variables]
+    outside = program.edited(lambda one: () if one in region else (one,))
+    roots = [root for root in outside.roots if own & root.variables]
     exits, known = Exits(block), own | variables_in(read_in(block))
     read = frontier(
         roots,
@@ -55,16 +54,15 @@ def _summarised(program: Program, region: Block, make: Callable[[Program], Model
     silent = edited(block, lambda one: () if isinstance(one, Note | Track) else (one,))
     inner = apart(silent, results | ({OBJECTIVE: last.objective} if isinstance(last, Aimed) else {}))
     roll = as_roll(read.variables, make(inner), solved=True)
-    changed = replace(
-        program, body=edited(program.body, lambda one: (roll,) if one is last else () if one in region else (one,))
-    )
-    rest = masked(read, own, tests_leading_to(last, program.body) or [])
+    changed = program.edited(lambda one: (roll,) if one is last else () if one in region else (one,))
+    rest = masked(read, own, program.places[last].tests)
     return changed.with_roots(dict(zip(roots, rest, strict=True)))
 
 
 def with_aims_apart(program: Program, make: Callable[[Program], Model]) -> Program:
     """Each call that has its own objective becomes a roll. Those inside it are left to `make`."""
-    while region := next((one for one in walk(program.body) if isinstance(one, Aimed)), None):
+    while Aimed in program.kinds:
+        region = next(one for one in program.statements if isinstance(one, Aimed))
         program = _summarised(program, (region,), make)
     return program
 
@@ -73,13 +71,13 @@ def with_inner_loops_apart(program: Program, make: Callable[[Program], Model]) -
     def change(program: Program, loop: Loop) -> Program | None:
         if holds(loop.body, Choose, Gain, Track) or not holds(loop.body, Roll, Pick):
             return None
-        around = [one for one in program.loops() if one is not loop and loop in set(walk(one.body))]
+        around = program.places[loop].loops[::-1]
         # It pays only if something passes through the loop unread, and so would multiply its states.
         passing = frozenset(one.variable for other in around for one in other.carried) - variables_in(read_in((loop,)))
         closed = around and variables_in(read_in((loop,))) - set_in((loop,)) <= program.inputs
         return _summarised(program, _with_its_start(program, loop, around[0].body), make) if passing or closed else None
 
-    return until_stable(program, change)
+    return until_stable(program, change) if len(program.loops) > 1 else program
 
 
 def _with_its_start(program: Program, loop: Loop, around: Block) -> Block:

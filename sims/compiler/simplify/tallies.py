@@ -4,7 +4,7 @@ Such a variable is its first value plus the sum of what each round adds. Where a
 becomes a `Gain` in the loop. The variable itself stays for anything else that reads it, and is otherwise pruned.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from sims.compiler.simplify.editing import Program, edited, holds, set_in, unused_name, variables_in, with_blocks
@@ -23,20 +23,19 @@ from sims.engine.model.arithmetic.algebra import (
 from sims.engine.model.arithmetic.nodes import Node, Number, Var, bounds_of, by_age, in_order, same, variables_of
 from sims.engine.model.arithmetic.rewriting import Substitution, assuming
 from sims.engine.model.procedure import STEPS
-from sims.engine.model.program import Block, Carried, Check, Choose, Gain, If, Loop, Statement, reads, sets, walk
+from sims.engine.model.program import Block, Carried, Check, Choose, Gain, Loop, Statement, reads, sets, walk
 
 
 @dataclass(eq=False)
-class _Place:
-    """Where a loop is."""
+class _Nest:
+    """A loop among the others."""
 
     loop: Loop
-    around: "_Place | None"
-    tests: tuple[tuple[Node, bool], ...]  # that lead to it
+    around: "_Nest | None"
     before: frozenset[Var]  # all that is set before it begins
     order: int = 0  # in which loops end
 
-    def is_within(self, other: "_Place") -> bool:
+    def is_within(self, other: "_Nest") -> bool:
         return self is other or (self.around is not None and self.around.is_within(other))
 
 
@@ -44,10 +43,27 @@ class _Place:
 class _Sum:
     """All that a loop adds to a variable."""
 
-    place: _Place
+    nest: _Nest
     carried: Carried
     change: Number  # in one round
     total: Var
+
+
+def _nests_of(program: Program) -> list[_Nest]:
+    """In the order in which they end."""
+    found: dict[Loop, _Nest] = {}
+    ends: dict[Loop, tuple[int, int]] = {}
+    before = set(program.inputs)
+    for at, one in enumerate(program.statements if program.loops else ()):
+        if type(one) is Loop:
+            around = program.places[one].loops if found else ()
+            found[one] = _Nest(one, found[around[-1]] if around else None, frozenset(before))
+            ends[one] = at + len(walk(one.body)), -at
+        before.update(sets(one))
+    ordered = sorted(found.values(), key=lambda nest: ends[nest.loop])
+    for order, nest in enumerate(ordered):
+        nest.order = order
+    return ordered
 
 
 def coefficient(number: Number, variable: Var) -> Any:
@@ -83,56 +99,43 @@ class Tallies:
         self._gains: dict[Loop | None, list[Gain]] = {}
         self._by_variable: dict[Var, _Sum] = {}
         self._by_total: dict[Var, _Sum] = {}
-        self._places: list[_Place] = []
-        self._survey(program.body, None, (), set(program.inputs))
-        steering: list[Number] = [
-            node for one in walk(program.body) if not isinstance(one, Loop | Check) for node in reads(one)
-        ]
-        steering += [one.bad for one in walk(program.body) if isinstance(one, Check)]
-        self._steers = Liveness(program.body, steering).variables
-        for place in self._places:
-            for carried in place.loop.carried:
+        self._nests = _nests_of(program)
+        self._early = self._idle = frozenset[Var]()
+        if program.kinds.isdisjoint((Loop, Choose)):
+            return
+        others = [one for one in program.statements if type(one) is not Loop]
+        steering = [node for one in others for node in ((one.bad,) if type(one) is Check else reads(one))]
+        self._steers = Liveness(program).also(steering).variables
+        for nest in self._nests:
+            for carried in nest.loop.carried:
                 if carried.variable not in self._steers and carried.variable.kind != "b":
-                    self._consider(place, carried)
+                    self._consider(nest, carried)
         # What is rolled before the last long part of play, only to be added at the end, would multiply its states.
         long = [at for at, one in enumerate(program.body) if holds((one,), Loop, Choose)]
-        self._early = set_in(program.body[: long[-1]]) | program.inputs if long else frozenset()
-        carried_anywhere = {one.variable for place in self._places for one in place.loop.carried}
+        self._early = set_in(program.body[: long[-1]]) | program.inputs
+        carried_anywhere = {one.variable for nest in self._nests for one in nest.loop.carried}
         self._idle = self._early - self._steers - program.inputs - carried_anywhere
 
-    def _survey(self, block: Block, around: _Place | None, tests: tuple[Any, ...], before: set[Var]) -> None:
-        for statement in block:
-            if isinstance(statement, If):
-                self._survey(statement.then, around, (*tests, (statement.test, True)), before)
-                self._survey(statement.otherwise, around, (*tests, (statement.test, False)), before)
-            elif isinstance(statement, Loop):
-                place = _Place(statement, around, tests, frozenset(before))
-                before.update(sets(statement))
-                self._survey(statement.body, place, tests, before)
-                place.order = len(self._places)
-                self._places.append(place)
-            before.update(sets(statement))
-
-    def _consider(self, place: _Place, carried: Carried) -> None:
-        following = self._with_totals(carried.next, place)
+    def _consider(self, nest: _Nest, carried: Carried) -> None:
+        following = self._with_totals(carried.next, nest)
         rate = coefficient(following, carried.variable)
         if rate is not None and same(rate, 1):
             change = Substitution({carried.variable: 0})(following)
             if any(
-                one.place is place and carried.variable in variables_of(one.change) for one in self._by_total.values()
+                one.nest is nest and carried.variable in variables_of(one.change) for one in self._by_total.values()
             ):
                 return  # another sum reads it, so it stays in the state
-            found = _Sum(place, carried, change, Var(carried.variable.name, carried.variable.kind))
+            found = _Sum(nest, carried, change, Var(carried.variable.name, carried.variable.kind))
             self._by_variable[carried.variable] = self._by_total[found.total] = found
 
-    def _with_totals(self, number: Number, place: _Place | None) -> Any:
-        """With the variables of the loops that are over, as seen from a place, written by their totals."""
+    def _with_totals(self, number: Number, nest: _Nest | None) -> Any:
+        """With the variables of the loops that are over, as seen from within a loop, written by their totals."""
         while over := [
             one
             for variable in variables_of(number)
-            if (one := self._by_variable.get(variable)) and not (place and place.is_within(one.place))
+            if (one := self._by_variable.get(variable)) and not (nest and nest.is_within(one.nest))
         ]:
-            last = max(over, key=lambda one: (one.place.order, one.total.serial))
+            last = max(over, key=lambda one: (one.nest.order, one.total.serial))
             # After its loop, a variable is as it was at the start of the last round.
             value = subtract(add(last.carried.first, last.total), last.change)
             number = Substitution({last.carried.variable: value})(number)
@@ -140,21 +143,21 @@ class Tallies:
 
     def _totals_in(self, number: Number) -> list[_Sum]:
         found = [self._by_total[variable] for variable in variables_of(number) if variable in self._by_total]
-        return sorted(found, key=lambda one: (one.place.order, one.total.serial), reverse=True)
+        return sorted(found, key=lambda one: (one.nest.order, one.total.serial), reverse=True)
 
     def _rate(self, number: Number, found: _Sum) -> Any:
         """The coefficient of a total, wherever its loop is played. None unless that is known before the loop."""
         rate = coefficient(number, found.total)
-        for test, outcome in found.place.tests if isinstance(rate, Node) else ():
+        for test, outcome in self._program.places[found.nest.loop].tests if isinstance(rate, Node) else ():
             rate = assuming(test, outcome)(rate)
-        return rate if rate is not None and variables_of(rate) <= found.place.before else None
+        return rate if rate is not None and variables_of(rate) <= found.nest.before else None
 
-    def _drained(self, number: Number, place: _Place | None, tally: str | None) -> Any:
-        """Without totals: those of the loops just inside a place go to the tally if they can; the rest are undone."""
+    def _drained(self, number: Number, nest: _Nest | None, tally: str | None) -> Any:
+        """Without totals: those of the loops just inside this one go to the tally if they can; the rest are undone."""
         while totals := self._totals_in(number):
             found = totals[0]
             rate, value = self._rate(number, found), 0
-            if tally and rate is not None and found.place.around is place:
+            if tally and rate is not None and found.nest.around is nest:
                 self._gain(tally, found, rate)
             elif rate is None or not same(rate, 0):
                 value = add(subtract(found.carried.variable, found.carried.first), found.change)
@@ -162,9 +165,9 @@ class Tallies:
         return number
 
     def _gain(self, tally: str, found: _Sum, rate: Number) -> None:
-        amount = self._drained(multiply(rate, found.change), found.place, tally)
+        amount = self._drained(multiply(rate, found.change), found.nest, tally)
         if not same(amount, 0):
-            self._gains.setdefault(found.place.loop, []).append(Gain(tally, amount))
+            self._gains.setdefault(found.nest.loop, []).append(Gain(tally, amount))
 
     def read(self, number: Number, name: str, only_sums: bool = False) -> Any:
         """An expression in terms of the tallies. With `only_sums`, it is a sum of tallies and of what reads none."""
@@ -174,7 +177,7 @@ class Tallies:
         if not isinstance(number, Node) or not (self._totals_in(number) or self._idle & number.variables):
             return number
         if number not in done:
-            outermost = [one for one in self._totals_in(number) if one.place.around is None]
+            outermost = [one for one in self._totals_in(number) if one.nest.around is None]
             rates = {one: self._rate(number, one) for one in outermost}
             usable = {one: rate for one, rate in rates.items() if rate is not None and not isinstance(rate, Node)}
             if number.kind != "b" and (only_sums or len(usable) == len(rates)):
@@ -216,9 +219,11 @@ class Tallies:
         def with_gains(statement: Statement) -> list[Statement]:
             if not isinstance(statement, Loop) or statement not in self._gains:
                 return [statement]
-            return [replace(statement, body=(*edited(statement.body, with_gains), *self._gains[statement]))]
+            body = *edited(statement.body, with_gains), *self._gains[statement]
+            return [Loop(statement.carried, body, statement.again, statement.invariant)]
 
-        return (*edited(self._program.body, with_gains), *self._gains.get(None, ()))
+        body = edited(self._program.body, with_gains) if self._gains else self._program.body
+        return *body, *self._gains.get(None, ())
 
 
 def with_early_gains(block: Block) -> Block:

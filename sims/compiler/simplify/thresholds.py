@@ -17,7 +17,7 @@ from sims.engine.model.arithmetic.algebra import (
     subtract,
     terms_of,
 )
-from sims.engine.model.arithmetic.nodes import Node, Var, in_order, kind_of
+from sims.engine.model.arithmetic.nodes import Node, Var, kind_of
 from sims.engine.model.dice import Dice
 from sims.engine.model.program import Block, If, Loop, Pick, Roll
 
@@ -25,7 +25,7 @@ FEWEST_FACES = 6
 
 
 def with_targets_as_keys(program: Program) -> Program:
-    while program.loops():
+    while program.loops:
         changes = (_compared(program, roll, known) for roll, known in _rolls(program.body, program.inputs, False))
         if not (changed := next(filter(None, changes), None)):
             break
@@ -50,8 +50,7 @@ def _rolls(block: Block, known: frozenset[Var], looping: bool) -> Iterator[tuple
 
 def _compared(program: Program, roll: Roll, known: frozenset[Var]) -> Program | None:
     die = roll.outputs[0]
-    roots = [root for root in program.roots() if die in root.variables]
-    nodes = in_order(roots)
+    roots, nodes = program.roots, [node for node in program.nodes if die in node.variables]
     sums = {node for node in nodes if node.op == "sum" and die in node.args}
     totals = sums | {die}
     tests = [node for node in nodes if node not in sums and not totals.isdisjoint(node.args)]

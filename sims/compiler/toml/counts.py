@@ -9,6 +9,7 @@ from sims.compiler.toml.entries import at
 from sims.compiler.toml.formulas import Formula, Name
 from sims.compiler.toml.rolls import Roll
 from sims.engine.model.arithmetic.evaluation import Fault
+from sims.engine.model.expressions.syntax import nodes_in
 
 
 def check_counts(
@@ -46,7 +47,7 @@ def _conditions(formula: Formula, whole: bool) -> Iterator[Name]:
     """The names that it uses as a yes or no. `whole` says whether it is used as one itself."""
     tree = formula.expression.tree
     tests = [tree] * whole
-    for node in ast.walk(tree):
+    for node in nodes_in(tree):
         match node:
             case ast.IfExp(test=test) | ast.UnaryOp(op=ast.Not(), operand=test):
                 tests.append(test)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
 from sims.engine.model.expressions.expression import Expression, no_names
-from sims.engine.model.expressions.syntax import pool_reading
+from sims.engine.model.expressions.syntax import children, pool_reading
 from sims.errors import OddsmithError, suggestion
 
 CHANCE, NUMBER, DICE = "chance", "number", "dice"
@@ -61,7 +61,7 @@ class Formula:
                 for argument in () if pool_reading(node) else arguments:
                     self._numeric(argument)
                 return NUMBER
-        kinds = {self._numeric(child) for child in ast.iter_child_nodes(node) if isinstance(child, ast.expr)}
+        kinds = {self._numeric(child) for child in children(node) if isinstance(child, ast.expr)}
         is_not = isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.Not)
         return CHANCE if is_not or (isinstance(node, ast.BoolOp) and kinds == {CHANCE}) else NUMBER
 

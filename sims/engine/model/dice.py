@@ -52,6 +52,8 @@ class Dice:
 
     def texts(self, keys: Sequence[Interval]) -> list[str]:
         """Each notation that it can be, given bounds on the keys."""
+        if not keys:
+            return [self._filled(())[0]]
         gaps = [part for part in self.parts if not isinstance(part, str)]
         places = [
             [0] if gap is None else range(max(low, 0), min(high + 1, len(gap)))
@@ -65,6 +67,8 @@ def dice_kind(dice: Dice, texts: Sequence[str]) -> Kind:
         root = parsed(text).root
         if isinstance(root, syntax.Operation) and root.operator in ("<", "<=", ">", ">=", "=", "==", "!="):
             return "b"
+        if not any(sign in parsed(text).text for sign in "/.*<>="):
+            return "i"
         if not parsed(text).variables and not isinstance(root, syntax.Pool):
             return "f" if drawn(text).values.dtype.kind == "f" else "i"
         rounded = isinstance(root, syntax.Operation) and root.operator in ("floor", "ceil", "round", "//")

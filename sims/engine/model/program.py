@@ -2,15 +2,15 @@
 
 Each variable is set by one statement. There is no assignment: what the rules change in a branch is a `select` after it,
 and what they change in a loop is one of its `Carried` variables. Functions are inlined, and lists and records are
-taken apart into numbers.
+taken apart into numbers. A statement is never changed once it is made, so programs can share it.
 """
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeAlias
 
 from sims.engine.model.arithmetic.effort import spend
-from sims.engine.model.arithmetic.nodes import Kind, Node, Number, Var, kind_of
+from sims.engine.model.arithmetic.nodes import MAX_NUMBER, Kind, Node, Number, Var, kind_of
 from sims.engine.model.arithmetic.operators import CheckKind
 from sims.engine.model.dice import Dice as Dice
 
@@ -48,7 +48,7 @@ class Weights:
     """A place among the keys, each of which is its weight. It is the table of a `Pick`."""
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Drawn:
     """For rules that are written in numpy: `make(*key)` gives a `Draw`, whose fields are the outputs in order."""
 
@@ -56,7 +56,7 @@ class Drawn:
     cheap: bool = True  # whether the solver may ask for keys that play never comes to
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Subprogram:
     """Part of the rules, worked out on its own: the keys are its inputs, and the outputs are its ends.
 
@@ -71,14 +71,14 @@ class Subprogram:
 Table: TypeAlias = Dice | Binomial | Hypergeometric | Repeated | Weights | Drawn | Subprogram
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Roll:
     outputs: tuple[Var, ...]
     table: Table
     keys: tuple[Number, ...] = ()
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Pick:
     """A place in a list, by weights that are not negative and are not all 0."""
 
@@ -86,7 +86,7 @@ class Pick:
     weights: tuple[Number, ...]
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Named:
     """A number that designers see. With `words`, it is a place among them."""
 
@@ -101,17 +101,21 @@ class Option:
     items: tuple[str, ...] | None = None  # of an option that is a list, such as the dice to keep
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Options:
-    """One side's options in order of preference, of which at least one is open. `output` is the place of the pick."""
+    """One side's options in order of preference, of which at least one is open. `output` is the place of the pick.
+
+    An option is open if its test in `open` holds and its place is below `limit`, so a range needs no test for each.
+    """
 
     name: str
     output: Var
     open: tuple[Number, ...]
     options: tuple[Option, ...]
+    limit: Number = MAX_NUMBER
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Choose:
     """A choice that is left to best play. With two `sides`, the player and the opponent pick in secret."""
 
@@ -120,7 +124,7 @@ class Choose:
     seen: Mapping[str, Named] = field(default_factory=dict)  # the variables in sight, when a policy is to be described
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Check:
     """An error if play comes here while `bad` holds. `message` makes its text from the `values` of one such row.
 
@@ -135,7 +139,7 @@ class Check:
     kind: CheckKind = "error"
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Gain:
     """Adds to a tally: a number that play never reads, and that is therefore kept out of the state."""
 
@@ -143,14 +147,14 @@ class Gain:
     amount: Number
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Track:
     """One tick of time."""
 
     values: Mapping[str, Named]
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Note:
     """A line of a trace. `text` makes it from the `values`, and from the faces thrown since the last line.
 
@@ -164,14 +168,14 @@ class Note:
     heading: bool = False  # told only if a deeper line follows, or if it has faces
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class If:
     test: Number
     then: "Block"
     otherwise: "Block" = ()
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Carried:
     """`variable` is `first` in a loop's first round, and then the `next` of the round before."""
 
@@ -180,7 +184,7 @@ class Carried:
     next: Number
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Loop:
     """Plays its body, and again while `again` holds. Afterwards, its variables are those of the last round."""
 
@@ -190,7 +194,7 @@ class Loop:
     invariant: Number = True  # something of the carried variables that holds at the start of every round
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Aimed:
     """A call of a procedure whose choices serve its own objective. The compiler makes it a `Subprogram`."""
 
@@ -202,7 +206,7 @@ Statement: TypeAlias = Roll | Pick | Choose | Check | Gain | Track | Note | If |
 Block: TypeAlias = tuple[Statement, ...]
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Model:
     """What the exact solver and the sampler play.
 
@@ -225,16 +229,17 @@ OPEN = "_options"  # after the name of a choice, what a policy calls the list of
 AFAR = "^"  # before the name of a variable in sight that belongs to a calling function
 
 
-def walk(block: Block) -> Iterator[Statement]:
+def walk(block: Block) -> list[Statement]:
     """Every statement, with those inside others."""
-    spend(len(block))
+    found: list[Statement] = []
     for statement in block:
-        yield statement
-        if isinstance(statement, If):
-            yield from walk(statement.then)
-            yield from walk(statement.otherwise)
-        elif isinstance(statement, Loop | Aimed):
-            yield from walk(statement.body)
+        found.append(statement)
+        if type(statement) is If:
+            found += walk(statement.then + statement.otherwise)
+        elif type(statement) is Loop or type(statement) is Aimed:
+            found += walk(statement.body)
+    spend(len(block))
+    return found
 
 
 def tally_kinds(model: Model) -> dict[str, Kind]:
@@ -242,90 +247,84 @@ def tally_kinds(model: Model) -> dict[str, Kind]:
     return {name: "f" if name in fractional else "i" for name in model.tallies}
 
 
+_READS: dict[type, Callable[[Any], Sequence[Number]]] = {
+    Roll: lambda roll: roll.keys,
+    Pick: lambda pick: pick.weights,
+    Choose: lambda choose: [
+        choose.opponent,
+        *(test for side in choose.sides for test in (*side.open, side.limit)),
+        *(named.value for named in choose.seen.values()),
+    ],
+    Check: lambda check: (check.bad, *check.values),
+    Gain: lambda gain: (gain.amount,),
+    Track: lambda track: [named.value for named in track.values.values()],
+    Note: lambda note: note.values,
+    If: lambda branch: (branch.test,),
+    Aimed: lambda aimed: (aimed.objective,),
+    Loop: lambda loop: [loop.again, *[end for one in loop.carried for end in (one.first, one.next)]],
+}
+
+
 def reads(statement: Statement) -> list[Node]:
     """The nodes that a statement reads, apart from those that only the statements inside it do."""
-    numbers: Sequence[Any]
-    match statement:
-        case Roll():
-            numbers = statement.keys
-        case Pick():
-            numbers = statement.weights
-        case Choose():
-            numbers = [statement.opponent, *(test for side in statement.sides for test in side.open)]
-            numbers += [named.value for named in statement.seen.values()]
-        case Check():
-            numbers = statement.bad, *statement.values
-        case Gain():
-            numbers = (statement.amount,)
-        case Track():
-            numbers = [named.value for named in statement.values.values()]
-        case Note():
-            numbers = statement.values
-        case If():
-            numbers = (statement.test,)
-        case Aimed():
-            numbers = (statement.objective,)
-        case Loop():
-            numbers = [statement.again, *(end for one in statement.carried for end in (one.first, one.next))]
-    return [number for number in numbers if isinstance(number, Node)]
+    return [number for number in _READS[type(statement)](statement) if isinstance(number, Node)]
 
 
 def sets(statement: Statement) -> tuple[Var, ...]:
     """The variables that a statement sets, apart from those that the statements inside it do."""
-    match statement:
-        case Roll():
-            return statement.outputs
-        case Pick():
-            return (statement.output,)
-        case Choose():
-            return tuple(side.output for side in statement.sides)
-        case Loop():
-            return tuple(one.variable for one in statement.carried)
-    return ()
+    if type(statement) is Roll:
+        return statement.outputs
+    if type(statement) is Loop:
+        return tuple([one.variable for one in statement.carried])
+    if type(statement) is Choose:
+        return tuple([side.output for side in statement.sides])
+    return (statement.output,) if type(statement) is Pick else ()
 
 
 def rewritten(block: Block, rewrite: Rewrite) -> Block:
     """With each expression rewritten, and without the branches and checks that this settles."""
     spend(3 * len(block))
     result: list[Statement] = []
-    for statement in block:
-        if isinstance(statement, If):
-            test = rewrite(statement.test)
-            if isinstance(test, Node):
-                result.append(If(test, rewritten(statement.then, rewrite), rewritten(statement.otherwise, rewrite)))
+    for old in block:
+        if type(old) is Roll:
+            result.append(Roll(old.outputs, old.table, tuple(map(rewrite, old.keys))) if old.keys else old)
+        elif type(old) is If:
+            if isinstance(test := rewrite(old.test), Node):
+                otherwise = old.otherwise
+                result.append(If(test, rewritten(old.then, rewrite), otherwise and rewritten(otherwise, rewrite)))
             else:
-                result += rewritten(statement.then if test else statement.otherwise, rewrite)
-        elif isinstance(statement, Loop):
-            carried = tuple(replace(one, first=rewrite(one.first), next=rewrite(one.next)) for one in statement.carried)
-            body = rewritten(statement.body, rewrite)
-            result.append(Loop(carried, body, rewrite(statement.again), rewrite(statement.invariant)))
-        elif isinstance(statement, Aimed):
-            result.append(Aimed(rewritten(statement.body, rewrite), rewrite(statement.objective)))
-        elif not isinstance(statement, Check) or rewrite(statement.bad) is not False:
-            result.append(_rewritten(statement, rewrite))
+                result += rewritten(old.then if test else old.otherwise, rewrite)
+        elif type(old) is Loop:
+            carried = tuple([Carried(one.variable, rewrite(one.first), rewrite(one.next)) for one in old.carried])
+            result.append(Loop(carried, rewritten(old.body, rewrite), rewrite(old.again), rewrite(old.invariant)))
+        elif type(old) is Check:
+            if (bad := rewrite(old.bad)) is not False:
+                about = None if old.about is None else rewrite(old.about)
+                result.append(Check(bad, old.message, tuple(map(rewrite, old.values)), about, old.kind))
+        else:
+            result.append(_rewritten(old, rewrite))
     return tuple(result)
 
 
-def _rewritten(statement: Roll | Pick | Choose | Check | Gain | Track | Note, rewrite: Rewrite) -> Statement:
-    def each(numbers: Sequence[Number]) -> tuple[Number, ...]:
-        return tuple(map(rewrite, numbers))
-
-    def named(values: Mapping[str, Named]) -> dict[str, Named]:
-        return {name: Named(rewrite(one.value), one.words) for name, one in values.items()}
-
-    match statement:
-        case Roll():
-            return Roll(statement.outputs, statement.table, each(statement.keys)) if statement.keys else statement
-        case Pick():
-            return Pick(statement.output, each(statement.weights))
-        case Choose():
-            sides = tuple(replace(side, open=each(side.open)) for side in statement.sides)
-            return Choose(sides, rewrite(statement.opponent), named(statement.seen))
-        case Check():
-            about = None if statement.about is None else rewrite(statement.about)
-            return Check(rewrite(statement.bad), statement.message, each(statement.values), about, statement.kind)
+def _rewritten(old: Statement, rewrite: Rewrite) -> Statement:
+    match old:
         case Gain():
-            return Gain(statement.tally, rewrite(statement.amount))
+            return Gain(old.tally, rewrite(old.amount))
+        case Pick():
+            return Pick(old.output, tuple(map(rewrite, old.weights)))
+        case Choose():
+            sides = [
+                Options(side.name, side.output, tuple(map(rewrite, side.open)), side.options, rewrite(side.limit))
+                for side in old.sides
+            ]
+            return Choose(tuple(sides), rewrite(old.opponent), _each_named(old.seen, rewrite))
         case Track():
-            return Track(named(statement.values))
-    return replace(statement, values=each(statement.values))
+            return Track(_each_named(old.values, rewrite))
+        case Aimed():
+            return Aimed(rewritten(old.body, rewrite), rewrite(old.objective))
+    assert isinstance(old, Note)
+    return replace(old, values=tuple(map(rewrite, old.values)))
+
+
+def _each_named(values: Mapping[str, Named], rewrite: Rewrite) -> dict[str, Named]:
+    return {name: Named(rewrite(one.value), one.words) for name, one in values.items()}

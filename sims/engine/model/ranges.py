@@ -1,12 +1,13 @@
 """Interval analysis: the least and the most that each expression can be at each place in a program."""
 
 from collections.abc import Mapping
-from math import ceil, floor, inf, isinf
+from math import inf, isinf
 from typing import Any
 
-from sims.engine.model.arithmetic.algebra import based
+from sims.engine.model.arithmetic.algebra import based, terms_of
 from sims.engine.model.arithmetic.effort import spend
 from sims.engine.model.arithmetic.nodes import UNBOUNDED, Interval, Node, Number, Var, in_order, interval, variables_of
+from sims.engine.model.arithmetic.nodes import hull as hull
 from sims.engine.model.dice import dice_bounds
 from sims.engine.model.program import (
     Binomial,
@@ -26,90 +27,116 @@ from sims.engine.model.program import (
     Table,
 )
 
+MAX_TERMS = 6  # of a sum whose bounds are passed on to its terms
 MAX_TESTS = 2  # in one sum, whose outcomes are looked at one by one
 DEPTH = 3  # how far into an expression the tests on the way are applied; further in, the variables' bounds hold
-
-
-def hull(a: Interval, b: Interval) -> Interval:
-    return min(a[0], b[0]), max(a[1], b[1])
+_NONE: frozenset[Var] = frozenset()
 
 
 class Ranges:
-    """What is known at one place: bounds on the variables, and on the nodes that the tests on the way there limit."""
+    """What is known at one place: bounds on the variables, and on the nodes that the tests on the way there limit.
+
+    What follows from a test is worked out only once something that it bears on is asked about.
+    """
+
+    __slots__ = ("_anywhere", "_here", "_known", "_possible", "_unread", "tested", "variables")
 
     def __init__(self, variables: dict[Var, Interval] | None = None) -> None:
         self.variables = {} if variables is None else variables
-        self.known: dict[Node, Interval] = {}
-        self._limited: frozenset[Var] = frozenset()  # the variables of those nodes
-        self.possible = True  # whether play can come here at all
+        self.tested: frozenset[Var] = _NONE  # the variables of the tests on the way
+        self._known: dict[Node, Interval] = {}  # bounds on the parts of those tests
+        self._possible = True
+        self._unread: tuple[Ranges, Number, bool] | None = None  # the place before, and the test since
         self._anywhere: dict[Node, Interval] = {}  # from the variables alone
-        self._here: dict[tuple[Node, int], Interval] = {}
+        self._here: dict[Node, tuple[int, Interval]] = {}  # each with the depth to which it was looked into
+
+    @property
+    def possible(self) -> bool:
+        """Whether play can come here at all."""
+        self._read_tests()
+        return self._possible
 
     def __call__(self, number: Number, depth: int = DEPTH) -> Interval:
         if not isinstance(number, Node):
             return number, number
-        if found := self._here.get((number, DEPTH)) or self._here.get((number, depth)):
-            return found
-        low, high = self._from_variables(number) if self.variables else (number.low, number.high)
-        if self.known:
+        if (found := self._here.get(number)) and found[0] >= depth:
+            return found[1]
+        if self.variables:
+            low, high = span = self._anywhere.get(number) or self._from_variables(number)
+        else:
+            low, high = span = number.low, number.high
+        if low == high or self.tested.isdisjoint(number.variables):
+            return span
+        if self._unread:
+            self._read_tests()
+        if depth and number.args:
             spend(2 + 2 * len(number.args))
-            if depth and number.args and low != high and not self._limited.isdisjoint(number.variables):
-                args = [self(arg, depth - 1) for arg in number.args]
-                least, most = interval(number.op, number.data, number.kind, args)
-                low, high = max(low, least), min(high, most)
-            least, most = self.known.get(number, UNBOUNDED)
-            low, high = max(low, least), max(low, least, min(high, most))  # they cross only where play cannot come
-            self._here[number, depth] = low, high
-        return low, high
+            spans = []
+            for arg in number.args:
+                spans.append(self.__call__(arg, depth - 1) if isinstance(arg, Node) else (arg, arg))
+            least, most = interval(number.op, number.data, number.kind, spans)
+            low, high = least if least > low else low, most if most < high else high
+        if known := self._known.get(number):
+            low, high = max(low, known[0]), min(high, known[1])
+        span = low, high if high > low else low  # they cross only where play cannot come
+        self._here[number] = depth if number.args else DEPTH, span
+        return span
 
     def _from_variables(self, number: Node) -> Interval:
         found = self._anywhere
-        if number not in found:
-            for node in in_order((number,), found):
-                if isinstance(node, Var):
-                    found[node] = self.variables.get(node) or (node.low, node.high)
-                else:
-                    args = [found[arg] if isinstance(arg, Node) else (arg, arg) for arg in node.args]
-                    found[node] = interval(node.op, node.data, node.kind, args)
+        for node in in_order((number,), found) if number.args else (number,):
+            if isinstance(node, Var):
+                found[node] = self.variables.get(node) or (node.low, node.high)
+            else:
+                args = [found[arg] if isinstance(arg, Node) else (arg, arg) for arg in node.args]
+                found[node] = interval(node.op, node.data, node.kind, args)
         return found[number]
 
     def afresh(self) -> "Ranges":
         """The same place, after the bounds on some variables have changed."""
         again = Ranges(self.variables)
-        again.known, again.possible, again._limited = self.known, self.possible, self._limited
+        again._possible, again._known, again.tested = self.possible, self._known, self.tested
         return again
 
     def decided(self, test: Number) -> Any:
         """The test, or True or False if that follows from what is known."""
-        if not isinstance(test, Node) or not (self.known or self.variables):
+        if not isinstance(test, Node):
             return test
-        low, high = self(test)
-        return bool(low) if low >= high else test
+        low, high = self.__call__(test)
+        return bool(low) if low >= high and test.low < test.high else test
 
     def given(self, test: Number, holds: bool = True) -> "Ranges":
         """What is known where a test holds, or where it does not."""
-        spend(3 + len(self.known) // 32)
         more = Ranges(self.variables)
-        more.known, more.possible, more._anywhere = dict(self.known), self.possible, self._anywhere
-        more._limited = self._limited | variables_of(test)
-        more._limit(test, holds, holds, self)
+        more._unread, more._anywhere = (self, test, holds), self._anywhere
+        more.tested = self.tested | variables_of(test)
         return more
 
+    def _read_tests(self) -> None:
+        places, place = [], self
+        while unread := place._unread:
+            places.append((place, *unread))
+            place = unread[0]
+        for place, before, test, holds in reversed(places):
+            spend(3 + len(before._known) // 32)
+            place._known, place._possible, place._unread = dict(before._known), before._possible, None
+            place._limit(test, holds, holds, before)
+
     def _limit(self, number: Number, low: Any, high: Any, before: "Ranges") -> None:
-        least, most = self.known.get(number) or before(number) if isinstance(number, Node) else (number, number)
+        least, most = self._known.get(number) or before(number) if isinstance(number, Node) else (number, number)
         if low <= least and most <= high:
             return
-        low, high = max(low, least), min(high, most)
+        low, high = low if low > least else least, high if high < most else most
         if low > high:
-            self.possible = False
+            self._possible = False
             return
         assert isinstance(number, Node)
-        self.known[number] = low, high
+        self._known[number] = low, high
         op, args = number.op, number.args
         if op == "not":
             self._limit(args[0], not low, not low, before)
         elif op == "and":
-            doubted = args if low else [test for test in args if not (self.known.get(test) or before(test))[0]]
+            doubted = args if low else [test for test in args if not (self._known.get(test) or before(test))[0]]
             for test in doubted if low or len(doubted) == 1 else ():
                 self._limit(test, low, low, before)
         elif op in ("ge", "eq") and isinstance(args[0], Node) and isinstance(args[1], int):
@@ -128,17 +155,22 @@ class Ranges:
         elif holds:
             self._limit(node, value, value, before)
         else:
-            low, high = self.known.get(node) or before(node)
+            low, high = self._known.get(node) or before(node)
             self._limit(node, low + (low == value), high - (high == value), before)
 
     def _limit_terms(self, node: Node, low: Any, high: Any, before: "Ranges") -> None:
         factors, constant = node.data
-        spans = [self.known.get(term) or before(term) for term in node.args]
-        for place, (factor, term) in enumerate(zip(factors, node.args, strict=True)) if len(spans) <= 6 else ():
+        if len(factors) > MAX_TERMS:
+            return
+        spans = [self._known.get(term) or before(term) for term in node.args]
+        for place, factor in enumerate(factors):
             others = factors[:place] + factors[place + 1 :], constant
             least, most = interval("sum", others, "i", spans[:place] + spans[place + 1 :])
-            first, last = sorted([(low - most) / factor, (high - least) / factor])
-            self._limit(term, first if isinf(first) else ceil(first), last if isinf(last) else floor(last), before)
+            first, last = (low - most, high - least) if factor > 0 else (least - high, most - low)
+            if (size := abs(factor)) > 1:
+                first, last = first if isinf(first) else -(-first // size), last if isinf(last) else last // size
+            if first > spans[place][0] or last < spans[place][1]:
+                self._limit(node.args[place], first, last, before)
 
 
 class Analysis:
@@ -188,7 +220,8 @@ class Analysis:
 
     def _loop(self, loop: Loop, here: Ranges, gains: dict[str, Interval]) -> None:
         """Bounds that grow are made infinite until none does, and two more rounds then bring back what they can."""
-        firsts = bounds = [here(one.first) for one in loop.carried]
+        firsts = [here(one.first) for one in loop.carried]
+        bounds = list(map(_first_guess, loop.carried, firsts))
         narrowing = 0
         while True:
             for one, span in zip(loop.carried, bounds, strict=True):
@@ -214,6 +247,17 @@ class Analysis:
                 )
         for tally, (low, high) in each_round.items():
             _gained(gains, tally, (-inf if low < 0 else low, inf if high > 0 else high))
+
+
+def _first_guess(carried: Carried, first: Interval) -> Interval:
+    """A count that starts from one number and goes one way will move, and no round need be followed to see that."""
+    if first[0] != first[1] or not isinstance(carried.next, Node) or carried.next.op != "sum":
+        return first
+    terms, step = terms_of(carried.next)
+    if terms.pop(carried.variable, 0) != 1 or any(carried.variable in term.variables for term in terms):
+        return first
+    low, high = interval("sum", (tuple(terms.values()), step), "f", [(term.low, term.high) for term in terms])
+    return first if low < 0 < high else _widened(first, (first[0] - (low < 0), first[1] + (high > 0)))
 
 
 def _widened(old: Interval, new: Interval) -> Interval:
@@ -247,8 +291,14 @@ def _branchwise(here: Ranges, number: Number, within: Interval) -> Interval:
     base = based(number)[1]
     terms = base.args if base.op == "sum" else (base,)
     tests = [term.args[0] if term.op == "select" else term for term in terms if term.op == "select" or term.kind == "b"]
+    # A test says something of the rest only through the variables that they share.
+    sides = [side for term in terms for side in (term.args if term.op == "select" else (term,))]
+    if base.kind != "b":
+        tests = [test for test in tests if sum(not test.variables.isdisjoint(variables_of(side)) for side in sides) > 1]
+    if not 0 < len(tests) <= MAX_TESTS:
+        return low, high
     places = [here]
-    for test in tests if len(tests) <= MAX_TESTS else ():
+    for test in tests:
         places = [case for place in places for holds in (True, False) if (case := place.given(test, holds)).possible]
     spans = [place(number) for place in places] or [(low, high)]
     return max(low, min(span[0] for span in spans)), min(high, max(span[1] for span in spans))

@@ -11,6 +11,7 @@ from sims.compiler.toml.formulas import CHANCE, NUMBER, Formula
 from sims.compiler.toml.rolls import Roll
 from sims.compiler.toml.translate.terms import Terms
 from sims.compiler.toml.translate.trees import BOOL, INT, always_reads, called, negated, quoted, reads, rebuilt, written
+from sims.engine.model.expressions.syntax import nodes_in
 from sims.engine.model.procedure import STEPS
 
 MAX_NESTING = 8  # of ifs
@@ -156,7 +157,7 @@ class Play:
         self._about = waiting
 
     def _entry(self, depth: int, entry: Entry, later: list[Entry]) -> None:
-        named = {node.id for node in ast.walk(entry.tree) if isinstance(node, ast.Name)}
+        named = {node.id for node in nodes_in(entry.tree) if isinstance(node, ast.Name)}
         for variable, (_, roll) in list(self._rolls.items()):
             # Its dice depend on the state as it was when the step began.
             needs = (self.terms.tree(formula) for formula in roll.variables.values())
@@ -172,7 +173,7 @@ class Play:
         """The pools whose totals are counts that are still to be made."""
         if not any(roll.variables for roll in self.terms.rolls.values()):
             return []  # only those with variables matter
-        trees = [node for entry in later for node in ast.walk(entry.tree) if isinstance(node, ast.comprehension)]
+        trees = [node for entry in later for node in nodes_in(entry.tree) if isinstance(node, ast.comprehension)]
         pools = {getattr(loop.iter, "id", "") for loop in trees}
         return [roll for text, roll in self.terms.rolls.items() if self.terms.own(text) in pools]
 

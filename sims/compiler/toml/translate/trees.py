@@ -5,6 +5,8 @@ import json
 from collections.abc import Callable, Mapping
 from typing import TypeAlias
 
+from sims.engine.model.expressions.syntax import children
+
 # What Python may make of a value: b (True or False), i (an int), w (a whole float), f (any float) or s (a word).
 Types: TypeAlias = frozenset[str]
 BOOL, INT, FLOAT, WORD = (frozenset(letter) for letter in "bifs")
@@ -61,7 +63,7 @@ def reads(tree: ast.AST, name: str) -> int:
         return int(tree.id == name)
     if isinstance(tree, ast.IfExp):
         return reads(tree.test, name) + max(reads(tree.body, name), reads(tree.orelse, name))
-    return sum(reads(part, name) for part in ast.iter_child_nodes(tree))
+    return sum(reads(part, name) for part in children(tree))
 
 
 def always_reads(tree: ast.AST, name: str) -> bool:
@@ -72,7 +74,7 @@ def always_reads(tree: ast.AST, name: str) -> bool:
             return always_reads(test, name) or (always_reads(yes, name) and always_reads(no, name))
         case ast.BoolOp(values=values):
             return always_reads(values[0], name)
-    return any(always_reads(part, name) for part in ast.iter_child_nodes(tree))
+    return any(always_reads(part, name) for part in children(tree))
 
 
 def types_of(tree: ast.expr, known: Mapping[str, Types]) -> Types:

@@ -71,21 +71,31 @@ def from_terms(terms: Terms, constant: Any = 0) -> Any:
     nodes, factors, whole = [], [], True
     for term in sorted(terms, key=by_age) if len(terms) > 1 else terms:
         if factor := terms[term]:
-            factor = factor if type(factor) is int else _neat(factor)
-            whole = whole and type(factor) is int and term.kind != "f"
+            if type(factor) is not int:
+                factor = _neat(factor)
+                whole = whole and type(factor) is int
+            if term.kind == "f":
+                whole = False
             nodes.append(term)
             factors.append(factor)
     if not nodes:
         return constant
-    constant = constant if type(constant) is int else _neat(constant)
-    whole = whole and type(constant) is int
-    if whole and len(nodes) > 1:
-        scale = gcd(*factors) if factors[0] > 0 else -gcd(*factors)
-        factors = factors if scale == 1 else [factor // scale for factor in factors]
-        nodes, factors = [make("sum", tuple(nodes), "i", (tuple(factors), 0))], [scale]
-    if not constant and factors == [1] and nodes[0].kind != "b":
-        return nodes[0]
-    return make("sum", tuple(nodes), "i" if whole else "f", (tuple(factors), constant))
+    if type(constant) is not int:
+        constant = _neat(constant)
+        whole = whole and type(constant) is int
+    if len(nodes) == 1:
+        return _scaled(factors[0], nodes[0], constant, "i" if whole else "f")
+    if not whole:
+        return make("sum", tuple(nodes), "f", (tuple(factors), constant))
+    scale = gcd(*factors) if factors[0] > 0 else -gcd(*factors)
+    factors = factors if scale == 1 else [factor // scale for factor in factors]
+    return _scaled(scale, make("sum", tuple(nodes), "i", (tuple(factors), 0)), constant, "i")
+
+
+def _scaled(scale: Any, base: Node, constant: Any, kind: Kind) -> Any:
+    if not constant and scale == 1 and base.kind != "b":
+        return base
+    return make("sum", (base,), kind, ((scale,), constant))
 
 
 def _neat(number: Any) -> Any:
@@ -100,12 +110,21 @@ def based(number: Node) -> tuple[Any, Node, Any]:
 
 
 def add(a: Number, b: Number) -> Any:
-    if type(b) is int and (type(a) is int or (not b and isinstance(a, Node) and a.kind != "b")):
-        return a + b if type(a) is int else a
+    if type(b) is int:
+        if type(a) is int:
+            return a + b
+        if isinstance(a, Node) and a.kind != "b":
+            if not b:
+                return a
+            if a.kind == "i":
+                scale, base, constant = based(a)
+                return _scaled(scale, base, constant + b, "i")
     return linear(((1, a), (1, b)))
 
 
 def subtract(a: Number, b: Number) -> Any:
+    if type(b) is int and (type(a) is int or (isinstance(a, Node) and a.kind == "i")):
+        return add(a, -b)
     return linear(((1, a), (-1, b)))
 
 
@@ -119,7 +138,7 @@ def total(numbers: Iterable[Number]) -> Any:
 
 def multiply(a: Number, b: Number) -> Any:
     if not isinstance(a, Node):
-        return linear(((a * 1, b),))
+        return a * b if type(a) is type(b) is int else linear(((a * 1, b),))
     if not isinstance(b, Node):
         return linear(((b * 1, a),))
     if a.kind == "b" or b.kind == "b":
@@ -210,6 +229,11 @@ def absolute(a: Number) -> Any:
 
 def at_least(a: Number, b: Number) -> Any:
     """a >= b"""
+    if type(b) is int:
+        if type(a) is int:
+            return a >= b
+        if isinstance(a, Node) and a.kind == "i":
+            return _scaled_reaches(a, b)
     if kind_of(a) == "f" or kind_of(b) == "f":
         if not isinstance(a, Node) and not isinstance(b, Node):
             return tidy_number(a) >= tidy_number(b)
@@ -218,16 +242,15 @@ def at_least(a: Number, b: Number) -> Any:
         if kind_of(b) != "f" and not isinstance(a, Node) and isfinite(a):
             return at_least(floor(tidy_number(a)), b)
         return a is b or make("ge", (a, b), "b")
-    if isinstance(a, Node) and a.kind == "i" and type(b) is int:
-        scale, base, constant = based(a)
-        constant -= b
-    elif isinstance(gap := subtract(a, b), Node):
-        scale, base, constant = based(gap)
-    else:
-        return gap >= 0
+    gap = subtract(a, b)
+    return _scaled_reaches(gap, 0) if isinstance(gap, Node) else gap >= 0
+
+
+def _scaled_reaches(number: Node, least: int) -> Any:
+    scale, base, constant = based(number)
     if scale > 0:
-        return _reaches(base, -(constant // scale))
-    return negated(_reaches(base, constant // -scale + 1))
+        return _reaches(base, -((constant - least) // scale))
+    return negated(_reaches(base, (constant - least) // -scale + 1))
 
 
 def _reaches(base: Node, least: int) -> Any:
@@ -237,12 +260,15 @@ def _reaches(base: Node, least: int) -> Any:
         return base
     if base.op in ("min", "max") and not isinstance(base.args[1], Node):
         return at_least(base.args[0], least)
-    inside = _inside(base, lambda value: at_least(value, least))
+    inside = _inside(base, at_least, least)
     return make("ge", (base, least), "b") if inside is None else inside
 
 
 def equal(a: Number, b: Number) -> Any:
-    if kind_of(a) == "f" or kind_of(b) == "f":
+    if type(b) is int and isinstance(a, Node) and a.kind == "i":
+        scale, base, constant = based(a)
+        constant -= b
+    elif kind_of(a) == "f" or kind_of(b) == "f":
         if not isinstance(a, Node):
             a, b = b, a
         if not isinstance(a, Node):
@@ -250,14 +276,14 @@ def equal(a: Number, b: Number) -> Any:
         if a.kind != "f" and not isinstance(b, Node):
             return tidy_number(b) % 1 == 0 and equal(a, int(tidy_number(b)))
         return a is b or make("eq", (a, b), "b")
-    gap = subtract(a, b)
-    if not isinstance(gap, Node):
+    elif isinstance(gap := subtract(a, b), Node):
+        scale, base, constant = based(gap)
+    else:
         return gap == 0
-    scale, base, constant = based(gap)
     value = -constant // scale
     if constant % scale or not base.low <= value <= base.high:
         return False
-    inside = _inside(base, lambda other: equal(other, value))
+    inside = _inside(base, equal, value)
     if inside is not None:
         return inside
     if value == base.low:
@@ -265,13 +291,13 @@ def equal(a: Number, b: Number) -> Any:
     return _reaches(base, value) if value == base.high else make("eq", (base, value), "b")
 
 
-def _inside(base: Node, test: Callable[[Number], Any]) -> Any:
+def _inside(base: Node, test: Callable[[Number, Number], Any], value: int) -> Any:
     """The test moved into a table, or into a choice with a fixed side; None for any other node."""
     if base.op == "lookup":
-        tested = {entry: test(entry) for entry in set(base.data)}
+        tested = {entry: test(entry, value) for entry in set(base.data)}
         return lookup(base.args[0], [tested[entry] for entry in base.data])
     if base.op == "select" and not (isinstance(base.args[1], Node) and isinstance(base.args[2], Node)):
-        return select(base.args[0], test(base.args[1]), test(base.args[2]))
+        return select(base.args[0], test(base.args[1], value), test(base.args[2], value))
     return None
 
 
@@ -282,7 +308,9 @@ def above(a: Number, b: Number) -> Any:
 
 
 def truth(a: Number) -> Any:
-    return a if kind_of(a) == "b" else negated(equal(a, 0))
+    if isinstance(a, Node):
+        return a if a.kind == "b" else negated(equal(a, 0))
+    return a != 0
 
 
 def negated(test: Number) -> Any:
@@ -299,21 +327,29 @@ def all_of(tests: Iterable[Number]) -> Any:
     held: set[Node] = set()
     for test in tests:
         if isinstance(test, Node):
-            held.update(conjuncts(test))
+            if test.op == "and":
+                held.update(test.args)
+            else:
+                held.add(test)
         elif not test:
             return False
-    spend(1 + len(held))
-    for test in sorted(held, key=by_age) if len(held) > 1 else ():
+    if len(held) < 2:
+        return held.pop() if held else True
+    ordered = sorted(held, key=by_age)
+    for test in ordered:
         if test.op == "not":
             # Not all of these hold. Those that are known to hold cannot be the reason.
             doubted = conjuncts(test.args[0])
-            if any(one.op == "not" and one.args[0] in held for one in doubted):
-                return all_of(held - {test})
+            for one in doubted:
+                if one.op == "not" and one.args[0] in held:
+                    spend(len(held))
+                    return all_of(held - {test})
             if not held.isdisjoint(doubted):
-                return all_of([*(held - {test}), negated(all_of(one for one in doubted if one not in held))])
-    if len(held) < 2:
-        return held.pop() if held else True
-    return make("and", tuple(sorted(held, key=by_age)), "b")
+                if held.issuperset(doubted):
+                    return False
+                spend(len(held))
+                return all_of([*(held - {test}), negated(all_of([one for one in doubted if one not in held]))])
+    return make("and", tuple(ordered), "b")
 
 
 def any_of(tests: Iterable[Number]) -> Any:
@@ -324,6 +360,8 @@ def select(test: Number, a: Number, b: Number) -> Any:
     """a if test else b"""
     if not isinstance(test, Node):
         return a if test else b
+    if a is b:
+        return a
     if test.op == "not":
         test, a, b = test.args[0], b, a
     if isinstance(a, Node) and a.op == "select" and a.args[0] is test:
@@ -336,6 +374,8 @@ def select(test: Number, a: Number, b: Number) -> Any:
     if kind == "b":
         if a is True or b is True:
             return any_of((test, b)) if a is True else any_of((negated(test), a))
+        if a is False or b is False:
+            return all_of((test, a)) if b is False else all_of((negated(test), b))
         return any_of((all_of((test, a)), all_of((negated(test), b))))
     if kind == "i" and (yes := _as_test(a)) is not None and (no := _as_test(b)) is not None:
         return linear(((1, select(test, yes, no)),))
@@ -365,10 +405,10 @@ def _as_test(number: Number) -> Any:
 
 def lookup(index: Number, table: Sequence[Number]) -> Any:
     """table[index], whose entries may be nodes too."""
-    spend(len(table))
-    last = len(table) - 1
-    low, high = (int(min(max(end, 0), last)) for end in bounds_of(index))
+    last, (low, high) = len(table) - 1, bounds_of(index)
+    low, high = int(min(max(low, 0), last)), int(min(max(high, 0), last))
     entries = table[low : high + 1]
+    spend(1 + (high if low < high else 0))
     kind = widest(entries)
     if all(same(entry, entries[0]) for entry in entries):
         return entries[0] if kind == "b" else add(entries[0], 0)
@@ -397,7 +437,7 @@ def lookup(index: Number, table: Sequence[Number]) -> Any:
         if all(entry == add(entries[0], step * place) for place, entry in enumerate(entries)):
             return linear(((step, index),), add(entries[0], -step * low))
     convert = {"b": bool, "i": int, "f": float}[kind]
-    data = tuple(convert(table[min(max(place, low), high)]) for place in range(high + 1))
+    data = (convert(entries[0]),) * low + tuple(map(convert, entries))
     return make("lookup", (add(index, 0),), kind, data)
 
 
@@ -414,27 +454,26 @@ def call(function: Callable[..., Any], args: Sequence[Any], kind: Kind) -> Any:
     return {"b": False, "i": 0, "f": 0.0}[kind]
 
 
-_BUILDERS: dict[str, Any] = {
-    "sum": lambda node, *terms: linear(zip(node.data[0], terms, strict=True), node.data[1]),
-    "mul": lambda node, a, b: multiply(a, b),
-    "div": lambda node, a, b: divide(a, b),
-    "floordiv": lambda node, a, b: floor_divide(a, b),
-    "mod": lambda node, a, b: remainder(a, b),
-    "pow": lambda node, a, b: power(a, b, node.data),
-    "min": lambda node, a, b: minimum(a, b),
-    "max": lambda node, a, b: maximum(a, b),
-    "floor": lambda node, a: round_down(a),
-    "ge": lambda node, a, b: at_least(a, b),
-    "eq": lambda node, a, b: equal(a, b),
-    "not": lambda node, a: negated(truth(a)),
-    "and": lambda node, *tests: all_of(map(truth, tests)),
-    "select": lambda node, test, a, b: select(truth(test), a, b),
-    "lookup": lambda node, index: lookup(index, node.data),
-    "checked": lambda node, value, bad: checked(value, bad, node.data),
-    "call": lambda node, *args: call(node.data, args, node.kind),
+_BUILDERS: dict[str, Callable[[Any, Any], Any]] = {
+    "sum": lambda data, terms: linear(zip(data[0], terms, strict=False), data[1]),
+    "mul": lambda data, args: multiply(*args),
+    "div": lambda data, args: divide(*args),
+    "floordiv": lambda data, args: floor_divide(*args),
+    "mod": lambda data, args: remainder(*args),
+    "pow": lambda data, args: power(args[0], args[1], data),
+    "min": lambda data, args: _extreme("min", *args),
+    "max": lambda data, args: _extreme("max", *args),
+    "floor": lambda data, args: round_down(*args),
+    "ge": lambda data, args: at_least(*args),
+    "eq": lambda data, args: equal(*args),
+    "not": lambda data, args: negated(truth(*args)),
+    "and": lambda data, tests: all_of(map(truth, tests)),
+    "select": lambda data, args: select(truth(args[0]), args[1], args[2]),
+    "lookup": lambda data, args: lookup(args[0], data),
+    "checked": lambda data, args: checked(args[0], args[1], data),
 }
 
 
 def rebuilt(node: Node, args: Sequence[Any]) -> Any:
     """The same op of other arguments, simplified."""
-    return _BUILDERS[node.op](node, *args)
+    return call(node.data, args, node.kind) if node.op == "call" else _BUILDERS[node.op](node.data, args)

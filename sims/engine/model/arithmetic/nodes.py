@@ -73,7 +73,7 @@ class Var(Node):
     def __init__(self, name: str, kind: Kind, bounds: Interval = UNBOUNDED, meaning: "Number | None" = None) -> None:
         self.op, self.args, self.data, self.kind = "var", (), None, kind
         self.low, self.high = (0, 1) if kind == "b" else bounds
-        self.variables, self.serial, self._users = frozenset([self]), next(_serials), {}
+        self.variables, self.serial, self._users = frozenset((self,)), next(_serials), {}
         self.name, self.meaning = name, meaning
 
     def __repr__(self) -> str:
@@ -115,7 +115,6 @@ def same(a: Number, b: Number) -> bool:
 
 def make(op: str, args: tuple[Any, ...], kind: Kind, data: Any = None) -> Any:
     """The one node with these parts, or a plain number if its bounds leave it only one value."""
-    spend(2 + len(args))
     youngest: Any = None
     for arg in args:
         if isinstance(arg, Node) and (youngest is None or arg.serial > youngest.serial):
@@ -123,18 +122,23 @@ def make(op: str, args: tuple[Any, ...], kind: Kind, data: Any = None) -> Any:
     # Nodes are remembered by their youngest argument, so they are freed with their program and need no lock.
     key = op, args, kind, data
     if (known := youngest._users.get(key)) is not None:
+        spend(1 + len(args))
         return known
-    low, high = interval(op, data, kind, [(a.low, a.high) if isinstance(a, Node) else (a, a) for a in args])
+    variables, spans = youngest.variables, []
+    for arg in args:
+        if isinstance(arg, Node):
+            spans.append((arg.low, arg.high))
+            if arg is not youngest and not arg.variables <= variables:
+                variables = variables | arg.variables
+        else:
+            spans.append((arg, arg))
+    spend(5 + len(args) * (1 + (len(variables) >> 6)))
+    low, high = interval(op, data, kind, spans)
     if low == high and op != "checked":
         return bool(low) if kind == "b" else low
-    spend(4)
     node = youngest._users[key] = Node()
-    node.op, node.args, node.data, node.kind, node.low, node.high = op, args, data, kind, low, high
-    variables = youngest.variables
-    for arg in args:
-        if arg is not youngest and isinstance(arg, Node) and not arg.variables <= variables:
-            variables = variables | arg.variables
-            spend(len(variables) >> 5)
+    node.op, node.args, node.data = op, args, data
+    node.kind, node.low, node.high = kind, low, high
     node.variables, node.serial, node._users = variables, next(_serials), {}
     return node
 
@@ -153,20 +157,40 @@ def in_order(roots: Iterable[Any], done: Any = ()) -> list[Node]:
 
 
 def interval(op: str, data: Any, kind: Kind, args: Sequence[Interval]) -> Interval:
-    """Bounds on an op's value, from bounds on its arguments."""
-    low, high = (0, 1) if op == "call" and kind == "b" else _INTERVALS[op](data, *args)
+    """Bounds on an op's value, from bounds on its arguments. The commonest ops come first."""
+    if op == "sum":
+        factors, low = data
+        high = low
+        for at, (least, most) in enumerate(args):
+            if (factor := factors[at]) > 0:
+                low, high = low + factor * least, high + factor * most
+            else:
+                low, high = low + factor * most, high + factor * least
+    elif op == "ge":
+        a, b = args
+        return a[0] >= b[1], a[1] >= b[0]
+    elif op == "not":
+        return not args[0][1], not args[0][0]
+    elif op == "and":
+        surely = True
+        for least, most in args:
+            if not most:
+                return False, False
+            surely = surely and bool(least)
+        return surely, True
+    elif op == "select":
+        test, a, b = args
+        low, high = a if test[0] else b if not test[1] else hull(a, b)
+    else:
+        low, high = (0, 1) if op == "call" and kind == "b" else _INTERVALS[op](data, *args)
     if kind == "f":  # leave room for rounding
         return -inf if isnan(low) else low - abs(low) * 1e-13, inf if isnan(high) else high + abs(high) * 1e-13
-    return -inf if not low > -(2**62) else low, inf if not high < 2**62 else high
+    return low if low > -(2**62) else -inf, high if high < 2**62 else inf
 
 
-def _sum(data: Any, *terms: Interval) -> Interval:
-    low = high = data[1]
-    for factor, (least, most) in zip(data[0], terms, strict=True):
-        low, high = (
-            (low + factor * least, high + factor * most) if factor > 0 else (low + factor * most, high + factor * least)
-        )
-    return low, high
+def hull(a: Interval, b: Interval) -> Interval:
+    """The least interval that holds both."""
+    return b[0] if b[0] < a[0] else a[0], b[1] if b[1] > a[1] else a[1]
 
 
 def _product(data: Any, a: Interval, b: Interval) -> Interval:
@@ -212,10 +236,6 @@ def _power(whole: bool, a: Interval, b: Interval) -> Interval:
     return min(*corners, 2**53), max(corners)
 
 
-def _select(data: Any, test: Interval, a: Interval, b: Interval) -> Interval:
-    return a if test[0] else b if not test[1] else (min(a[0], b[0]), max(a[1], b[1]))
-
-
 def _lookup(table: Any, index: Interval) -> Interval:
     last = len(table) - 1
     reached = table[int(min(max(index[0], 0), last)) : int(min(max(index[1], 0), last)) + 1]
@@ -223,7 +243,6 @@ def _lookup(table: Any, index: Interval) -> Interval:
 
 
 _INTERVALS: dict[str, Callable[..., Interval]] = {
-    "sum": _sum,
     "mul": _product,
     "div": _quotient,
     "floordiv": lambda data, a, b: _floor(data, _quotient(data, a, (max(b[0], 1), max(b[1], 1)) if b[0] == 0 else b)),
@@ -232,11 +251,7 @@ _INTERVALS: dict[str, Callable[..., Interval]] = {
     "min": lambda data, a, b: (min(a[0], b[0]), min(a[1], b[1])),
     "max": lambda data, a, b: (max(a[0], b[0]), max(a[1], b[1])),
     "floor": _floor,
-    "ge": lambda data, a, b: (a[0] >= b[1], a[1] >= b[0]),
     "eq": lambda data, a, b: (a[0] == a[1] == b[0] == b[1], a[0] <= b[1] and b[0] <= a[1]),
-    "not": lambda data, a: (not a[1], not a[0]),
-    "and": lambda data, *tests: (all(low for low, _ in tests), all(high for _, high in tests)),
-    "select": _select,
     "lookup": _lookup,
     "checked": lambda data, value, bad: value,
     "call": lambda data, *args: UNBOUNDED,

@@ -1,13 +1,13 @@
 """Rewrites expressions: with other values for some nodes, or split into what is known now and what comes later."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from operator import is_not
 from typing import Any
 
 from sims.engine.model.arithmetic.algebra import all_of, conjuncts, from_terms, linear, rebuilt, select
 from sims.engine.model.arithmetic.effort import spend
-from sims.engine.model.arithmetic.nodes import Node, Number, Var, by_age, in_order
+from sims.engine.model.arithmetic.nodes import Node, Number, Var, by_age
 
 MANY = 24  # things to remember, past which fewer but finer ones are looked for
 _TESTS = "and", "not", "ge", "eq"
@@ -17,36 +17,38 @@ class Substitution:
     """Call it to rewrite an expression. It remembers its work, so add only `values` that it has not yet met."""
 
     def __init__(self, values: Mapping[Any, Any] | None = None) -> None:
-        self.values: dict[Node, Any] = dict(values or {})
-        # If only variables are replaced, what reads none of them is passed over.
-        only = self.values and all(isinstance(node, Var) for node in self.values)
-        self._variables, self._size = frozenset(self.values) if only else None, len(self.values)
+        self.values: dict[Node, Any] = dict(values) if values else {}
+        # What reads none of these variables holds nothing to replace, and is passed over.
+        self._variables = frozenset().union(*[node.variables for node in self.values]) if values else None
+        self._size = len(self.values)
 
     def __call__(self, number: Number) -> Any:
         if not isinstance(number, Node):
             return number
-        if len(self.values) != self._size:  # the caller has added some
-            self._variables = None
-        values, variables = self.values, self._variables
+        values = self.values
         if number in values:
             return values[number]
+        if len(values) != self._size:  # the caller has added some
+            self._variables = None
+        variables = self._variables
         if variables is not None and variables.isdisjoint(number.variables):
             return number
         found, waiting = {number}, [number]
-        while waiting:
-            for arg in waiting.pop().args:
+        for node in waiting:
+            for arg in node.args:
                 is_new = isinstance(arg, Node) and arg not in values and arg not in found
                 if is_new and (variables is None or not variables.isdisjoint(arg.variables)):
                     found.add(arg)
                     waiting.append(arg)
-        spend(2 * len(found))
-        for node in sorted(found, key=by_age):
-            args = [values.get(arg, arg) for arg in node.args]
+        spend(2 * len(waiting))
+        waiting.sort(key=by_age)
+        for node in waiting:
+            args = tuple(map(values.get, node.args, node.args))
             values[node] = self.rebuilt(node, args) if any(map(is_not, args, node.args)) else node
         self._size = len(values)
         return values[number]
 
-    def rebuilt(self, node: Node, args: list[Any]) -> Any:
+    def rebuilt(self, node: Node, args: Sequence[Any]) -> Any:
         return rebuilt(node, args)
 
 
@@ -78,26 +80,69 @@ def frontier(roots: Sequence[Number], known: Callable[[Node], bool], free: Calla
 
     Rows that agree on those parts have the same future, so a d20 that is only compared with 15 leaves a yes or no.
     """
-    later = in_order(roots, _Where(lambda node: known(node) or free(node)))
-    parts = {node: _grouped(node, known, free) for node in later}
-    wanted = [*roots, *(arg for _, args in parts.values() for arg in args)]
-    leaves = {_core(one) for one in wanted if isinstance(one, Node) and known(one) and not free(one)}
-    if len(leaves) > MANY and 2 * len(compared := _compared(leaves, free)) < len(leaves):
-        leaves = compared  # such as the dice of a hand, rather than whether each of its parts can be kept
+    return Split(roots, known, free).frontier()
 
-    found, rewrite = Frontier([], [], []), Substitution()
-    for leaf in sorted(leaves, key=by_age):
-        # What follows from the older leaves adds nothing.
-        if not _follows(leaf, rewrite.values, free):
-            variable = Var(_name(leaf, free), leaf.kind, (leaf.low, leaf.high), leaf)
-            rewrite.values[leaf] = variable
-            found.variables.append(variable)
-            found.values.append(leaf)
-    for node in later:
-        build, args = parts[node]
-        rewrite.values[node] = build([rewrite(arg) for arg in args])
-    found.rest = [rewrite(root) for root in roots]
-    return found
+
+class Split:
+    """The first half of `frontier`, for when its `values` may be all that is wanted."""
+
+    def __init__(self, roots: Sequence[Number], known: Callable[[Node], bool], free: Callable[[Node], bool]) -> None:
+        self._roots, self._is_free = roots, free
+        self._free: set[Node] = set()
+        self._known: set[Node] = set()
+        later: set[Node] = set()
+        waiting = list(roots)
+        for node in waiting:
+            if isinstance(node, Node) and node not in later and node not in self._known and node not in self._free:
+                if free(node):
+                    self._free.add(node)
+                    if known(node):
+                        self._known.add(node)
+                elif known(node):
+                    self._known.add(node)
+                else:
+                    later.add(node)
+                    waiting += node.args
+        spend(len(waiting))
+        self._parts = {node: self._grouped(node) for node in sorted(later, key=by_age)}
+        wanted = {*roots, *[arg for _, args in self._parts.values() for arg in args]} - later - self._free
+        leaves = {_core(one) for one in wanted if isinstance(one, Node) and known(one) and not free(one)}
+        if len(leaves) > MANY and 2 * len(compared := _compared(leaves, free)) < len(leaves):
+            leaves = compared  # such as the dice of a hand, rather than whether each of its parts can be kept
+        kept: dict[Node, None] = {}
+        for leaf in sorted(leaves, key=by_age):
+            if not (kept and _follows(leaf, kept, free)):  # what follows from the older leaves adds nothing
+                kept[leaf] = None
+        self.values = list(kept)
+
+    def frontier(self) -> Frontier:
+        variables = [Var(_name(leaf, self._is_free), leaf.kind, (leaf.low, leaf.high), leaf) for leaf in self.values]
+        rewrite = Substitution(dict(zip(self.values, variables, strict=True)))
+        done = rewrite.values
+        done.update({node: node for node in self._free})
+        for node, (build, args) in self._parts.items():
+            new = [done[arg] if arg in done else rewrite(arg) for arg in args]
+            done[node] = build(new) if build else rebuilt(node, new) if any(map(is_not, new, args)) else node
+        return Frontier(variables, self.values, [rewrite(root) for root in self._roots])
+
+    def _grouped(self, node: Node) -> tuple[Callable[[list[Any]], Any] | None, Sequence[Any]]:
+        """The arguments of a node that is not yet known. If some that are known can be joined, also how to build it."""
+        op, known = node.op, self._known
+        if op == "sum" or op == "and":
+            rest = [term for term in node.args if term not in known]
+            if len(rest) + 1 < len(node.args):
+                if op == "and":
+                    return all_of, [all_of([test for test in node.args if test in known]), *rest]
+                terms = dict(zip(node.args, node.data[0], strict=True))
+                factors = [1, *[terms.pop(term) for term in rest]]
+                return lambda args: linear(zip(factors, args, strict=True), node.data[1]), [from_terms(terms), *rest]
+        elif op == "select" and (test := node.args[0]) in known and test not in self._free:
+            # The side that is not taken should not tell rows apart.
+            _, a, b = node.args
+            a = select(test, a, 0) if a in known and a not in self._free else a
+            b = select(test, 0, b) if b in known and b not in self._free else b
+            return lambda args: select(*args), [test, a, b]
+        return None, node.args
 
 
 def _compared(nodes: Iterable[Node], free: Callable[[Node], bool]) -> set[Node]:
@@ -110,16 +155,16 @@ def _compared(nodes: Iterable[Node], free: Callable[[Node], bool]) -> set[Node]:
     return {node for node in found if node.op not in _TESTS}
 
 
-class _Where:
-    def __init__(self, test: Callable[[Node], bool]) -> None:
-        self.test = test
-
-    def __contains__(self, node: Node) -> bool:
-        return self.test(node)
-
-
-def _follows(node: Node, kept: Mapping[Node, Any], free: Callable[[Node], bool]) -> bool:
-    return not any(one.op == "var" for one in in_order((node,), _Where(lambda one: one in kept or free(one))))
+def _follows(node: Node, kept: Container[Node], free: Callable[[Node], bool]) -> bool:
+    seen, waiting = set[Node](), [node]
+    while waiting:
+        if isinstance(node := waiting.pop(), Node) and node not in kept and node not in seen and not free(node):
+            if node.op == "var":
+                return False
+            seen.add(node)
+            waiting += node.args
+    spend(len(seen))
+    return True
 
 
 def _core(node: Node) -> Node:
@@ -130,39 +175,10 @@ def _core(node: Node) -> Node:
 
 
 def _name(node: Node, free: Callable[[Node], bool]) -> str:
-    return min(node.variables, key=lambda variable: (free(variable), variable.serial)).name
+    return min([one for one in node.variables if not free(one)] or node.variables, key=by_age).name
 
 
 def names_in(nodes: Iterable[Node]) -> list[str]:
     """The designer's words for the variables in these, oldest first."""
     variables = sorted({variable for node in nodes for variable in node.variables}, key=by_age)
     return list(dict.fromkeys(variable.name for variable in variables))
-
-
-def _grouped(
-    node: Node, known: Callable[[Node], bool], free: Callable[[Node], bool]
-) -> tuple[Callable[[list[Any]], Any], list[Any]]:
-    """A way to build a node that is not yet known, and its arguments, with those that are known joined where they can
-    be.
-    """
-    if node.op == "var":
-        return lambda args: node, []
-    if node.op == "sum":
-        terms = dict(zip(node.args, node.data[0], strict=True))
-        now = {term: factor for term, factor in terms.items() if known(term)}
-        if len(now) > 1:
-            rest = [term for term in terms if term not in now]
-            factors = [1, *(terms[term] for term in rest)]
-            return lambda args: linear(zip(factors, args, strict=True), node.data[1]), [from_terms(now), *rest]
-    elif node.op == "and":
-        return all_of, [
-            all_of(test for test in node.args if known(test)),
-            *(test for test in node.args if not known(test)),
-        ]
-    elif node.op == "select" and known(test := node.args[0]) and not free(test):
-        # The side that is not taken should not tell rows apart.
-        test, a, b = node.args
-        a = select(test, a, 0) if isinstance(a, Node) and known(a) and not free(a) else a
-        b = select(test, 0, b) if isinstance(b, Node) and known(b) and not free(b) else b
-        return lambda args: select(*args), [test, a, b]
-    return lambda args: rebuilt(node, args), list(node.args)

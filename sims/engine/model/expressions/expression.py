@@ -1,7 +1,8 @@
 """The text of a question, such as `won and rounds < 4`. It is checked and turned into nodes, so it never runs code."""
 
 import ast
-from functools import cache, partial
+from collections.abc import Callable
+from functools import cache, cached_property, partial
 from typing import Any
 
 from sims.engine.model.arithmetic.evaluation import within_limit
@@ -29,21 +30,26 @@ class Expression:
         self.words: list[tuple[str, str]] = []  # each name that is compared with a text, and that text
         self.readings: dict[str, tuple[str, str, str]] = {}  # the names that read a pool: how, which, and for what
         self.tree = syntax_tree(text)
-        if _depth(self.tree) > MAX_DEPTH:
+        if len(text) > MAX_DEPTH and _depth(self.tree) > MAX_DEPTH:
             raise OddsmithError(f"An expression nests at most {MAX_DEPTH} deep.")
         self._plain = self._checked(self.tree)
+        # By the shapes of the names read so far: the next name to read or, if there is none, the code.
+        self._next: dict[tuple[Shape, ...], str | ExpressionCode] = {}
+
+    @cached_property
+    def _shape_of(self) -> Callable[[str, Any], Shape]:
         parts = {type(part) for part in ast.walk(self._plain)}
         # A plain number may rule out a branch, or settle whether a power is whole.
         exact = bool(parts & {ast.IfExp, ast.BoolOp, ast.Pow})
-        self._shape_of = partial(shape_of, sized=bool(parts & {ast.Mult, ast.Pow}), exact=exact)
-        # By the shapes of the names read so far: the next name to read or, if there is none, the code.
-        self._next: dict[tuple[Shape, ...], str | ExpressionCode] = {}
+        return partial(shape_of, sized=bool(parts & {ast.Mult, ast.Pow}), exact=exact)
 
     def __call__(self, lookup: Lookup) -> Any:
         """Its value, given that of each name. Raises `Fault` for a row in which it has none.
 
         A name is not looked up if plain numbers alone rule out its branch.
         """
+        if isinstance(self._plain, ast.Constant):
+            return self._plain.value
         values: dict[str, Any] = {}
         shapes: tuple[Shape, ...] = ()
         while isinstance(step := self._next.get(shapes), str):

@@ -3,6 +3,7 @@
 import ast
 import re
 import warnings
+from typing import Any
 
 from sims.errors import OddsmithError
 
@@ -55,6 +56,35 @@ def syntax_tree(text: str, longest: int = MAX_LENGTH) -> ast.expr:
 
 def _small_word(word: re.Match[str]) -> str:
     return word[0].lower() if word[0].lower() in WORDS else word[0]
+
+
+_NOT_PARTS = "ctx op ops id attr arg name names kind type_comment conversion is_async simple level module asname rest"
+# For each kind of node, the fields that hold other nodes.
+PARTS: dict[type, tuple[str, ...]] = {
+    kind: tuple(name for name in kind._fields if name not in _NOT_PARTS.split())
+    for kind in vars(ast).values()
+    if isinstance(kind, type) and issubclass(kind, ast.AST) and not issubclass(kind, ast.Constant | ast.pattern)
+}
+
+
+def children(node: ast.AST) -> list[Any]:
+    """The nodes just inside this one, apart from its operators."""
+    found: list[Any] = []
+    for name in PARTS.get(type(node), ()):
+        if type(part := getattr(node, name, None)) is list:
+            found += filter(None, part)
+        elif part is not None:
+            found.append(part)
+    return found
+
+
+def nodes_in(tree: ast.AST) -> list[Any]:
+    """It and all that is inside it, the outermost first. This is `ast.walk` without operators, and far quicker."""
+    found = [tree]
+    for node in found:
+        if type(node) is not ast.Name and type(node) is not ast.Constant:
+            found += children(node)
+    return found
 
 
 def pool_reading(node: ast.expr) -> str | None:
