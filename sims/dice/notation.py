@@ -20,7 +20,7 @@ from sims.dice.rolls import Member, Roller, blame
 from sims.dice.score import Score
 from sims.dice.single import Die
 from sims.dice.support import Support
-from sims.dice.syntax import ONE, Dice, Node, Pool, parts_of, variables_in
+from sims.dice.syntax import ONE, Dice, Node, Pool, Variable, parts_of, variables_in
 from sims.dice.tables import TINY, tabulate
 from sims.dice.text import looks_like_dice, normalised, out_of_chat
 from sims.dice.words import in_words
@@ -37,7 +37,10 @@ class Notation:
 
     def __init__(self, text: str, root: Node) -> None:
         self.text, self.root = text, root
-        self.variables = tuple(dict.fromkeys(variables_in(root)))
+        parts = parts_of(root)
+        self.variables = tuple(dict.fromkeys(part.text for part in parts if isinstance(part, Variable)))
+        self.pools = [part for part in parts if isinstance(part, Pool)]
+        self.has_bare_count = any(pool.bare_test for pool in self.pools)  # one with no cs, as in 5d10>=8
 
     def __repr__(self) -> str:
         return f"parse({self.text!r})"
@@ -62,7 +65,8 @@ class Notation:
         That is so if the result is used as a `yes_or_no`, or if no die can pass, or none can fail, with the variables
         at these `values`. Leave out those that are not known. A count that is written with cs is never refused.
         """
-        check_counts(self.root, values, yes_or_no)
+        if self.has_bare_count:
+            check_counts(self.root, values, yes_or_no)
 
     def check_pool(self) -> None:
         """Refuse to list the dice of a pool in which ! may or may not add another die."""
@@ -115,15 +119,15 @@ def parse(text: str, format: int | None = None) -> Notation:
     """Read dice notation. With `format=1` it means what it does in a TOML file: see `modernized`."""
     text = normalised(text)
     root = Parser(Source(*out_of_chat(modernized(text) if format == 1 else text))).parse()
-    roller = Roller({})
-    for part in parts_of(root):  # what makes no sense is refused now, unless that rests on a variable
-        if isinstance(part, Pool) and not PLAIN_DICE.fullmatch(part.text):
-            if len(part.members) == 1 and isinstance(part.members[0], Dice) and not variables_in(part):
-                roller.members(part)
-                with blame(part.text):
-                    roller.kept(part, 0)
-            check_fixed_count(part, roller)
-    return Notation(text, root)
+    notation, roller = Notation(text, root), Roller({})
+    for pool in notation.pools:  # what makes no sense is refused now, unless that rests on a variable
+        if not PLAIN_DICE.fullmatch(pool.text):
+            if len(pool.members) == 1 and isinstance(pool.members[0], Dice) and not variables_in(pool):
+                roller.members(pool)
+                with blame(pool.text):
+                    roller.kept(pool, 0)
+            check_fixed_count(pool, roller)
+    return notation
 
 
 def modernized(text: str) -> str:

@@ -13,6 +13,7 @@ A comparison straight after dice is one of their modifiers. What the modifiers m
 import ast
 import re
 from fractions import Fraction
+from keyword import iskeyword
 from typing import NamedTuple
 
 from sims.dice.limits import check_nesting, check_size
@@ -35,6 +36,7 @@ TAKE_A_NUMBER = ("kh", "kl", "k", "dh", "dl", "d", "min", "max")
 NUMBER = re.compile(r"[0-9]*\.?[0-9]+")
 # Most dice: few enough and small enough to be within every limit, and with no modifier.
 PLAIN_DICE = re.compile(r"([1-9][0-9]?)?d([1-9][0-9]{0,2})(?=$| ?[-+*)])")
+NAME_IN_BRACKETS = re.compile(rf"\((?!{DIE})([a-z]\w*)\)", re.IGNORECASE | re.ASCII)
 LOWER_CASE = str.maketrans("ABCDEFGHIJKLMNOPQRSTUVWXYZ", "abcdefghijklmnopqrstuvwxyz")
 
 
@@ -71,12 +73,13 @@ class Parser:
 
     def take(self, *words: str) -> str:
         """The first of these that comes next; empty if none does."""
-        start = self.next
-        if not self.lower.startswith(words, start):
-            return ""
-        word = next(word for word in words if self.lower.startswith(word, start))
-        self.place = start + len(word)
-        return word
+        lower, start = self.lower, self.place
+        start += lower.startswith(" ", start)
+        for word in words if lower.startswith(words, start) else ():
+            if lower.startswith(word, start):
+                self.place = start + len(word)
+                return word
+        return ""
 
     def match(self, pattern: str) -> str:
         if found := re.compile(pattern, re.IGNORECASE).match(self.text, self.next):
@@ -221,6 +224,9 @@ class Parser:
 
     def formula(self, opened: int) -> str:
         """What is in these brackets, if it has names and no dice. That is not notation: the caller works it out."""
+        if (name := NAME_IN_BRACKETS.match(self.text, opened)) and not iskeyword(name[1]):
+            self.place = name.end()
+            return name[1]
         level = 0
         for bracket in re.compile(r"[()]").finditer(self.text, opened):
             level += 1 if bracket[0] == "(" else -1
@@ -277,6 +283,8 @@ class Parser:
         return Part(node, start, self.place, height, isinstance(node, Pool) and node.bare_test > 0)
 
     def modifier(self) -> Modifier | None:
+        if self.place == len(self.text):
+            return None
         self.pass_labels()
         before, start = self.place, self.next
         name = self.take(*(FORMAT_1_MODIFIERS if self.source.format_1 else MODIFIERS))
@@ -318,6 +326,8 @@ class Parser:
 
 
 def _number(digits: str) -> Number:
+    if len(digits) < 10 and "." not in digits:
+        return Number(int(digits))
     whole, point, decimals = digits.partition(".")
     whole, decimals = whole.lstrip("0"), decimals.rstrip("0")
     check_size(10 ** min(len(whole + decimals), 1000) // 10**40)  # int() refuses thousands of digits

@@ -13,7 +13,8 @@ from sims.engine.model.expressions.syntax import children, nodes_in
 class _Text:
     """What some rules mention."""
 
-    __slots__ = ("marked", "read", "set")
+    read: frozenset[str]
+    stored: frozenset[str]
 
     def __init__(self, node: ast.AST) -> None:
         read: set[str] = set()
@@ -26,13 +27,13 @@ class _Text:
             elif part is not node and isinstance(part, ast.stmt):  # loops and branches ask of the same lines again
                 inner = _text(part)
                 read |= inner.read
-                stored |= inner.set
+                stored |= inner.stored
                 self.marked += inner.marked
             elif type(part) is not ast.Constant:
                 waiting += children(part)
                 if type(part) in _MARKED:
                     self.marked.append(part)
-        self.read, self.set = frozenset(read), frozenset(stored)
+        self.read, self.stored = frozenset(read), frozenset(stored)
 
 
 _MARKED = {ast.Attribute, ast.Subscript, ast.AugAssign, ast.While, ast.Call}
@@ -44,7 +45,7 @@ def read_in(node: ast.AST) -> frozenset[str]:
 
 
 def set_in(node: ast.AST) -> frozenset[str]:
-    return _text(node).set
+    return _text(node).stored
 
 
 @lru_cache(256)
@@ -113,14 +114,19 @@ def effects_of(node: ast.AST, module: Module) -> Effects:
     for function in called:
         called += [one for one in function.uses.bindings if isinstance(one, Function) and one not in called]
     each = [_own_effects(node, module), *(_own_effects(one.tree, one.module) for one in called)]
-    flags = (any(getattr(one, name) for one in each) for name in ("plays", "changes", "stores", "loops"))
-    return Effects(*flags, fields=set().union(*(one.fields for one in each)))  # type: ignore[misc]
+    return Effects(
+        any(one.plays for one in each),
+        any(one.changes for one in each),
+        any(one.stores for one in each),
+        any(one.loops for one in each),
+        set().union(*(one.fields for one in each)),
+    )
 
 
 @lru_cache(4096)
 def _own_effects(node: ast.AST, module: Module) -> Effects:
     text = _text(node)
-    found = Effects(plays=any(name not in module.names for name in (text.read | text.set) & PLAY.keys()))
+    found = Effects(plays=any(name not in module.names for name in (text.read | text.stored) & PLAY.keys()))
     for part in text.marked:
         match part:
             case ast.Call():

@@ -32,15 +32,18 @@ def check_counts(
 
         return formula.expression(look_up)
 
+    every = {text: roll for text, roll in {**starts, **rolls}.items() if isinstance(roll, Roll)}
+    counting = {text: roll for text, roll in every.items() if roll.notation(defaults).has_bare_count}
+    if not counting:
+        return
     tested = {name.text for formula in formulas for name in _conditions(formula, formula is end)}
-    for text, roll in {**starts, **rolls}.items():
-        if isinstance(roll, Roll):
-            values = {}
-            for variable, formula in roll.variables.items():
-                with suppress(KeyError, Fault):  # it rests on a roll or a choice
-                    values[variable] = value(formula)
-            with at(roll.place):
-                roll.notation(defaults).check_count(values, text in tested)
+    for text, roll in counting.items():
+        values = {}
+        for variable, formula in roll.variables.items():
+            with suppress(KeyError, Fault):  # it rests on a roll or a choice
+                values[variable] = value(formula)
+        with at(roll.place):
+            roll.notation(defaults).check_count(values, text in tested)
 
 
 def _conditions(formula: Formula, whole: bool) -> Iterator[Name]:

@@ -2,8 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -151,9 +150,10 @@ class Design:
             if unread:
                 self._used.discard(state)
             # Is a state that starts as true or false always so?
-            flag = {written: replace(name, kind=CHANCE) for written, name in formula.names.items() if name is state}
-            if replace(formula, names=formula.names | flag).kind != CHANCE:
-                self.flags.discard(state.text)
+            if state.text in self.flags:
+                flag = {written: replace(name, kind=CHANCE) for written, name in formula.names.items() if name is state}
+                if replace(formula, names=formula.names | flag).kind != CHANCE:
+                    self.flags.discard(state.text)
             line = Name(state.text, "state", formula.kind, formula)
         else:
             formula = self._formula(entry)
@@ -244,11 +244,9 @@ class Design:
 
     # Reading one entry.
 
-    @contextmanager
-    def _at(self, section: str, key: str = "") -> Iterator[None]:
+    def _at(self, section: str, key: str = "") -> at:
         self._section, self._place = section, f"{self.file}, [{section}] {key}".strip()
-        with at(self._place):
-            yield
+        return at(self._place)
 
     def _declare(self, name: Name) -> None:
         self._check_free(name.text, *ROLES.values())
@@ -270,6 +268,8 @@ class Design:
 
     def _dice_in(self, entry: Any) -> dict[str, Name]:
         """The parameters that hold dice, by how they are written."""
+        if not any(map(is_dice, self.parameters.values())):
+            return {}
         known = {word: self._names.get(_folded(word)) for word in re.findall(r"\w+", as_text(entry))}
         return {word: name for word, name in known.items() if name and name.kind == DICE}
 
@@ -277,7 +277,7 @@ class Design:
         text, dice = modernized(as_text(entry)), self._dice_in(entry)
         notation = parsed(filled(text, {word: self.parameters[name.text].default for word, name in dice.items()}))
         if not notation.variables:
-            drawn(notation.text)
+            drawn(notation.text, ())
         variables = {word: self._number(word) for word in notation.variables}
         # Other dice in a parameter may not give a yes or no.
         tested = is_test(notation) and text.strip("() ") not in dice

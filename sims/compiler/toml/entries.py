@@ -2,8 +2,7 @@
 
 import keyword
 import unicodedata
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from typing import Any
 
 from sims.engine.model.expressions.syntax import WORDS
@@ -13,13 +12,18 @@ from sims.errors import OddsmithError, TooLarge, find_name
 MAX_ENTRIES = 200  # in one section
 
 
-@contextmanager
-def at(place: str) -> Iterator[None]:
-    """Puts the place in front of an error."""
-    try:
-        yield
-    except OddsmithError as error:
-        raise (TooLarge if isinstance(error, TooLarge) else OddsmithError)(f"{place}: {error}") from None
+class at:
+    """A context that puts the place in front of an error."""
+
+    def __init__(self, place: str) -> None:
+        self.place = place
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        if isinstance(error, OddsmithError):
+            raise (TooLarge if isinstance(error, TooLarge) else OddsmithError)(f"{self.place}: {error}") from None
 
 
 def keyed(table: Any, known: Sequence[str], what: str = "key") -> dict[str, Any]:

@@ -40,12 +40,11 @@ class Formula:
 
     def _kind(self, node: ast.expr) -> Kind:
         match node:
-            case ast.Constant(value=str() as word):
-                return (word,)
-            case ast.Constant(value=value):
-                return CHANCE if isinstance(value, bool) else NUMBER
-            case ast.Name(id=name):
-                return self.names[name].kind if name in self.names else CHANCE
+            case ast.Name():
+                return self.names[node.id].kind if node.id in self.names else CHANCE
+            case ast.Constant():
+                value = node.value
+                return (value,) if isinstance(value, str) else CHANCE if isinstance(value, bool) else NUMBER
             case ast.IfExp(test=test, body=body, orelse=otherwise):
                 self._numeric(test)
                 yes, no = self._kind(body), self._kind(otherwise)

@@ -17,7 +17,7 @@ parsed = lru_cache(1024)(parse)
 
 
 @lru_cache(1024)
-def drawn(text: str, values: tuple[tuple[str, int], ...] = ()) -> Draw:
+def drawn(text: str, values: tuple[tuple[str, int], ...]) -> Draw:
     return parsed(text).draw(dict(values))
 
 
@@ -70,7 +70,7 @@ def dice_kind(dice: Dice, texts: Sequence[str]) -> Kind:
         if not any(sign in parsed(text).text for sign in "/.*<>="):
             return "i"
         if not parsed(text).variables and not isinstance(root, syntax.Pool):
-            return "f" if drawn(text).values.dtype.kind == "f" else "i"
+            return "f" if drawn(text, ()).values.dtype.kind == "f" else "i"
         rounded = isinstance(root, syntax.Operation) and root.operator in ("floor", "ceil", "round", "//")
         return "f" if not rounded and any(sign in text.replace("//", "") for sign in ("/", "÷", ".", "**")) else "i"
 

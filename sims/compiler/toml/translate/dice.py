@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 from sims.compiler.toml.translate.trees import quoted
 from sims.dice.modifiers import Modifier, Source
@@ -22,6 +23,7 @@ class _Noting(Parser):
         super().__init__(source)
         self.variables: list[Part] = []
         self.modifiers: list[Modifier] = []
+        self.root = self.parse()
 
     def _noted(self, part: Part) -> Part:
         if isinstance(part.node, Variable) and not (self.variables and self.variables[-1].start >= part.start):
@@ -55,14 +57,22 @@ class Template:
     def __post_init__(self) -> None:
         self.alone = self.dice.get(self.text.strip("() "))
         self._stand_ins = {word: _STAND_IN.format(place) for place, word in enumerate(self.dice)}
+
+    @cached_property
+    def _source(self) -> Source:
         filled = re.sub(r"\w+", lambda word: self._stand_ins.get(word[0], word[0]), self.text)
-        self._parser = _Noting(Source(*out_of_chat(normalised(filled))))
-        self.root = self._parser.parse()
+        return Source(*out_of_chat(normalised(filled)))
+
+    @cached_property
+    def _parser(self) -> _Noting:
+        return _Noting(self._source)
 
     def written(self, values: Mapping[str, str], counting: bool = True) -> str:
         """As a string of a rule file, given the text of each variable. Unless `counting`, without a final count."""
         if self.alone:
             return self.alone
+        if counting and not values and not self.dice:
+            return quoted(self._source.text)
         text, left_out = self._parser.text, [] if counting else self._counts()
         edits = [(one.start, one.end, "") for one in left_out]
         for node, start, end, *_ in self._parser.variables:
@@ -86,16 +96,16 @@ class Template:
 
     def _counts(self) -> list[Modifier]:
         """The modifiers that make the whole roll a count of its dice."""
-        if not isinstance(self.root, Pool) or not self.root.counts:
+        if not isinstance(self._parser.root, Pool) or not self._parser.root.counts:
             return []
-        return [one for one in self._parser.modifiers if one.name in _COUNTING][-len(self.root.counts) :]
+        return [one for one in self._parser.modifiers if one.name in _COUNTING][-len(self._parser.root.counts) :]
 
     def worth(self, die: str, values: Mapping[str, str]) -> str | None:
         """What one die adds to the total, if that is not simply its face."""
-        if not isinstance(self.root, Pool) or not self.root.counts:
+        if not isinstance(self._parser.root, Pool) or not self._parser.root.counts:
             return None
         tests: dict[str, list[str]] = {}
-        for rule, (sign, target) in self.root.counts:
+        for rule, (sign, target) in self._parser.root.counts:
             if target is None:
                 test = f"{die} % 2 == {int(sign == 'odd')}"
             else:

@@ -157,7 +157,7 @@ class Play:
         self._about = waiting
 
     def _entry(self, depth: int, entry: Entry, later: list[Entry]) -> None:
-        named = {node.id for node in nodes_in(entry.tree) if isinstance(node, ast.Name)}
+        named = {node.id for node in nodes_in(entry.tree) if isinstance(node, ast.Name)} if self._rolls else set()
         for variable, (_, roll) in list(self._rolls.items()):
             # Its dice depend on the state as it was when the step began.
             needs = (self.terms.tree(formula) for formula in roll.variables.values())
@@ -171,7 +171,7 @@ class Play:
 
     def _counted(self, later: list[Entry]) -> list[Roll]:
         """The pools whose totals are counts that are still to be made."""
-        if not any(roll.variables for roll in self.terms.rolls.values()):
+        if not any(roll.variables and roll.readings for roll in self.terms.rolls.values()):
             return []  # only those with variables matter
         trees = [node for entry in later for node in nodes_in(entry.tree) if isinstance(node, ast.comprehension)]
         pools = {getattr(loop.iter, "id", "") for loop in trees}
@@ -245,6 +245,8 @@ class Play:
                 self._about.append(("rolls", text))
             else:
                 self._throw(depth, variable, for_good=False)
+        if not inline:
+            return tree
         return rebuilt(tree, lambda node: inline.get(node.id) if isinstance(node, ast.Name) else None)
 
 

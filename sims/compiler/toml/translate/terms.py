@@ -80,14 +80,15 @@ class Terms:
 
     def tree(self, formula: Formula) -> ast.expr:
         def change(node: ast.expr) -> ast.expr | None:
+            if isinstance(node, ast.Name):
+                if (name := formula.names.get(node.id)) is None:
+                    return ast.Constant(node.id.lower() == "true")
+                if name.role == "roll":
+                    return self.total(name.text)
+                return node if (variable := self.variable(name)) == node.id else ast.Name(variable)
             if reading := pool_reading(node):
                 return self._reading(formula.expression.readings[reading][1], reading)
             match node:
-                case ast.Name(id=word) if word not in formula.names:
-                    return ast.Constant(word.lower() == "true")
-                case ast.Name(id=word):
-                    name = formula.names[word]
-                    return self.total(name.text) if name.role == "roll" else ast.Name(self.variable(name))
                 case ast.Call(func=ast.Name(id=word), args=arguments):
                     function = find_name(word, [*OF_ONE, *OF_SEVERAL], "function")
                     return called(function, *(rebuilt(argument, change) for argument in arguments))
@@ -174,7 +175,7 @@ class Terms:
 
     def _values(self, roll: Roll) -> dict[str, str]:
         counts = {word: self.count(one, f"{word}, for the dice,") for word, one in roll.variables.items()}
-        return {word: ast.unparse(tree) for word, tree in counts.items()}
+        return {word: tree.id if isinstance(tree, ast.Name) else ast.unparse(tree) for word, tree in counts.items()}
 
     def throw(self, roll: Roll) -> ast.expr:
         if not roll.readings:

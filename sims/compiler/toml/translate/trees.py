@@ -5,7 +5,7 @@ import json
 from collections.abc import Callable, Mapping
 from typing import TypeAlias
 
-from sims.engine.model.expressions.syntax import children
+from sims.engine.model.expressions.syntax import PARTS, children
 
 # What Python may make of a value: b (True or False), i (an int), w (a whole float), f (any float) or s (a word).
 Types: TypeAlias = frozenset[str]
@@ -24,16 +24,23 @@ def quoted(text: str) -> str:
 
 
 def rebuilt(tree: ast.expr, change: Callable[[ast.expr], ast.expr | None]) -> ast.expr:
-    """A copy in which each outermost node for which `change` gives another is replaced by that."""
+    """With each outermost node for which `change` gives another replaced by that. What stays the same is shared."""
     if (changed := change(tree)) is not None:
         return changed
-
-    def copied(part: object) -> object:
-        if isinstance(part, list):
-            return list(map(copied, part))
-        return rebuilt(part, change) if isinstance(part, ast.expr) else part
-
-    return type(tree)(**{name: copied(part) for name, part in ast.iter_fields(tree)})  # type: ignore[arg-type]
+    fields: dict[str, object] = {}
+    for name in PARTS.get(type(tree), ()):
+        old = getattr(tree, name)
+        if isinstance(old, list):
+            new: object = [rebuilt(part, change) if isinstance(part, ast.expr) else part for part in old]
+        else:
+            new = rebuilt(old, change)
+        if new != old:
+            fields[name] = new
+    if not fields:
+        return tree
+    made = ast.AST.__new__(type(tree))
+    vars(made).update(vars(tree), **fields)
+    return made
 
 
 def written(tree: ast.expr) -> str:
@@ -42,7 +49,10 @@ def written(tree: ast.expr) -> str:
     def word(node: ast.expr) -> ast.expr | None:
         return ast.Name(quoted(node.value)) if isinstance(node, ast.Constant) and isinstance(node.value, str) else None
 
-    return ast.unparse(rebuilt(tree, word))
+    if isinstance(tree, ast.Name):
+        return tree.id
+    text = ast.unparse(tree)
+    return ast.unparse(rebuilt(tree, word)) if "'" in text else text
 
 
 def negated(test: ast.expr) -> ast.expr:

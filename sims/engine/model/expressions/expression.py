@@ -81,14 +81,14 @@ class Expression:
         """The same in the few forms that `ExpressionCode` takes. Notes its names and words on the way."""
         inner = self._checked
         match node:
+            case ast.Name():
+                if node.id.lower() in ("true", "false"):
+                    return ast.Constant(node.id.lower() == "true")
+                self.names += [] if node.id in self.names else [node.id]
+                return node
             case ast.Constant(value=bool() | int() | float() | str() as value):
                 if not isinstance(value, str) and not abs(value) <= MAX_NUMBER:
                     raise OddsmithError(f"A number in {self.text!r} passes the limit of {MAX_NUMBER:,}.")
-                return node
-            case ast.Name(id=name) if name.lower() in ("true", "false"):
-                return ast.Constant(name.lower() == "true")
-            case ast.Name(id=name):
-                self.names += [] if name in self.names else [name]
                 return node
             case ast.UnaryOp(op=ast.Not(), operand=operand):
                 return ast.UnaryOp(node.op, inner(operand))

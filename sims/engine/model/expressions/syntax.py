@@ -3,6 +3,8 @@
 import ast
 import re
 import warnings
+from functools import lru_cache
+from keyword import iskeyword
 from typing import Any
 
 from sims.errors import OddsmithError
@@ -16,6 +18,7 @@ PASTED = str.maketrans(
 OF_POOL = ("highest", "lowest", "count")
 WORDS = ("and", "or", "not", "if", "else", "in")
 
+PLAIN = re.compile(r"[a-z][a-z0-9_]*|0|[1-9][0-9]{0,8}")
 QUOTED = r"""('[^']*'|"[^"]*")"""
 # Python would read "50% + 1" as a remainder.
 PERCENTAGE = re.compile(r"(?<![\w.])[\d.]+(?:%(?=\s*[-+])|\s*%(?=\s*(?:$|[*/<>=!,)\]]|(?:and|or|if|else)\b)))")
@@ -38,10 +41,15 @@ HINTS = [
 def syntax_tree(text: str, longest: int = MAX_LENGTH) -> ast.expr:
     if len(text) > longest:
         raise OddsmithError(f"An expression has at most {longest:,} characters; this one has {len(text):,}.")
+    if PLAIN.fullmatch(text) and not iskeyword(text):
+        # Half of all expressions, which the parser takes ten times as long over.
+        place: dict[str, Any] = {"lineno": 1, "col_offset": 0, "end_lineno": 1, "end_col_offset": len(text)}
+        return ast.Constant(int(text), **place) if text.isdigit() else ast.Name(text, ast.Load(), **place)
     pieces = re.split(QUOTED, text.translate(PASTED).strip())
-    pieces[::2] = [re.sub(r"\w+", _small_word, piece) for piece in pieces[::2]]
+    if not text.islower():
+        pieces[::2] = [re.sub(r"\w+", _small_word, piece) for piece in pieces[::2]]
     unquoted = "''".join(pieces[::2])
-    if found := PERCENTAGE.search(unquoted):
+    if "%" in unquoted and (found := PERCENTAGE.search(unquoted)):
         raise OddsmithError(f"In {text!r}, write {found[0]} as a plain number: 60% is 0.6, or 60 on a d100.")
     try:
         if "#" in unquoted or "\\" in text:
@@ -89,8 +97,12 @@ def nodes_in(tree: ast.AST) -> list[Any]:
 
 def pool_reading(node: ast.expr) -> str | None:
     """The name that a call such as highest(pool, 2) is looked up by. It has no dot, which would part a roll's field."""
-    called = isinstance(node, ast.Call) and isinstance(node.func, ast.Name) and node.func.id.lower() in OF_POOL
-    return ast.unparse(node).replace(".", "·") if called else None
+    if not (isinstance(node, ast.Call) and isinstance(node.func, ast.Name) and node.func.id.lower() in OF_POOL):
+        return None
+    return _unparsed(node).replace(".", "·")
+
+
+_unparsed = lru_cache(256)(ast.unparse)
 
 
 def assignments(text: str) -> list[tuple[str, str]]:
