@@ -12,6 +12,7 @@ from sims.engine.exact.kernels import compiling
 from sims.engine.exact.linear import equations
 from sims.engine.exact.linear.acyclic import means_by_odds
 from sims.engine.exact.linear.equations import Equations
+from sims.engine.exact.linear.minimum_degree import AssemblyTree
 from sims.errors import TooLarge
 from tests.sims.engine.graphs import random_toy, reach, totals, traps
 
@@ -129,3 +130,25 @@ def test_dense_blocks_give_what_a_row_at_a_time_does(compiled, monkeypatch):
         by_rows, in_blocks = (Equations(graph, chances, method) for method in ("auto", "elimination"))
         assert in_blocks.visits(start) == close(by_rows.visits(start), rel=1e-13, abs=0)
         assert in_blocks.values(graph.ended) == close(by_rows.values(graph.ended), rel=1e-13, abs=0)
+
+
+@pytest.mark.parametrize(("size", "degree", "hubs"), [(3, 2, 0), (60, 2, 0), (150, 9, 0), (900, 2, 1), (900, 3, 4)])
+def test_dense_blocks_solve_any_tangle_with_or_without_hubs(size, degree, hubs):
+    rng, states = np.random.default_rng(size), np.arange(size)
+    for reach_of_a_step in (4, size):
+        steps = [np.ones(size, int), *rng.integers(-reach_of_a_step, reach_of_a_step, (degree, size))]
+        targets = [*((states + step) % size for step in steps), *(np.full(size, to) for to in [*range(hubs), size])]
+        graph, _ = linked(size + 1, np.tile(states, len(targets)), np.concatenate(targets))
+        chances = rng.dirichlet(np.ones(len(targets)), size).ravel()
+        matrix, vector = np.eye(size + 1), rng.random(size + 1)
+        np.subtract.at(matrix, (graph.source, graph.target), chances)
+        solved = Equations(graph, chances, "elimination")
+        assert solved.values(vector) == close(np.linalg.solve(matrix, vector), rel=1e-12)
+        assert solved.visits(vector) == close(np.linalg.solve(matrix.T, vector), rel=1e-12)
+
+
+def test_a_component_too_full_for_dense_blocks_is_done_a_row_at_a_time(monkeypatch):
+    graph, chances, start = walk(6, 3, 0.9)
+    expected = Equations(graph, chances, "elimination").visits(start)
+    monkeypatch.setattr(AssemblyTree, "work", property(lambda _: np.inf, lambda *_: None), raising=False)
+    assert Equations(graph, chances, "elimination").visits(start) == close(expected, rel=1e-13, abs=0)

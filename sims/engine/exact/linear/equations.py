@@ -18,7 +18,7 @@ from typing import Any, Literal
 import numpy as np
 
 from sims.engine.exact.graphs.graph import Graph
-from sims.engine.exact.graphs.scc import Components
+from sims.engine.exact.graphs.scc import LOOP, Components, unsigned
 from sims.engine.exact.linear import elimination
 from sims.engine.exact.linear.large import LargeComponent
 from sims.engine.results.endings import TOO_LONG
@@ -28,7 +28,8 @@ from sims.rows import Array
 MAX_ENTRIES = 150_000_000  # of the factors, at 12 bytes each
 MAX_WORK = 2e10  # multiplications for one component, by either method: ten or twenty seconds
 PATIENCE = 40  # multiplications for each transition, before the order of finding is given up
-SMALL_WORK = 1e6  # and this many besides
+SMALL_WORK = 1e5  # and this many besides
+FEWEST_STATES = 500  # a series is not tried on a smaller component
 FEWEST_SWEEPS = 600  # a series is not tried if elimination should cost less
 
 Method = Literal["auto", "elimination", "series"]
@@ -59,17 +60,17 @@ class Equations:
         self._order, self._bounds = components.order, components.bounds
         self._place, self._rows, self._column = components.place, np.empty(0, np.int32), np.empty(0, np.int32)
         self._pivot = self._weight = np.empty(0)
-        self._used = 0
-        self._by_series: dict[int, LargeComponent] = {}
+        self._used = self._in_fronts = 0  # entries
+        self._large: dict[int, LargeComponent] = {}
         if len(components) < len(graph):
             self._factor()
 
     def values(self, reward: Array) -> Array:
         """From each state, the mean sum of the rewards of the states passed, the last included."""
         values, begin = np.array(reward, float), 0
-        for component, large in sorted(self._by_series.items()):
+        for component, large in sorted(self._large.items()):
             elimination.pull_values(*self._system(begin, component), values)
-            begin = component + self._summed(component, large.pull_values, values)
+            begin = component + self._solved(component, large.pull_values, values)
         elimination.pull_values(*self._system(begin, len(self.components)), values)
         return values
 
@@ -78,16 +79,16 @@ class Equations:
         visits = np.array(start, float, order="C")
         for row in np.atleast_2d(visits):
             end = len(self.components)
-            for component, large in sorted(self._by_series.items(), reverse=True):
+            for component, large in sorted(self._large.items(), reverse=True):
                 elimination.push_visits(*self._system(component + 1, end), row)
-                end = component + 1 - self._summed(component, large.push_visits, row)
+                end = component + 1 - self._solved(component, large.push_visits, row)
             elimination.push_visits(*self._system(0, end), row)
         return visits
 
     @property
     def _factors(self) -> tuple[Array, ...]:
-        chain = self.graph.first, self.graph.target, self.chances
-        return *chain, self._order, self._place, self._rows, self._pivot, self._column, self._weight
+        chain = *unsigned(self.graph), self.chances
+        return *chain, self._order.view(np.uint32), self._place, self._rows, self._pivot, self._column, self._weight
 
     def _system(self, begin: int, end: int) -> tuple[Any, ...]:
         """What a substitution needs for these components, after an estimate of its work."""
@@ -100,49 +101,52 @@ class Equations:
 
     def _factor(self) -> None:
         size, sizes = len(self.graph), self.components.sizes
-        loops = np.flatnonzero(sizes > 1)
-        loops = loops[~self.last[self._order[self._bounds[loops]]]]
+        loops = np.flatnonzero((sizes > 1) & (self.components.kinds == LOOP))
         self._rows, self._pivot = np.empty(3 * size, np.int32), np.empty(size)
         self._grow(8 * int(sizes[loops].sum()))
         while len(loops := self._eliminate(loops, PATIENCE, SMALL_WORK) if self.method == "auto" else loops):
-            component, loops = int(loops[0]), loops[1:]
-            begin, end = self._bounds[component : component + 2]
-            large = LargeComponent(self.graph, self.chances, self._order[begin:end], self._place, begin)
-            cheap = self.method == "auto" and large.elimination_work < FEWEST_SWEEPS * large.sweep_work
-            if cheap or self.method == "elimination":
-                self._reorder_and_eliminate(component, large)
-            else:
-                self._by_series[component] = large
+            # The loops of a game tend to be alike, so none that is as large as this one is tried in that way.
+            tangled = sizes[loops] >= 0.9 * sizes[loops[0]] if self.method == "auto" else sizes[loops] > 0
+            for component in loops[tangled].tolist():
+                begin, end = self._bounds[component : component + 2].tolist()
+                large = self._large[component] = LargeComponent(
+                    self._factors[:3], self._order[begin:end], self._place, begin
+                )
+                cheap = end - begin < FEWEST_STATES or large.elimination_work < FEWEST_SWEEPS * large.sweep_work
+                if self.method == "elimination" or (cheap and self.method == "auto"):
+                    self._reorder_and_eliminate(component, large)
+            loops = loops[~tangled]
 
-    def _summed(self, component: int, solve: Callable[[Array, float], bool], vector: Array) -> bool:
-        """Solves a component by its series; or, if that fails or has cost too much, eliminates it for the caller."""
-        large = self._by_series[component]
-        hopeless = self.method == "series" or large.elimination_work > MAX_WORK
-        if solve(vector, large.work + MAX_WORK if hopeless else large.elimination_work):
-            return True
-        if self.method == "series" or large.elimination_work > 10 * MAX_WORK:
-            raise self._too_large(component)
-        self._reorder_and_eliminate(component, large)
-        del self._by_series[component]
-        return False
+    def _solved(self, component: int, solve: Callable[[Array, float], bool], vector: Array) -> bool:
+        """Solves a large component, or else leaves it factored a row at a time for the caller.
+
+        A series that fails, or has cost too much, gives way to elimination.
+        """
+        large = self._large[component]
+        if not large.fronts:
+            hopeless = self.method == "series" or large.elimination_work > MAX_WORK
+            if solve(vector, large.work + MAX_WORK if hopeless else large.elimination_work):
+                return True
+            if self.method == "series" or large.elimination_work > 10 * MAX_WORK:
+                raise self._too_large(component)
+            self._reorder_and_eliminate(component, large)
+        return bool(large.fronts) and solve(vector, 0)
 
     def _reorder_and_eliminate(self, component: int, large: LargeComponent) -> None:
-        begin, end = self._bounds[component : component + 2]
-        fronts = large.fronts(order := large.by_minimum_degree(), MAX_ENTRIES - self._used)
-        self._order[begin:end] = self._order[begin:end][fronts.order if fronts.work <= MAX_WORK else order]
-        self._place[self._order[begin:end]] = np.arange(begin, end)
-        if fronts.work <= MAX_WORK:
-            if (needed := self._used + fronts.entries) > len(self._column):
-                self._grow(needed + self._used)
-            rows, pivot = self._rows[3 * begin : 3 * end], self._pivot[begin:end]
-            if not fronts.factor(rows, pivot, self._column, self._weight, self._used):
+        tree = large.eliminate(MAX_WORK, MAX_ENTRIES - self._used - self._in_fronts)
+        if large.fronts:
+            self._in_fronts += tree.entries
+            if not large.fronts.sound:
                 raise TooLong
-            self._used = needed
             return
         # Where transitions lead only one way, a row at a time may need far fewer entries.
+        begin, end = self._bounds[component : component + 2]
+        self._order[begin:end] = self._order[begin:end][tree.order]
+        self._place[self._order[begin:end]] = np.arange(begin, end)
         self._grow(self._used + 100 * int(end - begin))
         if len(self._eliminate(np.array([component]), 0, MAX_WORK)):
             raise self._too_large(component)
+        del self._large[component]
 
     def _too_large(self, component: int) -> TooLarge:
         size = self.components.sizes[component]

@@ -5,103 +5,83 @@ With more dimensions no order does, and it is solved by iteration instead (`seri
 """
 
 from functools import cached_property
-from itertools import pairwise
-from typing import Any
 
 import numpy as np
 
-from sims.engine.exact.graphs.graph import Graph
+from sims.engine.exact.kernels import Kernel
+from sims.engine.exact.linear.minimum_degree import AssemblyTree
 from sims.engine.exact.linear.multifrontal import Fronts
 from sims.engine.exact.linear.series import Series
-from sims.rows import Array, runs
+from sims.engine.exact.linear.sparse import Matrix
+from sims.rows import Array
 
 
 class LargeComponent:
-    """`states` ends with the one by which the component was entered. `place` numbers them from `begin` on."""
+    """`chain` is `first`, `target` and the probabilities. `place` numbers the `states` from `begin` on."""
 
-    def __init__(self, graph: Graph, chances: Array, states: Array, place: Array, begin: int) -> None:
-        from scipy import sparse
-        from scipy.sparse.csgraph import breadth_first_order
-
-        size, degree = len(states), graph.degree[states]
-        transitions = runs(graph.first[states], degree)
-        source, target = np.arange(size, dtype=np.int32).repeat(degree), graph.target[transitions]
-        chances, there = chances[transitions], place[target] - begin
-        moves = (chances > 0) & (there != source)
-        inner, leaves = moves & (there >= 0), moves & (there < 0)
-        self._exits = source[leaves], target[leaves], chances[leaves]
-        first = np.append(0, np.bincount(source[inner], minlength=size).cumsum()).astype(np.int32)
-        self._matrix = sparse.csr_array((chances[inner], there[inner], first), shape=(size, size))
-        self._pivot, self._states = np.bincount(source, chances * moves, size), states.copy()
-        self._outward = breadth_first_order(self._matrix, size - 1, return_predecessors=False)
+    def __init__(self, chain: tuple[Array, Array, Array], states: Array, place: Array, begin: int) -> None:
+        self._states, size = states.copy(), len(states)
+        self._moves = moves = int((chain[0][states + 1] - chain[0][states]).sum())
+        self._own = *chain, self._states, place, begin
+        first, column, weight = np.zeros(size + 1, np.uint32), np.empty(moves, np.uint32), np.empty(moves)
+        self._leaves, self._pivot = np.zeros((2, size))
+        count = _copy(moves, *self._own, first, column, weight, self._leaves, self._pivot)
+        self._matrix = Matrix(first, column[:count], weight[:count])
+        self.sweep_work = count + 2 * size
         self.work = 0  # multiplications spent on series
+        self.fronts: Fronts | None = None
 
     @cached_property
     def elimination_work(self) -> float:
         """A rough guess. A set of states that cuts the component in two ends up as a dense block, which costs most."""
-        from scipy.sparse.csgraph import breadth_first_order
-
         # Seen from a far corner, the layers of a breadth-first search are such cuts.
-        order, parents = breadth_first_order(self._matrix, self._outward[-1])
-        size, ranks, layers = len(order), order.argsort()[parents[order[1:]]], [0, 1]
-        while layers[-1] < 0.6 * size:
-            layers.append(1 + int(ranks.searchsorted(layers[-1])))
-        cut = min(end - begin for begin, end in pairwise(layers) if end >= 0.4 * size)
-        return 15.0 * cut**3 + size * cut
+        size, ends = len(self._states), self._matrix.breadth_first(int(self._outward[-1]))[1]
+        middle = slice(ends.searchsorted(0.4 * size), ends.searchsorted(0.6 * size) + 1)
+        cut = float(np.diff(ends, prepend=0)[middle].min())
+        return 15 * cut**3 + size * cut
 
-    @property
-    def sweep_work(self) -> int:
-        return self._matrix.nnz + 2 * len(self._states)
-
-    def by_minimum_degree(self) -> Array:
-        """An order for elimination, as indices among the states. SuperLU finds it as it factors, keeping nothing."""
-        from scipy import sparse
-        from scipy.sparse.linalg import spilu
-
-        matrix = (2 * sparse.eye_array(len(self._states)) - self._matrix).tocsc()
-        matrix.indices, matrix.indptr = matrix.indices.astype(np.intc), matrix.indptr.astype(np.intc)
-        # A hub, such as a fresh start, makes the search quadratic; it belongs last in any case.
-        hubs = np.diff(matrix.indptr) + np.diff(self._matrix.indptr) > 100 + 10 * np.sqrt(len(self._states))
-        states, rest = np.flatnonzero(~hubs), matrix[~hubs][:, ~hubs] if hubs.any() else matrix
-        if len(states):
-            settings: dict[str, Any] = {"permc_spec": "MMD_AT_PLUS_A", "options": {"SymmetricMode": True}}
-            states = states[
-                spilu(rest, 1e9, 1, diag_pivot_thresh=0, relax=1, panel_size=1, **settings).perm_c.argsort()
-            ]
-        return np.concatenate([states, np.flatnonzero(hubs)])
-
-    def fronts(self, order: Array, most_entries: int) -> Fronts:
-        source, _, chances = self._exits
-        return Fronts(self._matrix, np.bincount(source, chances, len(order)), order, most_entries)
+    def eliminate(self, most_work: float, most_entries: int) -> AssemblyTree:
+        """Finds `fronts`, unless the tree shows that they would take more than this."""
+        tree = AssemblyTree(self._matrix, transposed := self._matrix.transposed())
+        if tree.work <= most_work and tree.entries <= most_entries:
+            self.fronts = Fronts(self._matrix, transposed, self._leaves, tree)
+            for name in ("_matrix", "_forward", "_backward", "_outward"):  # to free their room
+                vars(self).pop(name, None)
+        return tree
 
     def pull_values(self, values: Array, allowed: float) -> bool:
         """Turns these states' rewards into values. False, with nothing changed, if `work` would pass `allowed`."""
-        source, target, chances = self._exits
-        reward = values[self._states] + np.bincount(source, chances * values[target], len(self._states))
-        if (found := self._summed(self._backward, reward, allowed)) is not None:
+        reward = values[self._states]
+        _pull_in(self._moves, *self._own, values, reward)
+        found = self.fronts.values(reward) if self.fronts else self._summed(self._backward, reward, allowed)
+        if found is not None:
             values[self._states] = found
         return found is not None
 
     def push_visits(self, visits: Array, allowed: float) -> bool:
         """Turns arrivals into visits, and passes on those that leave. False as above."""
-        source, target, chances = self._exits
-        if (found := self._summed(self._forward, visits[self._states], allowed)) is not None:
-            visits[self._states] = found
-            np.add.at(visits, target, found[source] * chances)
+        arrivals = visits[self._states]
+        found = self.fronts.visits(arrivals) if self.fronts else self._summed(self._forward, arrivals, allowed)
+        if found is not None:
+            _push_out(self._moves, *self._own, found, visits)
         return found is not None
+
+    @cached_property
+    def _outward(self) -> Array:
+        """From the last state, by which the component was entered."""
+        return self._matrix.breadth_first(len(self._states) - 1)[0]
 
     @cached_property
     def _backward(self) -> tuple[Array, Series]:
         order = self._outward[::-1]
-        return order, self._series(order, self._matrix[order][:, order])
+        return order, self._series(order, self._matrix.transposed().transposed(order))
 
     @cached_property
     def _forward(self) -> tuple[Array, Series]:
-        order = self._outward
-        return order, self._series(order, self._matrix[order][:, order].T.tocsr())
+        return self._outward, self._series(self._outward, self._matrix.transposed(self._outward))
 
-    def _series(self, order: Array, matrix: Any) -> Series:
-        matrix.data /= self._pivot[order].repeat(np.diff(matrix.indptr))
+    def _series(self, order: Array, matrix: Matrix) -> Series:
+        matrix.weight[:] /= self._pivot[order].repeat(np.diff(matrix.first.view(np.int32)))
         return Series(matrix)
 
     def _summed(self, system: tuple[Array, Series], constant: Array, allowed: float) -> Array | None:
@@ -116,3 +96,46 @@ class LargeComponent:
                     return None
                 found[order] += sign * total
         return found
+
+
+# fmt: off
+@Kernel
+def _copy(
+    first: Array, target: Array, chances: Array, states: Array, place: Array, begin: int,
+    new_first: Array, column: Array, weight: Array, leaves: Array, pivot: Array,
+) -> int:
+    # fmt: on
+    """Lists the transitions to other states of the component. `pivot` is their chance plus that of leaving it."""
+    count = 0
+    for here in range(len(states)):
+        for edge in range(first[states[here]], first[states[here] + 1]):
+            there = place[target[edge]] - begin
+            if chances[edge] > 0 and there != here:
+                pivot[here] += chances[edge]
+                if there < 0:
+                    leaves[here] += chances[edge]
+                else:
+                    column[count], weight[count], count = there, chances[edge], count + 1
+        new_first[here + 1] = count
+    return count
+
+
+@Kernel
+def _pull_in(
+    first: Array, target: Array, chances: Array, states: Array, place: Array, begin: int, values: Array, reward: Array
+) -> None:
+    for here in range(len(states)):
+        for edge in range(first[states[here]], first[states[here] + 1]):
+            if place[target[edge]] < begin and chances[edge] > 0:
+                reward[here] += chances[edge] * values[target[edge]]
+
+
+@Kernel
+def _push_out(
+    first: Array, target: Array, chances: Array, states: Array, place: Array, begin: int, found: Array, visits: Array
+) -> None:
+    for here in range(len(states)):
+        visits[states[here]] = found[here]
+        for edge in range(first[states[here]], first[states[here] + 1]):
+            if place[target[edge]] < begin:
+                visits[target[edge]] += found[here] * chances[edge]

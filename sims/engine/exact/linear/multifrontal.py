@@ -1,227 +1,207 @@
-"""The factors of `elimination` for a component with much fill, worked out in dense blocks: the multifrontal method.
+"""The elimination of a component with much fill, worked out in dense blocks: the multifrontal method.
 
-Each transition is given room in both directions. The fill then follows from the elimination tree, and a run of states
-with the same neighbours, a supernode, is eliminated in one dense square, its front. What that adds among the
-neighbours waits on a stack for the front of the parent. As there, nothing is subtracted.
+A few states with much the same neighbours are eliminated together in one dense square, their front. What that adds
+among the neighbours waits on a stack for the front of the parent. As in `elimination`, nothing is subtracted.
+
+A front of `size` members, of which the first `own` are eliminated, leaves its own rows whole, with the pivots on the
+diagonal, and then the first `own` columns of its other rows.
 """
-
-from typing import Any
 
 import numpy as np
 
 from sims.engine.exact.kernels import Kernel
+from sims.engine.exact.linear.minimum_degree import AssemblyTree
+from sims.engine.exact.linear.sparse import Matrix
 from sims.rows import Array
 
 
 class Fronts:
     """`matrix` has the probabilities among a component's states, and `leaves` that of leaving it from each.
 
-    `order` is the given one, rearranged with no more fill. Past `most_entries` the count stops, and there is no plan.
+    The factors are of no use unless they are `sound`: no pivot underflowed.
     """
 
-    def __init__(self, matrix: Any, leaves: Array, order: Array, most_entries: int) -> None:
-        size, self._given = len(order), (matrix, leaves)
-        both = _renumbered(matrix + matrix.T, order)
-        parent, after, before, place, *scratch = np.zeros((6, size), np.int32)
-        tree = parent, after, before, place, *scratch
-        self.entries = 2 * _analyse(20 * both.nnz, *_rows(both)[:2], most_entries // 2, *tree)
-        self.work = float(after @ (after * 1.0)) if self.entries <= most_entries else np.inf
-        if self.entries <= most_entries:
-            old = place.argsort()
-            self.order, self._parent, self._after, self._before = (
-                order[old],
-                place[parent[old]],
-                after[old],
-                before[old],
-            )
+    def __init__(self, matrix: Matrix, transposed: Matrix, leaves: Array, tree: AssemblyTree) -> None:
+        bounds = tree.own + tree.rest
+        self._widest = widest = int(bounds.max())
+        members, blocks = np.empty(int(bounds.sum()), np.uint32), np.empty(tree.entries)
+        self._factors = tree.own, np.empty_like(tree.own), members, blocks
+        room = np.empty(widest * (widest + 8)), np.empty(tree.stack), np.empty(len(bounds), np.int64)
+        lists = np.zeros(matrix.size, np.int32), np.empty(widest + 1, np.uint32)
+        given = *matrix, *transposed, leaves, tree.order, tree.children
+        self.sound: bool = _factor(int(tree.work) + tree.entries, *given, *self._factors, *room, *lists)
 
-    def factor(self, rows: Array, pivot: Array, column: Array, weight: Array, used: int) -> bool:
-        """Writes the component's part of the factors, with its entries from `used` on. False if a pivot underflows."""
-        (matrix, leaves), parent, after, size = self._given, self._parent, self._after, len(self.order)
-        matrix = _renumbered(matrix, self.order)
-        middle = used + (self._before + after).cumsum() - after
-        rows[0::3] = rows[1::3] = rows[2::3] = middle
-        joined = (parent[:-1] == np.arange(1, size)) & (after[:-1] == after[1:] + 1)
-        bounds = np.flatnonzero(np.concatenate([[True], ~joined, [True]])).astype(np.int32)
-        last, widest = bounds[1:] - 1, int(after.max()) + 2
-        blocks = after[last] * (after[last] + 1.0)
-        freed = np.bincount(bounds.searchsorted(parent[last], "right") - 1, blocks, len(last))
-        room = np.empty(widest**2), np.empty(int((blocks - freed).cumsum().max()) + 1)
-        lists = np.empty(int(after[last].sum()) + 1, np.uint32), *np.zeros((4, size + 1), np.uint32)
-        given = *_rows(matrix), *_rows(matrix.T.tocsr()), leaves[self.order], parent, after, bounds
-        return bool(_factor(int(self.work) + self.entries, *given, rows, pivot, column, weight, *room, *lists))
+    def values(self, reward: Array) -> Array:
+        """Overwrites the rewards."""
+        _pull(len(self._factors[3]), *self._factors, reward, np.empty(self._widest))
+        return reward
+
+    def visits(self, arrivals: Array) -> Array:
+        """Overwrites the arrivals."""
+        _push(len(self._factors[3]), *self._factors, arrivals, np.empty(self._widest))
+        return arrivals
 
 
-def _renumbered(matrix: Any, order: Array) -> Any:
-    matrix, place = matrix[order], np.empty(len(order), np.int32)
-    place[order] = np.arange(len(order), dtype=np.int32)
-    return type(matrix)((matrix.data, place[matrix.indices], matrix.indptr), shape=matrix.shape)
-
-
-def _rows(matrix: Any) -> tuple[Array, Array, Array]:
-    return matrix.indptr.astype(np.int32), matrix.indices.astype(np.int32), matrix.data
-
-
-@Kernel
-def _analyse(
-    first: Array,
-    other: Array,
-    most: int,
-    parent: Array,
-    after: Array,
-    before: Array,
-    place: Array,
-    mark: Array,
-    free: Array,
-) -> int:
-    """Finds each state's parent, its entries after and before the diagonal, and its place when children come first."""
-    size, entries = len(parent), 0
-    for state in range(size):
-        parent[state], mark[state], count = state, state, 0
-        for edge in range(first[state], first[state + 1]):
-            below = other[edge]
-            while below < state and mark[below] != state:
-                if parent[below] == below:
-                    parent[below] = state
-                after[below] += 1
-                mark[below], count = state, count + 1
-                below = parent[below]
-        before[state], entries = count, entries + count
-        if entries > most:
-            return entries
-    for state in range(size - 1):  # `free` counts descendants, and then is the last place that they have left
-        free[parent[state]] += free[state] + 1
-    place[size - 1], free[size - 1] = size - 1, size - 2
-    for state in range(size - 2, -1, -1):
-        place[state] = free[parent[state]]
-        free[parent[state]] -= free[state] + 1
-        free[state] = place[state] - 1
-    return entries
-
-
+# fmt: off
 @Kernel
 def _factor(
-    first: Array,
-    target: Array,
-    chances: Array,
-    first_in: Array,
-    source: Array,
-    chances_in: Array,
-    leaves: Array,
-    parent: Array,
-    after: Array,
-    bounds: Array,
-    rows: Array,
-    pivot: Array,
-    column: Array,
-    weight: Array,
-    front: Array,
-    stack: Array,
-    stacked: Array,
-    waiting: Array,
-    members: Array,
-    spot: Array,
-    spots: Array,
+    first: Array, target: Array, chances: Array, first_in: Array, source: Array, chances_in: Array,
+    leaves: Array, order: Array, children: Array,
+    owns: Array, sizes: Array, members: Array, blocks: Array,
+    front: Array, stack: Array, waiting: Array, spot: Array, spots: Array,
 ) -> bool:
-    """A front has a row and a column for each of its `members`, and a last column for leaving the component.
+    # fmt: on
+    """A front has a row and a column for each of its members, a column for leaving the component, and some padding.
 
-    `waiting` has the last state of each front whose rest is on the `stack`, and `stacked` the members of that rest.
+    A state's `spot` is 1 more than its index among the members, 0 if it is not one, and -1 once it is eliminated.
+    `waiting` has where the members end of each front whose rest is on the `stack`, times 2**24, plus their number.
     """
-    top, listed, waits = 0, 0, 0
-    for node in range(len(bounds) - 1):
-        begin, end = int(bounds[node]), int(bounds[node + 1])
-        size, own, count = after[begin] + 1, end - begin, 0
-        width, children, at = size + 1, waits, listed
-        for state in range(begin, end):
-            count = _enrol(members, spot, count, state)
-        while children and parent[waiting[children - 1]] < end:
-            children -= 1
-            at -= after[waiting[children]]
-        for entry in range(at, listed):
-            count = _enrol(members, spot, count, int(stacked[entry]))
+    done, listed, filled, top, waits = 0, 0, 0, 0, 0
+    for node in range(len(owns)):
+        own, these, size = owns[node] + 0, members[listed:], 0
+        for state in order[done : done + own]:
+            size = _enrol(these, spot, size, state)
+        for child in waiting[waits - children[node] : waits]:
+            for state in members[(child >> 24) - (child & 0xFFFFFF) : child >> 24]:
+                size = _enrol(these, spot, size, state)
+        for state in these[:own]:
+            for other in target[first[state] : first[state + 1]]:
+                size = _enrol(these, spot, size, other)
+            for other in source[first_in[state] : first_in[state + 1]]:
+                size = _enrol(these, spot, size, other)
+        width = (size + 4) & -4
         cleared = front[: size * width]
         for cell in range(size * width):
             cleared[cell] = 0.0
-        for state in range(begin, end):
-            front[(state - begin) * width + size] = leaves[state]
+        for here in range(own):
+            state = these[here]
+            front[here * width + size] = leaves[state]
             for edge in range(first[state], first[state + 1]):
-                if target[edge] > state:
-                    count = _enrol(members, spot, count, target[edge])
-                    front[(state - begin) * width + spot[target[edge]]] += chances[edge]
+                if spot[target[edge]] > 0:
+                    front[here * width + spot[target[edge]] - 1] += chances[edge]
             for edge in range(first_in[state], first_in[state + 1]):
-                if source[edge] > state:
-                    count = _enrol(members, spot, count, source[edge])
-                    front[spot[source[edge]] * width + state - begin] += chances_in[edge]
-        while waits > children:
+                if spot[source[edge]] > own:
+                    front[(spot[source[edge]] - 1) * width + here] += chances_in[edge]
+        for _ in range(children[node]):
             waits -= 1
-            rest = after[waiting[waits]]
-            top, listed = top - rest * (rest + 1), listed - rest
+            end, rest = waiting[waits] >> 24, waiting[waits] & 0xFFFFFF
+            top -= rest * (rest + 1)
             for entry in range(rest):
-                spots[entry] = spot[stacked[listed + entry]]
+                spots[entry] = spot[members[end - rest + entry]] - 1
             spots[rest] = size
             for entry in range(rest):
                 row, part = front[spots[entry] * width :], stack[top + entry * (rest + 1) :]
                 for cell in range(rest + 1):
                     row[spots[cell]] += part[cell]
         for here in range(size):
-            state, row, done = int(members[here]), front[here * width : (here + 1) * width], min(here, own)
-            _reduce(row, front, done)
-            at = rows[3 * state]
-            for cell in range(done):
-                if row[cell] > 0:
-                    at -= 1
-                    column[at], weight[at] = begin + cell, row[cell]
-            rows[3 * state] = at
-            if here >= own:
-                part, kept = row[own:], stack[top:]
-                for cell in range(width - own):
-                    kept[cell] = part[cell]
-                stacked[listed], top, listed = state, top + width - own, listed + 1
-                continue
-            total, at, part = 0.0, rows[3 * state + 1], row[here + 1 :]
-            for cell in range(size - here):
-                total += part[cell]
-            if total < 1e-305:
-                return False
-            for cell in range(size - here):
-                part[cell] /= total
-            for cell in range(here + 1, size):
-                if row[cell] > 0:
-                    column[at], weight[at], at = members[cell], row[cell], at + 1
-            pivot[state], rows[3 * state + 2] = total, at
-        waiting[waits], waits = end - 1, waits + 1
+            row = front[here * width : (here + 1) * width]
+            _reduce(row, front, min(here, own))
+            if here < own:
+                total, part = 0.0, row[here + 1 : size + 1]
+                for chance in part:
+                    total += chance
+                if total < 1e-305:
+                    return False
+                for cell in range(len(part)):
+                    part[cell] /= total
+                row[here], spot[these[here]] = total, -1
+                filled = _append(blocks, filled, row[:size])
+            else:
+                filled, top = _append(blocks, filled, row[:own]), _append(stack, top, row[own : size + 1])
+                spot[these[here]] = 0
+        sizes[node], done, listed = size, done + own, listed + size
+        waiting[waits], waits = (listed << 24) + size - own, waits + 1
     return True
 
 
 def _enrol(members: Array, spot: Array, count: int, state: int) -> int:
-    """Makes a state a member of the front unless it is one, and gives how many there are."""
-    if spot[state] < count and members[spot[state]] == state:
+    """Makes a state a member of the front unless it is one or is eliminated, and gives how many there are."""
+    if spot[state]:
         return count
-    members[count], spot[state] = state, count
+    members[count], spot[state] = state, count + 1
     return count + 1
+
+
+def _append(store: Array, used: int, numbers: Array) -> int:
+    room = store[used:]
+    for cell in range(len(numbers)):
+        room[cell] = numbers[cell]
+    return used + len(numbers)
 
 
 def _reduce(row: Array, front: Array, done: int) -> None:
     """Passes a row's first entries on through the finished rows, four at a time to spare reading and writing it."""
-    width, at = len(row), 0
-    while at + 4 <= done:
-        one, two, three, four = (
-            front[at * width + at :],
-            front[(at + 1) * width + at :],
-            front[(at + 2) * width + at :],
-            front[(at + 3) * width + at :],
-        )
-        a = row[at]
-        b = row[at + 1] + a * one[1]
-        c = row[at + 2] + a * one[2] + b * two[2]
-        d = row[at + 3] + a * one[3] + b * two[3] + c * three[3]
-        row[at + 1], row[at + 2], row[at + 3], at = b, c, d, at + 4
+    width = len(row)
+    for at in range(0, done, 4):
+        last = done - 1
+        one, two = front[at * width + at :], front[min(at + 1, last) * width + at :]
+        three, four = front[min(at + 2, last) * width + at :], front[min(at + 3, last) * width + at :]
+        rest = row[at:]
+        a = rest[0]
+        rest[1] += a * one[1]
+        b = rest[1] if at + 1 < done else 0.0
+        rest[2] += a * one[2] + b * two[2]
+        c = rest[2] if at + 2 < done else 0.0
+        rest[3] += a * one[3] + b * two[3] + c * three[3]
+        d = rest[3] if at + 3 < done else 0.0
         if a + b + c + d > 0:
-            rest, one, two, three, four = row[at:], one[4:], two[4:], three[4:], four[4:]
-            for cell in range(width - at):
+            rest, one, two, three, four = rest[4:], one[4:], two[4:], three[4:], four[4:]
+            for cell in range(len(rest)):
                 rest[cell] += (a * one[cell] + b * two[cell]) + (c * three[cell] + d * four[cell])
-    while at < done:
-        a, rest, one, at = row[at], row[at + 1 :], front[at * width + at + 1 :], at + 1
-        if a > 0:
-            for cell in range(width - at):
-                rest[cell] += a * one[cell]
+
+
+@Kernel
+def _pull(owns: Array, sizes: Array, members: Array, blocks: Array, values: Array, dense: Array) -> None:
+    listed, filled = 0, 0
+    for node in range(len(owns)):
+        own, size, these = owns[node] + 0, sizes[node] + 0, members[listed:]
+        for here in range(size):
+            total = values[these[here]] + _dot(blocks[filled:], dense, min(here, own))
+            if here < own:
+                total = dense[here] = total / blocks[filled + here]
+            values[these[here]], filled = total, filled + (size if here < own else own)
+        listed += size
+    for node in range(len(owns) - 1, -1, -1):
+        own, size = owns[node] + 0, sizes[node] + 0
+        listed, filled = listed - size, filled - own * (2 * size - own)
+        for here in range(size - 1, -1, -1):
+            state = members[listed + here]
+            if here < own:
+                values[state] += _dot(blocks[filled + here * size + here + 1 :], dense[here + 1 :], size - here - 1)
+            dense[here] = values[state]
+
+
+@Kernel
+def _push(owns: Array, sizes: Array, members: Array, blocks: Array, visits: Array, dense: Array) -> None:
+    listed, filled = 0, 0
+    for node in range(len(owns)):
+        own, size, these = owns[node] + 0, sizes[node] + 0, members[listed:]
+        for here in range(size):
+            dense[here] = visits[these[here]]
+        for here in range(size):
+            visits[these[here]] = dense[here]
+            if here < own:
+                _add_scaled(dense[here + 1 : size], dense[here], blocks[filled + here * size + here + 1 :])
+        listed, filled = listed + size, filled + own * (2 * size - own)
+    for node in range(len(owns) - 1, -1, -1):
+        own, size = owns[node] + 0, sizes[node] + 0
+        listed -= size
+        for here in range(size):
+            dense[here] = visits[members[listed + here]]
+        for here in range(size - 1, -1, -1):
+            filled -= size if here < own else own
+            if here < own:
+                dense[here] = visits[members[listed + here]] = dense[here] / blocks[filled + here]
+            _add_scaled(dense[: min(here, own)], dense[here], blocks[filled:])
+
+
+def _dot(one: Array, other: Array, count: int) -> float:
+    total = 0.0
+    for cell in range(count):
+        total += one[cell] * other[cell]
+    return total
+
+
+def _add_scaled(sums: Array, scale: float, terms: Array) -> None:
+    for cell in range(len(sums)):
+        sums[cell] += scale * terms[cell]

@@ -11,11 +11,10 @@ answer is checked by the residual r: the error is at most z, for any z with z �
 Either way the aim is 13 digits and the promise 10, which rounding breaks if play lasts over some 100,000 steps.
 """
 
-from typing import Any
-
 import numpy as np
 
 from sims.engine.exact.kernels import Kernel
+from sims.engine.exact.linear.sparse import Matrix
 from sims.rows import Array
 
 AIM, PROMISE = 1e-13, 1e-10  # relative errors
@@ -26,10 +25,10 @@ _KRYLOV_STEPS = 600
 
 
 class Series:
-    """`matrix` is W, in compressed sparse rows and in the order of a sweep."""
+    """`matrix` is W, in the order of a sweep."""
 
-    def __init__(self, matrix: Any) -> None:
-        self._rows = matrix.indptr.astype(np.uint32), matrix.indices.astype(np.uint32), matrix.data
+    def __init__(self, matrix: Matrix) -> None:
+        self._rows = matrix
         self.sweeps = 0  # so far
 
     def solve(self, constant: Array, most_sweeps: float) -> Array | None:
@@ -78,17 +77,36 @@ class Series:
         return found if covered > 0 and left / covered * (bound / found).max() <= PROMISE else None
 
     def _inverted(self, vector: Array, sizes: Array, tolerance: float) -> Array:
-        """Roughly (I − G)⁻¹ times the vector."""
-        from scipy.sparse.linalg import LinearOperator, bicgstab
+        """Roughly (I − G)⁻¹ times the vector, by van der Vorst's BiCGSTAB."""
 
         def times(scaled: Array) -> Array:
             return scaled - self._swept(scaled * sizes) / sizes
 
-        operator = LinearOperator((len(sizes), len(sizes)), times, dtype=float)
-        scale = np.abs(vector / sizes).max()  # BiCGSTAB takes a very small vector for a breakdown
+        scale = np.abs(vector / sizes).max()  # or its squares might underflow
         with np.errstate(all="ignore"):
-            scaled, _ = bicgstab(operator, vector / sizes / scale, rtol=tolerance, maxiter=_KRYLOV_STEPS)
-            return scaled * scale * sizes
+            shadow = vector / sizes / scale
+            found, residual, direction = np.zeros(len(sizes)), shadow.copy(), shadow.copy()
+            along = shadow @ shadow
+            enough = tolerance**2 * along
+            for _ in range(_KRYLOV_STEPS):
+                step = along / (shadow @ (image := times(direction)))
+                if not np.isfinite(step):
+                    break
+                found += step * direction
+                residual -= step * image
+                if residual @ residual <= enough:
+                    break
+                bent = times(residual)
+                smoothing = (bent @ residual) / (bent @ bent)
+                found += smoothing * residual
+                residual -= smoothing * bent
+                if not residual @ residual > enough:
+                    break
+                before, along = along, shadow @ residual
+                direction -= smoothing * image
+                direction *= along / before * step / smoothing
+                direction += residual
+            return found * scale * sizes
 
 
 def _sweep(first: Array, column: Array, weight: Array, constant: Array, vector: Array) -> None:

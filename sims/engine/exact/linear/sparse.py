@@ -1,0 +1,65 @@
+"""The little that large components need of sparse matrices. Importing scipy's takes longer than most games do."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from sims.engine.exact.kernels import Kernel
+from sims.rows import Array
+
+
+class Matrix(NamedTuple):
+    """Square, in compressed sparse rows: row i has the entries first[i] .. first[i + 1], which may share a column."""
+
+    first: Array
+    column: Array
+    weight: Array
+
+    @property
+    def size(self) -> int:
+        return len(self.first) - 1
+
+    def transposed(self, order: Array | None = None) -> "Matrix":
+        """With the rows and the columns in this order, if one is given."""
+        place = np.arange(self.size, dtype=np.uint32)
+        if order is not None:
+            place[order] = place.copy()
+        first = np.zeros(self.size + 2, np.uint32)
+        other = Matrix(first[:-1], np.empty_like(self.column), np.empty_like(self.weight))
+        _transpose(2 * len(self.column), *self, place, first, other.column, other.weight)
+        return other
+
+    def breadth_first(self, root: int) -> tuple[Array, Array]:
+        """The rows in order of their distance from one that leads to all, and where in that each distance ends."""
+        order, ends = np.empty((2, self.size), np.uint32)
+        count = _breadth_first(len(self.column), self.first, self.column, root, np.zeros(self.size, bool), order, ends)
+        return order, ends[:count].astype(int)
+
+
+@Kernel
+def _transpose(
+    first: Array, column: Array, weight: Array, place: Array, free: Array, new_column: Array, new_weight: Array
+) -> None:
+    """Row i is counted in free[i + 2] and filled from free[i + 1], so that it ends up beginning at free[i]."""
+    for there in column:
+        free[place[there] + 2] += 1
+    for row in range(len(place)):
+        free[row + 2] += free[row + 1]
+    for row in range(len(place)):
+        for entry in range(first[row], first[row + 1]):
+            there = place[column[entry]] + 1
+            new_column[free[there]], new_weight[free[there]] = place[row], weight[entry]
+            free[there] += 1
+
+
+@Kernel
+def _breadth_first(first: Array, column: Array, root: int, seen: Array, order: Array, ends: Array) -> int:
+    order[0], seen[root], served, queued, count = root, True, 0, 1, 0
+    while served < queued:
+        ends[count] = queued
+        for row in order[served:queued]:
+            for there in column[first[row] : first[row + 1]]:
+                if not seen[there]:
+                    order[queued], seen[there], queued = there, True, queued + 1
+        served, count = ends[count] + 0, count + 1
+    return count
