@@ -19,7 +19,7 @@ from sims.rows import Array
 class LargeComponent:
     """`chain` is `first`, `target` and the probabilities. `place` numbers the `states` from `begin` on."""
 
-    def __init__(self, chain: tuple[Array, Array, Array], states: Array, place: Array, begin: int) -> None:
+    def __init__(self, chain: tuple[Array, ...], states: Array, place: Array, begin: int) -> None:
         self._states, size = states.copy(), len(states)
         self._moves = moves = int((chain[0][states + 1] - chain[0][states]).sum())
         self._own = *chain, self._states, place, begin
@@ -81,7 +81,7 @@ class LargeComponent:
         return self._outward, self._series(self._outward, self._matrix.transposed(self._outward))
 
     def _series(self, order: Array, matrix: Matrix) -> Series:
-        matrix.weight[:] /= self._pivot[order].repeat(np.diff(matrix.first.view(np.int32)))
+        matrix.weight[:] /= self._pivot[order].repeat(np.diff(matrix.first).astype(np.int32))
         return Series(matrix)
 
     def _summed(self, system: tuple[Array, Series], constant: Array, allowed: float) -> Array | None:
