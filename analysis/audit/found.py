@@ -13,11 +13,11 @@ from analysis.audit.patterns import Pattern, merged
 from analysis.audit.review import Review
 from analysis.audit.telling import evidence, headline, quoted_patterns
 from analysis.text.prose import listed
-from analysis.workers import shared_out
 from sims import catalogue
 from sims.compiler.game import Game
 from sims.engine import progress
 from sims.engine.model.procedure import Procedure
+from sims.engine.workers import spread
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -66,9 +66,11 @@ def audit(review: Review, most: int | None = None) -> tuple[list[Found], int]:
     """The findings, and how many were left out to keep to `most`. What the text states comes before any guess."""
     if not (causes := merged(review.seen)):
         return [], 0
-    verdicts = shared_out(partial(verdict, reach=review.reach), [same[0] for same in causes], "Trying other readings")
+    verdicts = spread(
+        partial(verdict, reach=review.reach), [same[0] for same in causes], "Trying other readings", at_once=True
+    )
     told = sorted(zip(causes, verdicts, strict=True), key=lambda cause: bool(cause[1].rests_on))[:most]
-    found = shared_out(partial(_prescribed, review), told, "Looking for fixes")
+    found = spread(partial(_prescribed, review), told, "Looking for fixes", at_once=True)
     return [replace(one, seen=same) for one, (same, _) in zip(found, told, strict=True)], len(causes) - len(told)
 
 

@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any
 
+from analysis.audit.detectors import Sign
 from analysis.audit.patterns import Pattern
 from analysis.audit.witness import Witness
 from analysis.questions.levers import Lever, in_order
@@ -20,7 +21,7 @@ Alternatives = dict[Lever, list[Any]]  # some guesses, and for each some of its 
 
 @dataclass
 class Verdict:
-    """Each alternative is tried on the finding's first example and, if that goes away, on its whole sweep."""
+    """Each alternative is tried on the finding's first example and, if that goes away, on its worst and then all."""
 
     ours: bool  # whether it is of a built-in game
     tried: bool  # whether it touches any guess
@@ -87,15 +88,23 @@ def verdict(pattern: Pattern, reach: Counter[Lever]) -> Verdict:
     # A price or a duration of nothing is no rival reading.
     others = [{one: value} for one in guesses for value in neighbours(one.procedure, one.name) if value != 0]
     cells = {sign.rows for sign in pattern.signs}
+    worst = max(pattern.signs, key=lambda sign: (sign.rows != pattern.first.rows, sign.size))
+    wider = list({tuple(one.rows): one for one in (Witness.of(pattern, [worst]), whole)}.values())
+
+    def stays(left: list[Sign] | None) -> bool:
+        return any(sign.rows in cells or sign.subject != pattern.first.subject for sign in left or ())
+
     for change in others:
         if found.gone and found.gone.keys().isdisjoint(change):
             break
         left = witness.tried(change, as_fix=False)
         if left is None or any(sign.subject == pattern.first.subject or sign.kind == "endless" for sign in left):
             continue
-        if witness.rows != whole.rows and (left := whole.tried(change, as_fix=False)) is None:
-            continue
-        stays = any(sign.rows in cells or sign.subject != pattern.first.subject for sign in left)
-        ((guess, value),) = change.items()
-        (found.lessened if stays else found.moved if left else found.gone).setdefault(guess, []).append(value)
+        for other in (one for one in wider if one.rows != witness.rows):
+            if (left := other.tried(change, as_fix=False)) is None or stays(left):
+                break
+        if left is not None:
+            ((guess, value),) = change.items()
+            effect = found.lessened if stays(left) else found.moved if left else found.gone
+            effect.setdefault(guess, []).append(value)
     return found

@@ -164,12 +164,13 @@ class Pattern:
 
 
 def patterns(grid: Grid, survey: Survey | None = None) -> list[Pattern]:
+    """A `survey` must be `ordered_as` the grid."""
     origin = survey.key if survey else None
     found = _grouped(grid, survey, signs(grid, survey), origin)
     for axis in (axis for axis in grid.axes if grid.role(axis) == "choice" and not (survey and survey.looks_for)):
         wide = widened(survey, axis) if survey else None
         whole = wide.grid() if survey and wide and wide.questions != survey.questions else grid
-        found += _grouped(whole, wide, list(options(whole, axis)), origin)
+        found += _grouped(whole, wide and wide.ordered_as(whole), list(options(whole, axis)), origin)
     return found
 
 
@@ -193,7 +194,7 @@ def _buys_access(survey: Survey, grid: Grid, sign: Sign) -> bool:
         return not procedure.holding(procedure.settings | survey.place(row)[2] | lacking).refusal()
 
     lacks = [{name: False} for name in probes.requirements(procedure)]
-    return any(is_allowed(sign.rows[1], one) and not is_allowed(sign.rows[0], one) for one in lacks)
+    return any(not is_allowed(sign.rows[0], one) and is_allowed(sign.rows[1], one) for one in lacks)
 
 
 def merged(found: Sequence[Pattern]) -> list[list[Pattern]]:

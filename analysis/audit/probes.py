@@ -165,6 +165,13 @@ def _ends(procedure: Procedure, is_new: IsNew) -> Iterator[Survey]:
         yield _survey(procedure, "words", name, [name], rows=rows)
 
 
+def has_every_word(survey: Survey) -> bool:
+    """Whether it looks for words that never come up, and the usual case alone shows that there are none."""
+    if survey.looks_for != "words" or USUAL not in (question := survey.questions[""]).rows:
+        return False
+    return bool((replace(question, rows={}).estimates(survey.how).value > 0).all())
+
+
 def unreached_words(grid: Grid, about: str) -> Iterator[Sign]:
     for statistic, cells in grid.cells.items():
         rows = [row for row, cell in enumerate(cells) if cell.allowed]
@@ -252,8 +259,9 @@ def idle(grid: Grid, about: str) -> Iterator[Sign]:
 
 
 def requirements(procedure: Procedure) -> list[str]:
-    """What the usual character has, and another may lack."""
-    return [name for name, value in _situation(procedure).items() if value is True]
+    """What the usual character has, and another may lack. What a player chooses is no such thing."""
+    chosen = with_role(procedure, "choice")
+    return [name for name, value in _situation(procedure).items() if value is True and name not in chosen]
 
 
 def _shortcuts(procedure: Procedure, is_new: IsNew) -> Iterator[Survey]:

@@ -2,14 +2,16 @@
 
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Sequence
+from contextlib import suppress
 from functools import cached_property
 from typing import NamedTuple
 
 from analysis.audit.grid import Grid
 from analysis.audit.patterns import Pattern, patterns
+from analysis.audit.probes import has_every_word
 from analysis.audit.survey import Change, Survey
 from analysis.questions.levers import Lever
-from analysis.workers import shared_out
+from sims.engine.workers import spread
 from sims.errors import OddsmithError
 
 
@@ -32,13 +34,31 @@ class Look(NamedTuple):
 
     survey: Survey
     patterns: list[Pattern]
+    grid: Grid | None = None  # if all of it was needed, and could be worked out
+    failed: bool = False
 
     @staticmethod
-    def at(survey: Survey, grid: Grid | None = None) -> "Look":
+    def of(survey: Survey, grid: Grid) -> "Look":
+        levers_of(survey := survey.ordered_as(grid))
+        return Look(survey, patterns(grid, survey), grid)
+
+    @staticmethod
+    def at(survey: Survey) -> "Look":
         """A survey that cannot be worked out shows nothing. For a designer's own, that has been an error already."""
-        found = patterns(grid, survey) if grid else looked_at(survey) or []
-        levers_of(survey)
-        return Look(survey, found)
+        try:
+            return Look(survey, []) if has_every_word(survey) else Look.of(survey, survey.grid())
+        except OddsmithError:
+            return Look(survey, [], failed=True)
+
+    def under(self, change: Change) -> "Look":
+        """Only the cells that read what is changed are worked out again, unless there is something new to tell of."""
+        changed = self.survey.under(change)
+        with suppress(OddsmithError):
+            if self.grid:
+                grid = self.survey.retried(self.grid, range(self.grid.size), change, self.survey.how)
+                if _cells(found := patterns(grid, changed)) <= _cells(self.patterns):
+                    return Look(changed, found, grid)
+        return Look.at(changed)
 
 
 class Review:
@@ -51,21 +71,25 @@ class Review:
         self, surveys: Sequence[Survey], looks: Iterable[Look] = (), elsewhere: Callable[[], Iterable[Survey]] = tuple
     ) -> None:
         self.surveys, self._elsewhere = surveys, elsewhere
-        self._seen: dict[Hashable, list[Pattern]] = {}
+        self._looks: dict[Hashable, list[Look]] = {}  # a designer's figures may share a title, and so a key
         for look in looks:
             self.keep(look)
 
     def keep(self, look: Look) -> None:
-        self._seen.setdefault(look.survey.key, []).extend(look.patterns)
+        self._looks.setdefault(look.survey.key, []).append(look)
         self.surveys = [look.survey if one.key == look.survey.key else one for one in self.surveys]
 
     def has_seen(self, survey: Survey) -> bool:
-        return survey.key in self._seen
+        return survey.key in self._looks
+
+    def look(self, survey: Survey) -> Look:
+        if not self.has_seen(survey):
+            self.keep(Look.at(survey))
+        return self._looks[survey.key][-1]
 
     def patterns(self, survey: Survey) -> list[Pattern]:
-        if not self.has_seen(survey):
-            self._seen[survey.key] = looked_at(survey) or []
-        return self._seen[survey.key]
+        self.look(survey)
+        return [pattern for look in self._looks[survey.key] for pattern in look.patterns]
 
     @property
     def seen(self) -> list[Pattern]:
@@ -94,6 +118,7 @@ class Review:
         It stops once something that was `meant` to go is left, or it has seen `enough`.
         """
         origins, keys = {one.origin for one in meant}, {one.key for one in meant}
+        told = {survey.key for survey in self.surveys}
         surveys = [survey for survey in self.watched if not survey.levers.isdisjoint(change)]
         touched = origins.intersection(survey.key for survey in surveys)
         if any(lever.row for lever in change):
@@ -107,9 +132,11 @@ class Review:
                 found.skipped.append(survey)
                 continue
             own = {one: value for one, value in change.items() if not one.row or survey.key == meant[0].origin}
-            if (after := looked_at(survey.under(own))) is None:
-                found.failed.extend([survey] if looked_at(survey) is not None else [])
+            look = self.look(survey).under(own) if survey.key in told else Look.at(survey.under(own))
+            if look.failed:
+                found.failed.extend([] if self.look(survey).failed else [survey])
                 continue
+            after = look.patterns
             cells, now = _cells(self.patterns(survey)) if after else Counter[Hashable](), _cells(after)
             for one in after:
                 if one.key in keys or (survey.key in origins and one.family == meant[0].family == "choice"):
@@ -124,17 +151,10 @@ class Review:
 def look_over(surveys: Sequence[tuple[Review, Survey]]) -> None:
     """Works out, on every core, each of these surveys that its review has not yet seen."""
     unseen = [(review, survey) for review, survey in surveys if not review.has_seen(survey)]
-    looks = shared_out(Look.at, [survey for _, survey in unseen], "Looking for trouble")
+    looks = spread(Look.at, [survey for _, survey in unseen], "Looking for trouble", at_once=True)
     for (review, _), look in zip(unseen, looks, strict=True):
         if not review.has_seen(look.survey):
             review.keep(look)
-
-
-def looked_at(survey: Survey) -> list[Pattern] | None:
-    try:
-        return patterns(survey.grid(), survey)
-    except OddsmithError:
-        return None
 
 
 def levers_of(survey: Survey) -> frozenset[Lever]:

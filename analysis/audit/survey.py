@@ -35,6 +35,7 @@ class Survey:
     pinned: frozenset[str] = frozenset()  # what its figure sets, and so no house rule reaches
     looks_for: str = ""  # the one kind of trouble that it was made to show; by default, any in the shape of a sweep
     about: str = ""  # the parameter that such a survey is about
+    order: Sequence[int] = ()  # the cell of its question in each row of its grid, where match-ups have been ranked
 
     @cached_property
     def key(self) -> Hashable:
@@ -67,12 +68,20 @@ class Survey:
     def grid(self) -> Grid:
         return Grid(self.frame())
 
+    def ordered_as(self, grid: Grid) -> "Survey":
+        """Knowing the order of the rows in this grid of its own."""
+        if not (question := self.questions.get("")) or not question.is_match_ups():
+            return self
+        (side, sides), (other, others) = question.grid.items()
+        cells = zip(grid.values[side], grid.values[other], strict=True)
+        return replace(self, order=[sides.index(one) * len(others) + others.index(foe) for one, foe in cells])
+
     @cached_property
     def reads(self) -> list[frozenset[Lever]]:
         """For each cell, the rules that it turns on."""
         read = [levers for question in self.questions.values() for levers in rules_read(question)]
         free = {levers: frozenset(one for one in levers if one.name not in self.pinned) for levers in set(read)}
-        return [free[levers] for levers in read]
+        return [free[read[cell]] for cell in self.order or range(len(read))]
 
     @cached_property
     def levers(self) -> frozenset[Lever]:
@@ -81,7 +90,7 @@ class Survey:
     def place(self, row: int) -> tuple[Question, str, dict[str, Any]]:
         """A cell's question, its named row, and all that it sets."""
         questions = list(self.questions.values())
-        number, place = divmod(row, len(questions[0]))
+        number, place = divmod(self.order[row] if self.order else row, len(questions[0]))
         cell = questions[number].cell(place)
         name = cell.pop(ROW, "")
         return questions[number], name, {**questions[number].rows.get(name, {}), **cell}

@@ -16,13 +16,13 @@ from analysis.questions.question import ROW, Case, Question
 from analysis.questions.sensitivity import neighbours
 from analysis.questions.wording import metric_names, typed_name
 from analysis.settings import as_word, settings
-from analysis.workers import shared_out
 from sims import catalogue
 from sims.compiler.game import Game
 from sims.engine.model.procedure import Procedure
 from sims.engine.plan import Method
 from sims.engine.results.differences import difference, errors_for
 from sims.engine.results.estimates import Estimates
+from sims.engine.workers import spread
 from sims.errors import OddsmithError
 
 if TYPE_CHECKING:
@@ -160,7 +160,7 @@ def _whole_games(
             f"The two sets of rules are the same{f' for {game.name}' if game else ''}: there is nothing to compare."
         )
     # Each procedure may be looked at twice.
-    parts = shared_out(partial(_changed, how=how, names=names, parts=2 * len(pairs)), pairs, "Comparing")
+    parts = spread(partial(_changed, how=how, names=names, parts=2 * len(pairs)), pairs, "Comparing", at_once=True)
     frame = pd.concat([part.copy() for part in parts], ignore_index=True)
     with np.errstate(all="ignore"):
         relative = frame[CHANGE].abs() / np.maximum(frame[BEFORE].abs(), frame[AFTER].abs())

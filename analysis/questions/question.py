@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
+from functools import cached_property
 from math import prod
 from typing import TYPE_CHECKING, Any
 
@@ -21,8 +21,7 @@ from sims.engine.model.parameters import Parameter
 from sims.engine.model.procedure import Procedure
 from sims.engine.plan import Method, as_condition
 from sims.engine.results.estimates import Estimates
-from sims.engine.sweep import OneByOne, TooLargeToShare, estimates
-from sims.engine.workers import spread
+from sims.engine.sweep import estimates
 from sims.errors import OddsmithError, TooLarge, find_name
 from sims.rows import Array
 
@@ -30,7 +29,6 @@ if TYPE_CHECKING:
     import pandas as pd
 
 ROW = "row"  # the column of a question's named rows
-FEWEST_MEANS, MOST_MEANS = 16, 4000  # cells in a batch of exact means
 
 
 @dataclass(frozen=True)
@@ -161,7 +159,7 @@ class Question:
             terms = [term for term in every if term.case == name]
             found[name] = (
                 terms,
-                measured(self.cells(name).take(rows), [term.statistic for term in terms], how, self.given),
+                estimates(self.cells(name).take(rows), [term.statistic for term in terms], how, self.given),
             )
         return found
 
@@ -252,9 +250,9 @@ class Question:
         self.check()
         found = self.estimates(how)
         frame = frames.frame_of(self.varied_columns(), found, explained(self.about, self, found, how))
-        return ranked(frame) if self._is_match_ups() else frame
+        return ranked(frame) if self.is_match_ups() else frame
 
-    def _is_match_ups(self) -> bool:
+    def is_match_ups(self) -> bool:
         """Whether it is every row of one table against every row of another, or of the same."""
         tables = [getattr(self._parameter(name), "rows", None) for name in self.grid]
         whole = [table and not table.ranges and list(table.rows) for table in tables]
@@ -269,28 +267,3 @@ def _usual(procedure: Procedure, values: Mapping[str, Any]) -> list[str]:
             has = procedure.holding(procedure.settings | {parameter.name: word}).metrics
             names = [name for name in names if name in has]
     return names
-
-
-def measured(cells: Cells, statistics: Sequence[str], how: Method | None = None, given: str | None = None) -> Estimates:
-    """In batches, on as many cores as pays. Their number changes neither the batches nor the estimates."""
-    how, size = how or Method(), len(cells)
-    work = partial(estimates, statistics=statistics, how=how, given=given)
-
-    def in_batches(batch: int, start: int = 0) -> list[Estimates]:
-        batches = [cells.take(slice(first, first + batch)).trimmed() for first in range(start, size, batch)]
-        return spread(work, batches, "Sweeping")
-
-    singly = int(np.clip(size // 32, 1, 250))
-    if how.method == "sample":
-        return Estimates.joined(in_batches(singly))
-    means = not given and all(Statistic.parse(text).summary == "mean" for text in statistics)
-    try:
-        if size > 1:
-            # What comes from a shared graph goes in large batches: splitting would only find the graph again.
-            first = work(cells.take(slice(MOST_MEANS)), one_pass=not means or size > FEWEST_MEANS, shared=True)
-            return Estimates.joined([first, *in_batches(MOST_MEANS, MOST_MEANS)])
-    except OneByOne:
-        singly = int(np.clip(-(-size // 4), FEWEST_MEANS, MOST_MEANS)) if means else max(singly, 2)
-    except TooLargeToShare:
-        pass  # cells that are sampled gain from every core
-    return Estimates.joined(in_batches(singly))

@@ -21,8 +21,8 @@ from analysis.reporting.rule_changes import as_table, rule_changes
 from analysis.reporting.sources import Source
 from analysis.tables import Table
 from analysis.text.prose import sentence
-from analysis.workers import shared_out
 from sims import catalogue
+from sims.engine.workers import spread
 
 MOST_FINDINGS = 12
 MOST_EFFECTS = 10
@@ -49,7 +49,7 @@ def composed(source: Source) -> Composed:
     figures = [(book, figure) for book in source.books for figure in book.figures if source.has(figure)]
     plans = [planned(book, figure) for book, figure in figures]
     plans = list(map(for_players, plans)) if source.for_players else plans
-    results = shared_out(partial(worked, own=source.own, audit=audit), plans, "Working out")
+    results = spread(partial(worked, own=source.own, audit=audit), plans, "Working out", at_once=True)
     looks = [result.look for result in results if result.look]
     told, untold = audited(source, plans, looks, MOST_FINDINGS) if audit else ([], 0)
 

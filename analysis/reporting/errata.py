@@ -10,7 +10,7 @@ from analysis.reporting.findings import findings_changed
 from analysis.reporting.rule_changes import as_table, rule_changes
 from analysis.reporting.sources import Source
 from analysis.text.prose import listed
-from analysis.workers import shared_out
+from sims.engine.workers import spread
 from sims.errors import OddsmithError
 
 
@@ -25,7 +25,7 @@ def errata_of(source: Source) -> Composed:
         Chapter("Changes to the rules" + f" of {game}" * (len(games) > 1), points=own) for game, own in games.items()
     ]
     jobs = [(book, figure) for book in source.books for figure in book.figures if source.has(figure)]
-    figures = [one for one in shared_out(moved_figure, jobs, "Comparing") if one]
+    figures = [one for one in spread(moved_figure, jobs, "Comparing", at_once=True) if one]
     chapters.append(Chapter("Before and after", listings=[Listing(moved_numbers(source.rules))]))
     audit = source.settings.findings and not source.for_players
     mended = findings_changed(source) if audit else Changed()

@@ -140,13 +140,15 @@ def worked(plan: Planned, own: bool = True, audit: bool = True) -> Worked:
     except OddsmithError as error:
         if own and not isinstance(error, NotAllowed):
             raise type(error)(f"{plan.place}: {error}") from None
-        return Worked(None, Look(survey, []) if looked_at else None, f"“{figure.title}” is left out. {error}")
+        return Worked(
+            None, Look(survey, [], failed=True) if looked_at else None, f"“{figure.title}” is left out. {error}"
+        )
     context = assumptions(plan)
     caption = " ".join(filter(None, [figure.caption or " ".join(filter(None, [caption, context])), figure.note]))
     show = "table" if plan.ask == "policy" or not len(frame) else figure.show
     shown = "\n".join(commands) if len(commands) <= MOST_COMMANDS else ""
     exhibit = Exhibit(figure.title, printed.worded(frame, survey.labels), chart, caption, show, shown)
-    return Worked(exhibit, Look.at(survey, Grid(frame)) if looked_at else None)
+    return Worked(exhibit, Look.of(survey, Grid(frame)) if looked_at else None)
 
 
 def assumptions(plan: Planned) -> str:

@@ -18,18 +18,19 @@ from analysis.audit.found import Found, as_frame, audit, described, unused_rules
 from analysis.audit.grid import Grid
 from analysis.audit.patterns import merged, patterns
 from analysis.audit.probes import probes
-from analysis.audit.review import Look, Review
+from analysis.audit.review import Look, Review, look_over
 from analysis.audit.survey import Survey
 from analysis.balance.file import Balance
 from analysis.house_rules import HouseRules, Rules, is_balance_file, located, subject, whole_game
 from analysis.questions.question import Question
 from analysis.reporting.figures import Planned, planned
 from analysis.reporting.sources import Source, source_of
-from analysis.workers import shared_out, workers
+from analysis.workers import workers
 from sims import catalogue
 from sims.compiler.game import Game
 from sims.engine.model.procedure import Procedure
 from sims.engine.plan import Method
+from sims.engine.workers import spread
 from sims.errors import NotAllowed, OddsmithError
 
 PRINTED = HouseRules()
@@ -77,7 +78,9 @@ def findings(
             whole = source_of(source, rules)
             plans = list(_plans(whole))
             sweeps = [plan for plan in plans if plan.is_audited and plan.ask == "sweep"]
-            review = _review(whole, plans, shared_out(partial(_look_at, own=whole.own), sweeps, "Working out"))
+            review = _review(
+                whole, plans, spread(partial(_look_at, own=whole.own), sweeps, "Working out", at_once=True)
+            )
             found = [*audit(review)[0], *_unused(whole, plans)]
             before = source_of(source).rules if whole.own and rules else PRINTED
             if _changes_any(house if whole.own else whole.rules):
@@ -140,8 +143,8 @@ def _plans(source: Source, lenient: bool = False) -> Iterator[Planned]:
 
 def _look_at(plan: Planned, own: bool) -> Look:
     with suppress(NotAllowed if own else OddsmithError), located(plan.place):
-        return Look.at(plan.survey, plan.survey.grid())
-    return Look(plan.survey, [])
+        return Look.of(plan.survey, plan.survey.grid())
+    return Look(plan.survey, [], failed=True)
 
 
 def _kinds(plans: Sequence[Planned]) -> list[type[Procedure]]:
@@ -236,14 +239,15 @@ def _of_procedure(
     question = Question.of(procedure, grid, metrics or with_medians(procedure), given, rows)
     settled = frozenset(rules.changes().for_procedure(type(procedure)))
     asked = Survey({"": question}, how, settled=settled)
-    if len(question) == 1:
-        asked.procedures[0].allow()
-    look = Look.at(asked, asked.grid())
     elsewhere = partial(_surroundings, procedure, rules) if _game(procedure) or len(question) > 1 else tuple
-    if len(question) == 1:
-        review = Review(_around(question, how, settled), elsewhere=elsewhere)
-        # What is wrong with the situation itself shows in the sweeps around it, unless there are none.
-        if any(not one.survey or not one.survey.looks_for for one in review.seen) or not look.patterns:
-            return review
-        return Review([asked, *review.surveys], [look], elsewhere)
-    return Review([asked], [look], elsewhere)
+    if len(question) > 1:
+        return Review([asked], [Look.of(asked, asked.grid())], elsewhere)
+    asked.procedures[0].allow()
+    asked.questions[""].check()
+    review = Review(_around(question, how, settled), elsewhere=elsewhere)
+    # What is wrong with the situation itself shows in the sweeps around it, unless there are none.
+    look_over([(review, one) for one in review.surveys])
+    if any(review.look(one).grid for one in review.surveys if not one.looks_for):
+        return review
+    looks = [*map(review.look, review.surveys), look := Look.of(asked, asked.grid())]
+    return Review([asked, *review.surveys], looks, elsewhere) if look.patterns else review

@@ -13,7 +13,8 @@ from analysis.reporting.composing import composed
 from analysis.reporting.errata import errata_of
 from analysis.reporting.sources import source_of
 from analysis.saving import publish
-from analysis.workers import shared_out, workers
+from analysis.workers import workers
+from sims.engine.workers import spread
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -59,7 +60,7 @@ def report(
     with workers(jobs, scheduler):
         made = (errata_of if errata else composed)(replace(source, settings=settings))
         files = report_files(
-            made.document, formats, "errata" if errata else source.name, partial(shared_out, work="Drawing")
+            made.document, formats, "errata" if errata else source.name, partial(spread, work="Drawing", at_once=True)
         )
     publish(out, files)
     paths = [Path(out, name) for name in files if "/" not in name]

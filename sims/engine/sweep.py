@@ -1,7 +1,9 @@
-"""Statistics for many cells at once."""
+"""Statistics for many cells at once, on as many cores as pays. Their number changes no estimate."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
+from typing import TypeVar
 
 import numpy as np
 
@@ -12,70 +14,111 @@ from sims.engine.model.cells import Cells
 from sims.engine.model.measures import Statistic
 from sims.engine.plan import RARE, Method, Result, answer
 from sims.engine.results.estimates import Estimates
+from sims.engine.workers import spread
 from sims.errors import NotAllowed, OddsmithError
 from sims.rows import Array
 
+T = TypeVar("T")
 
-class OneByOne(Exception):
-    """Some cells would have to be worked out one at a time."""
+MOST_TOGETHER = 4000  # cells
+BATCHES, LARGEST_BATCH = 32, 250  # of the cells that are worked out one at a time
 
-
-class TooLargeToShare(Exception):
-    """Some cells have no state graph, so nothing is gained by working them out together."""
+# What `Estimates.work` counts, besides 1 for each trial.
+WORK_OF_A_GROUP, WORK_OF_A_CELL, TRANSITIONS_IN_ONE = 4000, 500, 8
 
 
 def estimates(
-    cells: Cells,
-    statistics: Sequence[str],
-    how: Method | None = None,
-    given: str | None = None,
-    one_pass: bool = False,
-    shared: bool = False,
+    cells: Cells, statistics: Sequence[str], how: Method | None = None, given: str | None = None
 ) -> Estimates:
-    """A row for each cell and a column for each statistic; with a condition, its chance is one more column.
+    """A row for each cell and a column for each statistic; with a condition, its chance is one more column."""
+    sweep, cells = _Sweep(statistics, how or Method(), given), cells.renumbered()
+    sampled = sweep.how.method == "sample"
+    size = _batch_size(len(cells)) if sampled else MOST_TOGETHER
+    if len(cells) <= size and not sampled:
+        return sweep.solved(cells)
+    batches = [cells.take(slice(first, first + size)).trimmed() for first in range(0, len(cells), size)]
+    return Estimates.joined(spread(sweep.sampled if sampled else sweep.solved, batches, "Sweeping"))
 
-    With `one_pass`, it raises `OneByOne` rather than work out more than a few cells alone.
-    With `shared`, it raises `TooLargeToShare` rather than sample any cell for its size.
-    """
-    how, cells = how or Method(), cells.renumbered()
-    found = Estimates.unknown(len(cells), len(statistics) + bool(given))
-    parsed, done, alone = [Statistic.parse(text) for text in statistics], 0, 0
 
-    def read(place: int, columns: list[int], result: Result) -> None:
-        row = [result.statistic(statistics[column]) for column in columns] + [result.chance] * bool(given)
-        for column, estimate in zip([*columns, -1], row, strict=False):
-            found.put((place, column), estimate)
-        found.trials[place] = result.trials or 0
-        found.notes += [result.note] if result.note and result.note not in found.notes else []
+def _batch_size(cells: int) -> int:
+    return min(max(cells // BATCHES, 1), LARGEST_BATCH)
 
-    measures = [statistic.measure for statistic in parsed] + ([given] if given else [])
-    for part, group in _groups(cells, measures, how, found.refusals):
-        wanted = np.ones((len(part), len(statistics)), bool)
-        if group:
-            known = _together(group, parsed, given)
-            rows, columns = np.nonzero(~np.isnan(known))
-            places = part.places[rows], columns
-            found.value[places] = found.low[places] = found.high[places] = known[rows, columns]
-            wanted = np.isnan(known[:, : len(statistics)])
-        alone += int(wanted.any(axis=1).sum())
-        if shared and group and not group.fits(measures):
-            raise TooLargeToShare
-        if one_pass and alone > len(cells) // 50:
-            raise OneByOne
-        for row in np.flatnonzero(wanted.any(axis=1)).tolist():
-            place, asked = int(part.places[row]), np.flatnonzero(wanted[row]).tolist()
+
+@dataclass(frozen=True)
+class _Sweep:
+    statistics: Sequence[str]
+    how: Method
+    given: str | None
+
+    def unknown(self, cells: int) -> Estimates:
+        return Estimates.unknown(cells, len(self.statistics) + bool(self.given))
+
+    def sampled(self, cells: Cells) -> Estimates:
+        every = list(range(len(self.statistics)))
+        return self.one_by_one(cells, None, [(row, every) for row in range(len(cells))])
+
+    def solved(self, cells: Cells) -> Estimates:
+        groups = list(compiled_alike(cells, self.how.budget))
+        return self.of_parts([(group, np.arange(len(group.cells))) for group in groups])
+
+    def of_parts(self, parts: list[tuple[Shared, Array]]) -> Estimates:
+        """For some rows of each of some groups, in the order of their cells."""
+        # A few large parts go in turn, so that the cells of each can be spread.
+        in_turn = len(parts) ** 2 < max(len(rows) for _, rows in parts)
+        found = _in_turn(self.of_part, parts) if in_turn else spread(self.of_part, parts, "Sweeping")
+        if len(found) == 1:
+            return found[0]
+        places = np.concatenate([group.cells.places[rows] for group, rows in parts])
+        return Estimates.joined(found).take(places.argsort())
+
+    def of_part(self, part: tuple[Shared, Array]) -> Estimates:
+        group = part[0].take(part[1])  # which holds its graphs no longer than this
+        cells, found = group.cells, self.unknown(len(group.cells))
+        if group.compiled.refusal:
+            found.refusals[:] = [cells.procedure(row).refusal() for row in range(len(cells))]
+            return found
+        parsed = [Statistic.parse(text) for text in self.statistics]
+        if smaller := group.divided([one.measure for one in parsed] + ([self.given] if self.given else [])):
+            return self.of_parts([(group, rows) for rows in smaller])
+        known = _together(group, parsed, self.given)
+        where = ~np.isnan(known)
+        found.value[where] = found.low[where] = found.high[where] = known[where]
+        wanted = ~where[:, : len(parsed)]
+        left = [(row, np.flatnonzero(wanted[row]).tolist()) for row in np.flatnonzero(wanted.any(axis=1)).tolist()]
+        # The first goes ahead, and finds the graphs for the rest.
+        with progress.part("Sweeping", 0, 1 / max(len(left), 1)):
+            alone = [self.one_by_one(cells, group, left[:1])]
+        work = WORK_OF_A_GROUP + group.transitions * (1 + len(left)) // (2 * TRANSITIONS_IN_ONE)
+        size = _batch_size(len(left))
+        if batches := [left[first : first + size] for first in range(1, len(left), size)]:
+            with progress.part("Sweeping", 1 / len(left), 1 - 1 / len(left)):
+                alone += spread(partial(self.one_by_one, cells, group), batches, "Sweeping")
+        return _filled(found, left, Estimates.joined(alone), work) if left else replace(found, work=work)
+
+    def one_by_one(self, cells: Cells, group: Shared | None, asked: list[tuple[int, list[int]]]) -> Estimates:
+        """A row for each that is asked: a row of the cells, with the columns that are wanted of it."""
+        found = self.unknown(len(asked))
+
+        def read(place: int, columns: list[int], result: Result) -> None:
+            row = [result.statistic(self.statistics[column]) for column in columns] + [result.chance] * bool(self.given)
+            for column, estimate in zip([*columns, -1], row, strict=False):
+                found.put((place, column), estimate)
+            found.trials[place] = result.trials or 0
+            found.notes += [result.note] if result.note and result.note not in found.notes else []
+
+        for place, (row, columns) in enumerate(asked):
             exact = None if group is None else partial(Exact, group, row)
             try:
-                with progress.part("Sweeping", (done + row) / len(cells), 1 / len(cells)):
-                    answer(part.procedure(row), partial(read, place, asked), how, statistics, given, exact)
+                with progress.part("Sweeping", place / len(asked), 1 / len(asked)):
+                    reading = partial(read, place, columns)
+                    answer(cells.procedure(row), reading, self.how, self.statistics, self.given, exact)
             except NotAllowed as rule:
                 found.refusals[place] = str(rule)
             except OddsmithError as error:
-                cell = ", ".join(f"{name}={value}" for name, value in part.changes(row).items())
-                raise type(error)(f"{error} (With {cell}.)" if cell and done + row else str(error)) from None
-            progress.report("Sweeping", (done + row + 1) / len(cells))
-        done += len(part)
-    return found
+                cell = ", ".join(f"{name}={value}" for name, value in cells.changes(row).items())
+                raise type(error)(f"{error} (With {cell}.)" if cell and cells.places[row] else str(error)) from None
+            progress.report("Sweeping", (place + 1) / len(asked))
+        return replace(found, work=WORK_OF_A_CELL * len(asked) + int(found.trials.sum()))
 
 
 def _together(group: Shared, statistics: list[Statistic], given: str | None) -> Array:
@@ -90,13 +133,19 @@ def _together(group: Shared, statistics: list[Statistic], given: str | None) -> 
     return found
 
 
-def _groups(cells: Cells, measures: list[str], how: Method, refusals: Array) -> Iterator[tuple[Cells, Shared | None]]:
-    """Groups of cells, with what each shares if it is to be solved. Refused cells may get their rule instead."""
-    if how.method == "sample":
-        yield cells, None
-        return
-    for alike in compiled_alike(cells, how.budget):
-        if alike.compiled.refusal:
-            refusals[alike.cells.places] = [alike.cells.procedure(row).refusal() for row in range(len(alike.cells))]
-        else:
-            yield from ((shared.cells, shared) for shared in alike.ready(measures))
+def _filled(found: Estimates, asked: list[tuple[int, list[int]]], alone: Estimates, work: int) -> Estimates:
+    """With what was worked out alone in the places of what was not known."""
+    rows = np.array([row for row, _ in asked])
+    unknown = np.isnan(found.value[rows])
+    for name in ("value", "stderr", "low", "high"):
+        getattr(found, name)[rows] = np.where(unknown, getattr(alone, name), getattr(found, name)[rows])
+    found.refusals[rows], found.trials[rows] = alone.refusals, alone.trials
+    return replace(found, notes=alone.notes, work=work + alone.work)
+
+
+def _in_turn(function: Callable[[T], Estimates], items: Sequence[T]) -> list[Estimates]:
+    found = []
+    for place, item in enumerate(items):
+        with progress.part("Sweeping", place / len(items), 1 / len(items)):
+            found.append(function(item))
+    return found

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypeVar
 
-from sims.engine import progress
+from sims.engine import forking, progress
 from sims.errors import OddsmithError
 
 A = TypeVar("A")
@@ -42,18 +42,21 @@ def using(chosen: Workers) -> Iterator[None]:
         _current.reset(token)
 
 
-def in_use() -> Workers:
-    return _current.get() or Workers()
+def spread(function: Callable[[A], B], items: Iterable[A], work: str = "Working", at_once: bool = False) -> list[B]:
+    """`function` of each item, in order. The function and the items must pickle.
 
-
-def spread(function: Callable[[A], B], items: Iterable[A], work: str = "Working") -> list[B]:
-    """`function` of each item, in order. The function and the items must pickle."""
-    return list(each(function, items, work))
+    Where it can, it forks: `at_once` for jobs as large as a figure, and otherwise when they have proved long enough.
+    """
+    chosen, jobs = _current.get() or Workers(), list(items)
+    if len(jobs) > 1 and not chosen.cluster and (chosen.jobs != 1 or forking.is_sharing()) and forking.can_fork():
+        with using(Workers(jobs=1)):
+            return forking.forked(function, jobs, work, chosen.jobs or forking.usual_processes(), at_once)
+    return list(each(function, jobs, work))
 
 
 def each(function: Callable[[A], B], items: Iterable[A], work: str) -> Iterator[B]:
     """The same, one at a time."""
-    chosen, jobs, started = in_use(), list(items), time.perf_counter()
+    chosen, jobs, started = _current.get() or Workers(), list(items), time.perf_counter()
     done = 0
     costs: list[float] = []
     watcher = progress.watcher()
@@ -98,7 +101,7 @@ def _elsewhere(chosen: Workers, function: Callable[[A], B], jobs: list[A]) -> It
         else:
             from joblib import Parallel, delayed
 
-            pool = Parallel(chosen.jobs or -1, return_as="generator", initializer=end_with, initargs=(os.getpid(),))
+            pool = Parallel(chosen.jobs or -1, return_as="generator", initializer=_end_with, initargs=(os.getpid(),))
             yield from pool(delayed(job)(item) for item in jobs)
     except (BrokenExecutor, WorkerLostError):
         lost = "A worker was stopped before it finished, perhaps for lack of memory"
@@ -107,7 +110,7 @@ def _elsewhere(chosen: Workers, function: Callable[[A], B], jobs: list[A]) -> It
         raise OddsmithError(f"{lost}. Nothing was written. Try again, or {advice}.") from None
 
 
-def end_with(parent: int) -> None:
+def _end_with(parent: int) -> None:
     """Run in each worker, so that none outlives a program that was killed."""
 
     def watch() -> None:

@@ -36,7 +36,18 @@ def assert_identical(some, others):
         pd.testing.assert_frame_equal(one, other, check_exact=True)
 
 
-def test_results_are_identical_on_any_number_of_cores(tmp_path):
+@pytest.fixture
+def no_forks(monkeypatch):
+    """As on Windows and macOS."""
+    monkeypatch.setattr("sims.engine.forking.can_fork", bool)
+
+
+def test_results_are_identical_in_forks(tmp_path, monkeypatch):
+    monkeypatch.setattr("sims.engine.forking.WORTH_FORKING", 0)
+    assert_identical(sweeps(tmp_path, jobs=1), sweeps(tmp_path, jobs=2))
+
+
+def test_results_are_identical_on_any_number_of_cores(tmp_path, no_forks):
     assert_identical(sweeps(tmp_path, jobs=1), sweeps(tmp_path, jobs=2))
     with workers(jobs=2):
         assert os.getpid() not in spread(lambda _: os.getpid(), range(4))
@@ -56,7 +67,7 @@ def test_a_dask_cluster_gives_identical_results(tmp_path):
 
 
 @pytest.mark.skipif(os.name != "posix", reason="needs SIGKILL")
-def test_a_killed_worker_is_a_clear_error():
+def test_a_killed_worker_is_a_clear_error(no_forks):
     with workers(jobs=2), pytest.raises(OddsmithError, match="worker was stopped"):
         spread(lambda _: os.kill(os.getpid(), signal.SIGKILL), range(2))
 
@@ -74,7 +85,7 @@ def test_charts_drawn_by_several_threads_are_the_same():
     assert drawn == [render(frame, None, style) for style in styles[:2]] * 12
 
 
-def test_a_small_sweep_that_falls_back_to_sampling_uses_the_jobs(monkeypatch):
+def test_a_small_sweep_that_falls_back_to_sampling_uses_the_jobs(monkeypatch, no_forks):
     sent = []
 
     def elsewhere(_, function, jobs):
@@ -92,14 +103,14 @@ BUSY = """
 import os, time
 from analysis.cli.console import working
 from analysis.workers import workers
-from sims.engine.workers import spread
+from sims.engine.workers import each
 
 def job(_):
     os.write(1, b"%d\\n" % os.getpid())
     time.sleep(100)
 
 with {}(2):
-    spread(job, range(2))
+    list(each(job, range(2), "Working"))
 """
 
 

@@ -92,6 +92,7 @@ class Estimates:
     trials: Array  # of each cell; 0 where exact
     notes: list[str] = field(default_factory=list)
     noise: Array | float = 0.0  # rounding that came with larger numbers, as when it is the difference of two
+    work: int = 0  # roughly the microseconds that they take, as a count that is the same on every computer
 
     @staticmethod
     def unknown(cells: int, statistics: int) -> "Estimates":
@@ -106,7 +107,7 @@ class Estimates:
             np.concatenate([getattr(part, name) for part in parts]) for name in names
         )
         notes = list(dict.fromkeys(note for part in parts for note in part.notes))
-        return Estimates(value, stderr, low, high, refusals, trials, notes)
+        return Estimates(value, stderr, low, high, refusals, trials, notes, work=sum(part.work for part in parts))
 
     @property
     def allowed(self) -> Array:

@@ -50,6 +50,15 @@ class Shared:
         self._hurried: set[Model] = set()  # those whose search was given up early
         self._for_races: dict[Model, CellGraphs | None] = {}
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _compiled_again, (self.cells.trimmed(), self.inputs, self.tables.budget)
+
+    @property
+    def transitions(self) -> int:
+        """Of the graphs that have been found so far. One that proved too large counts as all that it was allowed."""
+        most = self.tables.budget.edges
+        return sum(most if isinstance(one, TooLarge) else len(one.graph.target) for one in self._graphs.values())
+
     def take(self, rows: Array) -> "Shared":
         return Shared(self.cells.take(rows), self.compiled, taken(self.inputs, rows), self.tables)
 
@@ -98,15 +107,6 @@ class Shared:
         if isinstance(found, Boundless) and self.tables.budget.tails and (whole := as_one_roll(model)):
             found = cut if isinstance(cut := self._explored(whole), CellGraphs) else found
         return found
-
-    def fits(self, texts: Sequence[str]) -> bool:
-        """Whether none of these measures is too large."""
-        try:
-            for wanted in self._wants(texts):
-                self.graphs(wanted)
-        except OddsmithError as error:
-            return not isinstance(error, TooLarge)
-        return True
 
     def _wants(self, texts: Sequence[str]) -> list[Wanted]:
         """For each measure that needs a graph."""
@@ -160,16 +160,14 @@ class Shared:
         names = mentions.union(name for name, variable in self.compiled.inputs.items() if variable in read)
         return [part(rows) if rows[0] else first._replace(rows=rows) for rows in self.cells.alike(names)]
 
-    def ready(self, texts: Sequence[str]) -> Iterator["Shared"]:
-        """In groups that each share the graphs for these measures. A cell that fails is in a group of its own kind."""
-        if self.compiled.refusal or not any(isinstance(value, np.ndarray) for value in self.inputs.values()):
-            yield self
-            return
-        if not (names := self._dividing(self._wants(texts))):
-            yield self
-            return
-        for rows in grouped([self.inputs[name] for name in names], len(self.cells)):
-            yield from self.take(rows).ready(texts)
+    def divided(self, texts: Sequence[str]) -> list[Array]:
+        """The rows of each part, if the cells cannot all share the graphs for these measures. A part may divide again.
+
+        A cell that fails comes to be in a part of its own kind.
+        """
+        varies = any(isinstance(value, np.ndarray) for value in self.inputs.values())
+        names = self._dividing(self._wants(texts)) if varies else []
+        return list(grouped([self.inputs[name] for name in names], len(self.cells))) if names else []
 
     def _dividing(self, wants: list[Wanted]) -> list[str]:
         """The inputs by which the cells must be divided before they can share graphs."""
@@ -187,6 +185,10 @@ class Shared:
                 checked = {variable for check in checks for variable in variables_of(check[0])}
                 return sorted(varied_in(model, self.inputs), key=lambda name: model.inputs[name] not in checked)[:1]
         return []
+
+
+def _compiled_again(cells: Cells, inputs: dict[str, Any], budget: Budget) -> Shared:
+    return Shared(cells, cells.procedure(0).compiled(), inputs, Tables(budget))
 
 
 def compiled_alike(cells: Cells, budget: Budget) -> Iterator[Shared]:

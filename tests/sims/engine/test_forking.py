@@ -7,10 +7,10 @@ import time
 
 import pytest
 
-from analysis.forking import can_fork, forked
-from analysis.workers import shared_out, workers
 from sims import OddsmithError
 from sims.engine import progress
+from sims.engine.forking import can_fork, forked
+from sims.engine.workers import Workers, spread, using
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="forks are used only on Linux")
 
@@ -27,7 +27,7 @@ def with_a_fork(tmp_path, in_fork, size=6):
             time.sleep(0.005)
         return number, parent
 
-    return forked(job, range(size), 2, "Working")
+    return forked(job, range(size), "Working", 2, at_once=True)
 
 
 def test_forks_do_some_of_the_jobs_and_the_results_keep_their_order(tmp_path):
@@ -51,19 +51,29 @@ def test_the_error_is_that_of_the_first_job_to_have_one(processes):
             raise OddsmithError(f"job {number}")
 
     with pytest.raises(OddsmithError, match="job 3"):
-        forked(job, range(8), processes, "Working")
+        forked(job, range(8), "Working", processes, at_once=True)
+
+
+def test_the_parts_of_a_job_go_to_a_core_that_has_fallen_idle():
+    def part(_):
+        time.sleep(0.02)
+        return os.getpid()
+
+    with using(Workers(jobs=2)):
+        parts, _ = spread(lambda many: spread(part, range(many)), [20, 0], at_once=True)
+    assert len(set(parts)) == 2
 
 
 def test_progress_is_of_the_whole_and_is_told_only_here():
     told = []
     with progress.watching(lambda *report: told.append(report)):
-        forked(lambda _: progress.report("A part", 0.5), range(4), 2, "Working")
-    assert told and all(work == "Working" and 0 <= share < 1 for work, share in told)
+        forked(lambda _: progress.report("A part", 0.5), range(4), "Working", 2, at_once=True)
+    assert told and all(work == "Working" and 0 <= share <= 1 for work, share in told)
 
 
 def test_nothing_is_forked_beside_another_thread_or_with_one_job_allowed():
-    with workers(jobs=1):
-        assert set(shared_out(lambda _: time.sleep(0.01) or os.getpid(), range(4), "Working")) == {os.getpid()}
+    with using(Workers(jobs=1)):
+        assert set(spread(lambda _: time.sleep(0.01) or os.getpid(), range(4), at_once=True)) == {os.getpid()}
     (timer := threading.Timer(60, print)).start()
     try:
         assert not can_fork()
@@ -75,14 +85,14 @@ def test_nothing_is_forked_beside_another_thread_or_with_one_job_allowed():
 BUSY = """
 import os, time
 from analysis.cli.console import working
-from analysis.workers import shared_out
+from sims.engine.workers import spread
 
 def job(_):
     os.write(1, b"%d\\n" % os.getpid())
     time.sleep(100)
 
 with working(2):
-    shared_out(job, range(2), "Working")
+    spread(job, range(2), at_once=True)
 """
 
 
