@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -17,6 +17,7 @@ from sims.engine.exact.search.outcomes import TableTooLarge
 from sims.engine.exact.search.pushing import as_one_roll, may_be_cut_off
 from sims.engine.exact.search.race import is_race, race
 from sims.engine.exact.solving.cell_graphs import CellGraphs, sharing, taken, varied_in
+from sims.engine.exact.solving.rounds import with_rounds_apart
 from sims.engine.exact.solving.tables import Tables
 from sims.engine.model.arithmetic.evaluation import as_kind, evaluated
 from sims.engine.model.arithmetic.nodes import variables_of
@@ -31,6 +32,7 @@ from sims.rows import Array, grouped
 
 Solution: TypeAlias = Solved | Convolved
 
+SMALL = 300_000  # transitions for each cell
 CONVOLVING = 1000  # what it costs to convolve one cell, in transitions of a graph
 FEWEST_RACES = 12  # cells, for which finding a graph may pay
 
@@ -123,12 +125,23 @@ class Shared:
             budget = replace(self.tables.budget, hasty=hasty and may_be_cut_off(model))
             self._hurried.discard(model)
             try:
-                self._graphs[model] = CellGraphs(model, self.inputs, len(self.cells), self.tables.__getitem__, budget)
+                self._graphs[model] = self._searched(model, budget)
             except TooLarge as reason:
                 self._graphs[model] = type(reason)(str(reason))  # without the traceback, which holds the states
                 if budget.hasty and isinstance(reason, StillGrowing):
                     self._hurried.add(model)
         return self._graphs[model]
+
+    def _searched(self, model: Model, budget: Budget) -> CellGraphs:
+        """Unless the graph is small, a loop of so many rounds is better stepped through than copied for each."""
+        size = len(self.cells)
+        search = partial(CellGraphs, inputs=self.inputs, size=size, tables=self.tables.__getitem__)
+        if budget.subprograms and budget.nested and (apart := with_rounds_apart(model)):
+            with suppress(TooLarge):
+                return search(model, budget=replace(budget, edges=min(SMALL * size, budget.edges)))
+            with suppress(TooLarge):
+                return search(apart, budget=budget)
+        return search(model, budget=budget)
 
     def for_all(self, wanted: Wanted) -> CellGraphs | None:
         """The graph for all the cells at once, unless they are quicker to convolve one by one."""

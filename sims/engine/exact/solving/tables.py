@@ -23,6 +23,7 @@ from sims.engine.exact.search.outcomes import (
 )
 from sims.engine.exact.search.pushing import may_be_cut_off, only_adds_up, pushed
 from sims.engine.exact.solving.cell_graphs import CellGraphs, sharing, taken
+from sims.engine.exact.solving.rounds import Rounds
 from sims.engine.model.arithmetic.evaluation import as_kind
 from sims.engine.model.program import (
     OBJECTIVE,
@@ -79,6 +80,8 @@ class Tables:
             return pushed(model, inputs, size, self.__getitem__, self.budget)
         if not self.budget.nested:
             raise TooLarge("it rolls a whole procedure")
+        if rounds := Rounds.of(model):
+            return rounds.listing(self[rounds.table], inputs, size, self.budget)
         if self.budget.tails and only_adds_up(model):
             with suppress(TableTooLarge):
                 return pushed(model, inputs, size, self.__getitem__, self.budget)
