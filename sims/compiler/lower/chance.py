@@ -1,4 +1,4 @@
-"""The words of chance: `roll`, `chance`, `pick`, `pool`, `by_face`, `subsets`, and drawing from a deck."""
+"""The words of chance: `roll`, `chance`, `pick`, `pool`, `by_face`, and drawing from a deck."""
 
 import re
 from collections.abc import Callable
@@ -7,7 +7,7 @@ from math import prod
 from typing import Any, NoReturn
 
 from sims.compiler.lower import sequences
-from sims.compiler.lower.context import MAX_ITEMS, Context
+from sims.compiler.lower.context import Context
 from sims.compiler.lower.operators import as_number, counted
 from sims.compiler.lower.sequences import runs_of, size_of, whole
 from sims.compiler.lower.text import MAX_POSSIBLE, as_words, is_text, possible
@@ -32,7 +32,6 @@ from sims.dice.pools import Handful, handful
 from sims.engine.model.arithmetic.algebra import (
     above,
     add,
-    all_of,
     any_of,
     at_least,
     equal,
@@ -255,24 +254,6 @@ def by_face(cx: Context, *pools: Value) -> Value:
         )
         runs.append(((face, *(one.get(face, 0) for one in counts)), shows))
     return Ref("list", tuple(runs))
-
-
-def subsets(cx: Context, items: Value) -> Value:
-    held = sequences.present(counted(cx, runs_of(cx, items)))
-    most = cx.limits(size_of(held), "The number of items", MAX_ITEMS)[1]
-    parts: list[tuple[tuple[Value, ...], Any]] = [((), True)]
-    for item, times in held:
-        limit = min(cx.facts(times)[1], most)
-        cx.spend(sum(len(part) + limit for part, _ in parts) * (limit + 1) // 8)
-        parts = [
-            (part + (item,) * count, all_of((there, at_least(times, count))))
-            for part, there in parts
-            for count in range(min(limit, most - len(part)), -1, -1)
-        ]
-        cx.spend(len(parts))
-        if len(parts) > MAX_ITEMS:
-            cx.mistake(f"This has more than {MAX_ITEMS:,} different parts.")
-    return Ref("list", tuple((Ref("list", tuple((item, 1) for item in part)), there) for part, there in parts))
 
 
 def deck(cx: Context, cards: Value = (), copies: Value = None, *, column: Callable[[Value, str], Value]) -> Value:

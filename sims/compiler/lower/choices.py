@@ -6,14 +6,15 @@ from typing import Any, NamedTuple
 from sims.compiler.lower import sequences
 from sims.compiler.lower.context import Context
 from sims.compiler.lower.operators import equals, truth
-from sims.compiler.lower.sequences import runs_of
-from sims.compiler.lower.sight import InSight, named, options_of
+from sims.compiler.lower.sequences import MAX_CHANGING, runs_of
+from sims.compiler.lower.sight import Described, InSight, named, options_of
 from sims.compiler.lower.text import as_words, shown
-from sims.compiler.lower.values import NUMBER, OneOf, Ref, Runs, Value, among, called, gather, is_static
-from sims.engine.model.arithmetic.algebra import above, add, all_of, any_of, equal, negated, total
+from sims.compiler.lower.values import NUMBER, OneOf, Ref, Runs, Span, Value, among, called, gather, is_static
+from sims.engine.model.arithmetic.algebra import above, add, all_of, any_of, equal, lookup, multiply, negated, total
 from sims.engine.model.arithmetic.nodes import Node, Var
-from sims.engine.model.program import OPEN, OPPONENTS, Choose, Named, Option, Options, Track
+from sims.engine.model.program import FEW_OPTIONS, OPEN, OPPONENTS, Choose, Named, Option, Options, Track
 
+NO_OPTIONS = "There is nothing to choose from."
 MAX_CHAIN = 24  # lines of a policy that are tried one by one
 
 
@@ -27,12 +28,33 @@ class Side(NamedTuple):
 
 
 def choose(cx: Context, options: Value, opponent: Value = False) -> Value:
-    (side,), node = _sides(cx, options), cx.node
+    (name,), node = cx.choice_names(1), cx.node
     opponent = cx.decided(truth(cx, opponent))
-    cx.choosers.setdefault(side.name, set()).update({opponent} if isinstance(opponent, bool) else {True, False})
+    cx.choosers.setdefault(name, set()).update({opponent} if isinstance(opponent, bool) else {True, False})
+    if isinstance(options, Span) and cx.policies.keys().isdisjoint((name, OPPONENTS + name)):
+        return _in_range(cx, name, options, opponent)
+    (side,) = _sides(cx, options)
     place = _in_turn(cx, side, opponent) if len(side.runs) > 1 else 0
     cx.node = node
     return _option_at(cx, place, [option for option, _ in side.runs])
+
+
+def _in_range(cx: Context, name: str, span: Span, opponent: Any) -> Value:
+    """Best play among the numbers of a range, at the same cost however many they are."""
+    size, start = cx.settled(span.size), cx.settled(span.start)
+    most = cx.limits(size, "The length of this range", MAX_CHANGING, plainly=MAX_CHANGING)[1]
+    cx.check_size(most)
+    cx.check(above(1, size), NO_OPTIONS)
+    if most < 2:
+        return start
+    place = Var(name, "i", (0, most - 1))
+    described = Described(cx, most, lambda at: (add(start, span.step * at), above(size, at)), _written(cx)[0])
+    if most > FEW_OPTIONS:
+        options = Options(name, place, (True,) * most, described, size)
+    else:
+        options = Options(name, place, tuple(cx.facts.decided(above(size, at)) for at in range(most)), described)
+    cx.play(Choose((options,), opponent, InSight(cx)))
+    return add(start, multiply(place, span.step))
 
 
 def choose_together(cx: Context, my_options: Value, their_options: Value) -> Value:
@@ -46,22 +68,23 @@ def choose_together(cx: Context, my_options: Value, their_options: Value) -> Val
     )
 
 
+def _written(cx: Context) -> list[ast.expr | None]:
+    """The lists of options, as this call has them."""
+    if not isinstance(call := cx.node, ast.Call):
+        return [None, None]
+    return [*call.args, *(one.value for one in call.keywords if one.arg != "opponent"), None, None]
+
+
 def _sides(cx: Context, *lists: Value) -> list[Side]:
-    call, names = cx.node, cx.choice_names(len(lists))
-    given = (
-        [*call.args, *(one.value for one in call.keywords if one.arg != "opponent")]
-        if isinstance(call, ast.Call)
-        else []
-    )
-    return [
-        Side(name, _open(cx, options), given[at] if at < len(given) else None, name in cx.only_opponents)
-        for at, (name, options) in enumerate(zip(names, lists, strict=True))
-    ]
+    given = zip(cx.choice_names(len(lists)), lists, _written(cx), strict=False)
+    return [Side(name, _open(cx, options), written, name in cx.only_opponents) for name, options, written in given]
 
 
 def _open(cx: Context, options: Value) -> Runs:
-    runs = tuple((option, cx.facts.decided(above(times, 0))) for option, times in runs_of(cx, options))
-    cx.check(negated(any_of(there for _, there in runs)), "There is nothing to choose from.")
+    listed = runs_of(cx, options)
+    runs = tuple([(option, cx.facts.decided(above(times, 0))) for option, times in listed])
+    if cx.facts.decided(above(sequences.size_of(listed), 0)) is not True:  # as it is after `if options:`
+        cx.check(negated(any_of(there for _, there in runs)), NO_OPTIONS)
     return sequences.present(_each_once(cx, runs))
 
 
@@ -71,17 +94,18 @@ def _each_once(cx: Context, runs: Runs) -> Runs:
     fixed: dict[Value, Any] = {}
     found = []
     for option, there in runs:
+        earlier = []
         if isinstance(option, Node):
             earlier = [*varying, *fixed.items()]
             varying.append((option, there))
         elif isinstance(option, int | float | str):
-            earlier = [*varying, (option, fixed.get(option, False))]
-            fixed[option] = any_of((fixed.get(option, False), there))
-        else:
-            earlier = []
-        cx.spend(len(earlier))
-        repeated = any_of(all_of((listed, equals(cx, other, option))) for other, listed in earlier)
-        found.append((option, cx.facts.decided(all_of((there, negated(repeated))))))
+            earlier = [*varying, (option, fixed[option])] if option in fixed else varying
+            fixed[option] = any_of((fixed[option], there)) if option in fixed else there
+        if earlier:
+            cx.spend(len(earlier))
+            repeated = any_of(all_of((listed, equals(cx, other, option))) for other, listed in earlier)
+            there = cx.facts.decided(all_of((there, negated(repeated))))
+        found.append((option, there))
     return tuple(found)
 
 
@@ -129,13 +153,17 @@ def _option_at(cx: Context, place: Any, options: list[Value]) -> Value:
     if not (lists and len(options) > 8 and isinstance(place, Node)):
         return gather(place, options)
     if (merged := sequences.sorted_counts([option.initial for option in options])) is not None:
-        return Ref("list", tuple((item, gather(place, counts)) for item, counts in merged))
+        return Ref("list", tuple((item, lookup(place, counts)) for item, counts in merged))
     return gather(place, options)
 
 
 def _options(cx: Context, side: Side) -> Options:
     output = Var(side.name, "i", (0, len(side.runs) - 1))
-    return Options(side.name, output, tuple(there for _, there in side.runs), options_of(cx, side.runs, side.written))
+    for option, _ in side.runs:
+        if isinstance(option, Node):
+            cx.settled(option)  # one that rests on the parameters alone goes by its value
+    described = Described(cx, len(side.runs), side.runs.__getitem__, side.written)
+    return Options(side.name, output, tuple([there for _, there in side.runs]), described)
 
 
 def _by_policy(cx: Context, rule: str, side: Side) -> Any:

@@ -12,7 +12,8 @@ from sims.compiler.lower.loops import Rounds
 from sims.compiler.lower.names import may_act, may_play, read_in, set_in
 from sims.compiler.lower.operators import as_number, truth
 from sims.compiler.lower.shapes import reachable
-from sims.compiler.lower.values import NOTHING, OneOf, Runs, Value, clock
+from sims.compiler.lower.subsets import sifted
+from sims.compiler.lower.values import NOTHING, OneOf, Ref, Runs, Value, clock
 from sims.engine.model.arithmetic.algebra import above, add, all_of, negated, select
 from sims.engine.model.arithmetic.nodes import Number, bounds_of
 from sims.engine.model.expressions.syntax import nodes_in
@@ -77,6 +78,15 @@ def generated(cx: Context, node: Comprehension, until: bool | None = None) -> Ru
     # One result can stand for a whole run of like items, unless working it out rolls, changes or makes something.
     apart = len(node.generators) > 1 or any(may_act(part, cx.module) for part in parts)
     first = cx.evaluate(node.generators[0].iter)
+    source = node.generators[0]
+    # To `any`, an item that is not true is as good as none; so is one that is true to `all`.
+    tests = source.ifs if until is None else [*source.ifs, element if until else ast.UnaryOp(ast.Not(), element)]
+    rows = sifted(cx, first, source.target, partial(_passes, cx, tests)) if tests and not apart else None
+    if rows is not None:
+        if until is not None or _is_item(element, source):
+            kept = sequences.present(first.runs(rows))
+            return kept if until is None else tuple((until, there) for _, there in kept)
+        first = Ref("list", first.runs(dict.fromkeys(rows, True)))
     began = next(clock)
     runs = _Generation(cx, node, element, until, apart).runs_from(first)
     shared = [item for item, times in runs if bounds_of(times)[1] > 1]
@@ -131,14 +141,18 @@ class _Generation:
         if inner:
             cx.branch(passes, lambda: self._through(level + 1, cx.evaluate(inner[0].iter), times))
             return
-        is_item = isinstance(self.element, ast.Name) and self.element.id == getattr(source.target, "id", None)
-        is_item = is_item and passes is not False and not isinstance(item, OneOf)  # a test may rule out its None
+        # A test may rule out the None of an item that is one of several things.
+        is_item = _is_item(self.element, source) and passes is not False and not isinstance(item, OneOf)
         value = item if is_item else cx.branch(passes, partial(cx.evaluate, self.element))
         if value is not NOTHING and times is not False:
             self.runs.append((value, times))
             if self.until is not None:
                 answers = truth(cx, value) if self.until else negated(truth(cx, value))
                 self.going = all_of((self.going, negated(all_of((above(times, 0), answers)))))
+
+
+def _is_item(element: ast.expr, source: ast.comprehension) -> bool:
+    return isinstance(element, ast.Name) and element.id == getattr(source.target, "id", None)
 
 
 def _may_fail(element: ast.expr) -> bool:

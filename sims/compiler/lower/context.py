@@ -190,10 +190,12 @@ class Context:
 
         return Check(bad, text, tuple(named.value for named in shown.values()))
 
-    def limits(self, number: Number, what: str, most: int) -> Interval:
-        """Finite bounds on a number that sets a size. Where they are not plain, interval analysis is asked."""
+    def limits(self, number: Number, what: str, most: int, plainly: int = 64) -> Interval:
+        """Finite bounds on a number that sets a size. If those in sight are over `plainly` apart, interval analysis is
+        asked for closer ones.
+        """
         low, high = self.facts(number := self.settled(number))
-        if high - low <= min(most, 64):
+        if high - low <= min(most, plainly):
             return low, high
         self.need_values()
         site = self.node, what

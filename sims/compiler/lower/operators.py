@@ -187,7 +187,8 @@ def contains(cx: Context, items: Value, item: Value) -> Any:
     runs = runs_of(cx, items)
     if isinstance(items, Table):
         runs += tuple((name, 1) for name in items.rows)
-    return any_of(all_of((above(times, 0), equals(cx, one, item))) for one, times in runs)
+    alike = ((equals(cx, one, item), times) for one, times in runs)
+    return any_of(all_of((above(times, 0), same)) for same, times in alike if same is not False)
 
 
 def _inside(cx: Context, text: str, part: Value) -> bool:

@@ -303,10 +303,17 @@ def inserted(runs: Runs, index: Number, value: Value) -> Runs:
 
 def sorted_counts(lists: list[Runs]) -> list[tuple[Value, list[int]]] | None:
     """Each item of some plain lists, with how often each list holds it. None unless all are sorted, highest first."""
-    if not all(is_plain(runs) and all(is_static(item) for item, _ in runs) for runs in lists):
+    if not all(map(is_plain, lists)):
         return None
-    each = [[item for item, _ in runs] for runs in lists]
-    if any(items != sorted(items, key=rank, reverse=True) for items in each):
+    each = list(map(items_of, lists))
+    every = {item for items in each for item in items}
+    if not all(map(is_static, every)):
         return None
-    every = sorted({item for items in each for item in items}, key=rank, reverse=True)
-    return [(item, [items.count(item) for items in each]) for item in every]
+    counts = {item: [0] * len(each) for item in sorted(every, key=rank, reverse=True)}
+    order = {item: place for place, item in enumerate(counts)}
+    for at, items in enumerate(each):
+        if items != sorted(items, key=order.__getitem__):
+            return None
+        for item in items:
+            counts[item][at] += 1
+    return list(counts.items())

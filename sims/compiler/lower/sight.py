@@ -2,8 +2,9 @@
 
 import ast
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
+from typing import Any
 
 from sims.compiler.bindings import Row
 from sims.compiler.lower import sequences
@@ -11,7 +12,7 @@ from sims.compiler.lower.context import Context
 from sims.compiler.lower.text import as_words, shown
 from sims.compiler.lower.values import NUMBER, OneOf, Ref, Runs, Value, is_plain, is_static, ref_kind
 from sims.engine.model.arithmetic.algebra import add, multiply, total
-from sims.engine.model.arithmetic.nodes import Node
+from sims.engine.model.arithmetic.nodes import Node, Number
 from sims.engine.model.expressions.syntax import nodes_in
 from sims.engine.model.program import AFAR, Named, Option
 
@@ -120,6 +121,25 @@ def _in_words(cx: Context, value: Value) -> str:
         items = [_in_words(cx, item) for item, times in cx.state.contents(value) for _ in range(int(times))]
         return f"[{', '.join(items)}]"
     return "none" if value is None else shown(value)
+
+
+class Described(Sequence[Option]):
+    """The `options_of` a choice, found only when asked for. `run_at` gives each option, and where it is open."""
+
+    def __init__(
+        self, cx: Context, size: int, run_at: Callable[[int], tuple[Value, Number]], written: ast.expr | None
+    ) -> None:
+        self._cx, self._size, self._run_at, self._written = cx.snapshot(), size, run_at, written
+
+    @cached_property
+    def _found(self) -> tuple[Option, ...]:
+        return options_of(self._cx, tuple(map(self._run_at, range(self._size))), self._written)
+
+    def __getitem__(self, place: Any) -> Any:
+        return self._found[place]
+
+    def __len__(self) -> int:
+        return self._size
 
 
 def options_of(cx: Context, runs: Runs, written: ast.expr | None) -> tuple[Option, ...]:

@@ -24,6 +24,8 @@ from sims.compiler.lower.names import (
 from sims.compiler.lower.narration import is_news, tell, told_when
 from sims.compiler.lower.operators import arithmetic
 from sims.compiler.lower.order import is_unordered
+from sims.compiler.lower.shapes import reachable
+from sims.compiler.lower.subsets import sifted
 from sims.compiler.lower.values import NOTHING, NUMBER, OneOf, Ref, Value, clock, ref_kind
 from sims.engine.model.arithmetic.algebra import truth
 from sims.engine.model.arithmetic.nodes import Node
@@ -204,8 +206,24 @@ def _for(cx: Context, node: ast.For) -> None:
             tell(cx, node, f"for {ast.unparse(node.target).strip('()')} = {{}}", item)
         block(cx, node.body)
 
-    rounds.for_loop(items, each, min(read, default=None), builds_or_indexes(node))
+    rounds.for_loop(_worth_a_round(cx, node, items, rounds), each, min(read, default=None), builds_or_indexes(node))
     rounds.finish(partial(block, cx, node.orelse) if node.orelse else None)
+
+
+def _worth_a_round(cx: Context, node: ast.For, items: Value, rounds: Rounds) -> Value:
+    """A loop through `subsets(…)` whose body is one `if` need not come to the parts that cannot pass its test."""
+    match node:
+        case ast.For(iter=ast.Call(func=ast.Name(id="subsets")), body=[ast.If(test=test, orelse=[])]) if (
+            "subsets" not in cx.module.names
+        ):
+            own = set_in(node.target)
+            others = read_in(test) - own
+            # The test must mean the same in every round, and nothing later may read the last part.
+            steady = others.isdisjoint(rounds.sets) and not reachable(cx.state, map(cx.state.variables.get, others))
+            if steady and own.isdisjoint(rounds.live) and not may_act(test, cx.module):
+                rows = sifted(cx, items, node.target, partial(condition, cx, test))
+                return items if rows is None else Ref("list", items.runs(dict.fromkeys(rows, True)))
+    return items
 
 
 _RULES: dict[type, Any] = {

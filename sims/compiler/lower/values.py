@@ -105,16 +105,19 @@ class Method:
     name: str
 
 
+_CHANGING = Node, OneOf, Text, Span
+
+
 def is_static(value: Value) -> bool:
     """Whether it is the same in all play, and can be a card or the key of a dict."""
     if type(value) is tuple:
         return all(map(is_static, value))
-    return not isinstance(value, Node | OneOf | Text | Span)
+    return not isinstance(value, _CHANGING)
 
 
 def is_plain(runs: Runs) -> bool:
     """Whether each item stands there exactly once."""
-    return all(not isinstance(times, Node) and times == 1 for _, times in runs)
+    return [times for _, times in runs].count(1) == len(runs)
 
 
 def once_each(items: Iterable[Value]) -> Runs:

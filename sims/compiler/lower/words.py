@@ -11,6 +11,7 @@ from sims.compiler.lower.context import Context, DeadEnd
 from sims.compiler.lower.methods import as_view
 from sims.compiler.lower.operators import arithmetic, as_number, truth
 from sims.compiler.lower.sequences import fields_of, runs_of, size_of, whole
+from sims.compiler.lower.subsets import subsets
 from sims.compiler.lower.text import as_words, is_text, shown, text_of
 from sims.compiler.lower.values import (
     NOTHING,
@@ -232,7 +233,7 @@ WORDS: dict[str, Callable[..., Value]] = {
     "round": _round,
     "sorted": ordering.sorted_list,
     "str": lambda cx, value="": text_of(cx, [Gap(value, "number")]),
-    "subsets": chance.subsets,
+    "subsets": subsets,
     "sum": _sum,
     "track": choices.track,
     "tuple": lambda cx, items=(): sequences.as_tuple(cx, items),

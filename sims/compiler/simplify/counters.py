@@ -8,7 +8,7 @@ from functools import reduce
 from math import isinf, lcm
 from typing import Any
 
-from sims.compiler.simplify.editing import Program, carrying, each_round, holds, until_stable, variables_in
+from sims.compiler.simplify.editing import Program, carrying, each_round, holds, reads_any, until_stable, variables_in
 from sims.engine.model.arithmetic.algebra import (
     add,
     conjuncts,
@@ -94,10 +94,15 @@ def _with_cap(program: Program, loop: Loop, carried: Carried) -> Program | None:
     comparisons = {node for node in program.nodes if node.op in _LIMITING and count in node.variables}
     if not comparisons or bounds_of(step := subtract(carried.next, count))[0] < 0:
         return None
+    read = [step, *each_round(carrying(loop, (one for one in loop.carried if one is not carried)))]
+    if reads_any(read, count.variables, comparisons):
+        return None
     found = ((node, _limit(node, count, program.inputs)) for node in in_order(each_round(loop)) if node in comparisons)
     limits = {node: limit for node, limit in found if limit is not None}
     going_on = conjuncts(loop.again) if isinstance(loop.again, Node) else ()
-    if not limits or any(test in limits or negated(test) in limits for test in going_on):
+    if not limits or reads_any(read, count.variables, limits):
+        return None
+    if any(test in limits or negated(test) in limits for test in going_on):
         return None
     if any(not isinstance(limit, Node) and limit > MAX_VALUES for limit in limits.values()):
         return None
@@ -106,8 +111,7 @@ def _with_cap(program: Program, loop: Loop, carried: Carried) -> Program | None:
         return None
     capped = Var(count.name, "i", bounds_of(meaning), meaning)
     values = {node: Substitution({count: capped})(node) for node in limits}
-    others = carrying(loop, (one for one in loop.carried if one is not carried))
-    if count in variables_in(map(Substitution(values), [step, *each_round(others)])):
+    if count in variables_in(values.values()):
         return None
     new = Carried(capped, minimum(carried.first, cap), minimum(add(capped, step), cap))
     return program.replacing(loop, (carrying(loop, (*loop.carried, new)),), values)

@@ -6,6 +6,7 @@ from functools import cached_property
 from itertools import chain, count
 from typing import Any, NamedTuple
 
+from sims.engine.model.arithmetic.effort import spend
 from sims.engine.model.arithmetic.nodes import Interval, Node, Number, Var, by_age, in_order
 from sims.engine.model.arithmetic.rewriting import Substitution, frontier
 from sims.engine.model.program import (
@@ -165,6 +166,20 @@ def unused_name(wishes: Sequence[str], taken: Container[str]) -> str:
 
 def variables_in(numbers: Iterable[Number]) -> frozenset[Var]:
     return frozenset().union(*[number.variables for number in numbers if isinstance(number, Node)])
+
+
+def reads_any(numbers: Iterable[Number], variables: frozenset[Var], apart_from: Container[Node]) -> bool:
+    """Whether they read one of these variables other than through the nodes `apart_from`."""
+    waiting, seen = list(numbers), set[Node]()
+    while waiting:
+        node = waiting.pop()
+        if isinstance(node, Node) and node not in seen and node not in apart_from:
+            if node in variables:
+                return True
+            seen.add(node)
+            waiting += () if variables.isdisjoint(node.variables) else node.args
+    spend(len(seen))
+    return False
 
 
 def holds(block: Block, *kinds: type) -> bool:

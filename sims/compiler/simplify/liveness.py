@@ -3,9 +3,8 @@
 from collections.abc import Container, Iterable, Sequence
 from math import nan
 
-from sims.compiler.simplify.editing import Program, carrying, set_in, until_stable, variables_in
+from sims.compiler.simplify.editing import Program, carrying, reads_any, set_in, until_stable, variables_in
 from sims.engine.model.arithmetic.algebra import terms_of
-from sims.engine.model.arithmetic.effort import spend
 from sims.engine.model.arithmetic.nodes import Node, Number, Var, in_order, same, variables_of
 from sims.engine.model.arithmetic.rewriting import Substitution
 from sims.engine.model.program import (
@@ -162,7 +161,7 @@ def without_derived(program: Program) -> Program:
         for one in sorted(loop.carried, key=lambda one: -one.next.serial if isinstance(one.next, Node) else 0):
             others = [other for other in loop.carried if other is not one and other.variable not in values]
             sources = {other.next: other for other in others if isinstance(other.next, Node) and other.next.args}
-            if not sources or not isinstance(one.next, Node) or _reads_any(one.next, own, sources):
+            if not sources or not isinstance(one.next, Node) or reads_any([one.next], own, sources):
                 continue
             stand_ins = {node: Var("", node.kind) for node in sources}
             rule = Substitution(stand_ins)(one.next)
@@ -178,16 +177,3 @@ def without_derived(program: Program) -> Program:
         return program.replacing(loop, (rest,), values)
 
     return until_stable(program, change)
-
-
-def _reads_any(number: Node, variables: frozenset[Var], apart_from: Container[Node]) -> bool:
-    """Whether it reads one of these variables other than through the nodes `apart_from`."""
-    waiting, seen = [number], set[Node]()
-    while waiting:
-        if isinstance(node := waiting.pop(), Node) and node not in seen and node not in apart_from:
-            if node in variables:
-                return True
-            seen.add(node)
-            waiting += node.args
-    spend(len(seen))
-    return False

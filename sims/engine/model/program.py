@@ -105,13 +105,14 @@ class Option:
 class Options:
     """One side's options in order of preference, of which at least one is open. `output` is the place of the pick.
 
-    An option is open if its test in `open` holds and its place is below `limit`, so a range needs no test for each.
+    An option is open if its test in `open` holds and its place is below `limit`, so a long range needs no test for
+    each. Only a side with more than `FEW_OPTIONS` has a limit.
     """
 
     name: str
     output: Var
     open: tuple[Number, ...]
-    options: tuple[Option, ...]
+    options: Sequence[Option]
     limit: Number = MAX_NUMBER
 
 
@@ -223,6 +224,7 @@ class Model:
     derived: dict[Any, Any] = field(default_factory=dict, init=False, repr=False)  # what the engine has made of it
 
 
+FEW_OPTIONS = 24
 OBJECTIVE = "the objective"  # with its space, it can be no designer's name
 OPPONENTS = "opponent."  # before the name of a choice, where it is the opponent who makes it
 OPEN = "_options"  # after the name of a choice, what a policy calls the list of its open options

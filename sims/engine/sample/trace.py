@@ -248,7 +248,7 @@ class _Play:
         return int(sums.searchsorted(self.rng.random() * sums[-1], "right"))
 
     def _picks(self, choose: Choose) -> Sequence[int]:
-        open_options = [np.flatnonzero(self.values(side.open)) for side in choose.sides]
+        open_options = [np.flatnonzero(self.values(side.open[: self.value(side.limit)])) for side in choose.sides]
         # A choice that makes no difference to the objective is not in the strategy.
         if all(len(options) == 1 for options in open_options) or not (places := self._strategy.places(choose)):
             return [int(options[0]) for options in open_options]

@@ -144,7 +144,8 @@ class Location:
             return self.code([self.invariant])
         if self.kind == "roll":
             return self.code(self.statement.keys)
-        return self.code([self.statement.opponent, *(test for side in self.statement.sides for test in side.open)])
+        sides = self.statement.sides
+        return self.code([self.statement.opponent, *(test for side in sides for test in (*side.open, side.limit))])
 
     @cached_property
     def onward(self) -> Code:

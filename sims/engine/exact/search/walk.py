@@ -12,11 +12,11 @@ from sims.engine.exact.search.control_flow import ControlFlow, Location
 from sims.engine.exact.search.outcomes import Outcomes, each_outcome
 from sims.engine.model.arithmetic.bounds import Bounds
 from sims.engine.model.arithmetic.evaluation import as_kind
-from sims.engine.model.program import Check, Table, reads
+from sims.engine.model.program import FEW_OPTIONS, Check, Table, reads
 from sims.errors import NotAllowed, OddsmithError, TooLarge
 from sims.rows import Array, group, runs
 
-MANY_OPTIONS = 24
+MANY_OPTIONS = FEW_OPTIONS
 
 Lookup: TypeAlias = Callable[[Table], Outcomes]
 # A location, which of the rows come to it (None for all), how many those are, and the values of its variables.
@@ -81,9 +81,10 @@ class Walk:
             table = np.empty((len(side.open), size), bool)
             for row, test in zip(table, tests, strict=False):
                 row[:] = test
+            table &= np.arange(len(table))[:, None] < tests[len(table)]
             if not table.any(axis=0).all():
                 raise OddsmithError(f"The choice {side.name} has no option.")
-            opens, tests = [*opens, table.T], tests[len(table) :]
+            opens, tests = [*opens, table.T], tests[len(table) + 1 :]
         pairs = opens[0] if len(opens) == 1 else opens[0][:, :, None] & opens[1][:, None]
         rows, picks = np.flatnonzero(pairs), list[Array]()
         for width in pairs.shape[:0:-1]:

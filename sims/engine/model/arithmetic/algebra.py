@@ -12,7 +12,9 @@ share one.
 """
 
 from collections.abc import Callable, Iterable, Sequence
+from itertools import compress
 from math import ceil, floor, gcd, inf, isfinite
+from operator import ne
 from typing import Any
 
 from sims.engine.model.arithmetic.effort import spend
@@ -22,6 +24,7 @@ from sims.engine.model.arithmetic.nodes import (
     Kind,
     Node,
     Number,
+    Var,
     bounds_of,
     by_age,
     kind_of,
@@ -295,7 +298,7 @@ def _inside(base: Node, test: Callable[[Number, Number], Any], value: int) -> An
     """The test moved into a table, or into a choice with a fixed side; None for any other node."""
     if base.op == "lookup":
         tested = {entry: test(entry, value) for entry in set(base.data)}
-        return lookup(base.args[0], [tested[entry] for entry in base.data])
+        return lookup(base.args[0], list(map(tested.__getitem__, base.data)))
     if base.op == "select" and not (isinstance(base.args[1], Node) and isinstance(base.args[2], Node)):
         return select(base.args[0], test(base.args[1], value), test(base.args[2], value))
     return None
@@ -409,15 +412,17 @@ def lookup(index: Number, table: Sequence[Number]) -> Any:
     low, high = int(min(max(low, 0), last)), int(min(max(high, 0), last))
     entries = table[low : high + 1]
     spend(1 + (high if low < high else 0))
-    kind = widest(entries)
-    if all(same(entry, entries[0]) for entry in entries):
+    types = set(map(type, entries))
+    varies = Node in types or Var in types
+    kind = widest(entries) if varies else "f" if float in types else "i" if int in types else "b"
+    if entries.count(entries[0]) == len(entries):
         return entries[0] if kind == "b" else add(entries[0], 0)
     assert isinstance(index, Node)
-    if len(entries) > 32 and any(isinstance(entry, Node) for entry in entries):
+    if len(entries) > 32 and varies:
         # Halved, since a chain of a thousand choices would be too deep to rewrite.
         half = (low + high + 1) // 2
         return select(at_least(index, half), lookup(subtract(index, half), table[half:]), lookup(index, table[:half]))
-    if len(entries) == 2 or any(isinstance(entry, Node) for entry in entries):
+    if len(entries) == 2 or varies:
         value = entries[0]
         for place in range(low + 1, high + 1):
             if not same(table[place], table[place - 1]):
@@ -427,7 +432,7 @@ def lookup(index: Number, table: Sequence[Number]) -> Any:
         return lookup(index.args[0], [lookup(place, table) for place in index.data])
     within = index.low >= 0 and index.high <= last
     if kind == "b":
-        changes = [place for place in range(low + 1, high + 1) if table[place] != table[place - 1]]
+        changes = list(compress(range(low + 1, high + 1), map(ne, entries, entries[1:])))
         if len(changes) == 1:
             return select(at_least(index, changes[0]), table[high], table[low])
         if len(changes) == 2 and changes[1] == changes[0] + 1:

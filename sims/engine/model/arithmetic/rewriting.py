@@ -9,6 +9,7 @@ from sims.engine.model.arithmetic.algebra import all_of, conjuncts, from_terms, 
 from sims.engine.model.arithmetic.effort import spend
 from sims.engine.model.arithmetic.nodes import Node, Number, Var, by_age
 
+FEW = 5  # comparisons of one number, which are remembered one by one
 MANY = 24  # things to remember, past which fewer but finer ones are looked for
 _TESTS = "and", "not", "ge", "eq"
 
@@ -109,6 +110,8 @@ class Split:
         leaves = {_core(one) for one in wanted if isinstance(one, Node) and known(one) and not free(one)}
         if len(leaves) > MANY and 2 * len(compared := _compared(leaves, free)) < len(leaves):
             leaves = compared  # such as the dice of a hand, rather than whether each of its parts can be kept
+        if len(leaves) > FEW:
+            leaves = _whole_where_told(leaves)
         kept: dict[Node, None] = {}
         for leaf in sorted(leaves, key=by_age):
             if not (kept and _follows(leaf, kept, free)):  # what follows from the older leaves adds nothing
@@ -143,6 +146,18 @@ class Split:
             b = select(test, 0, b) if b in known and b not in self._free else b
             return lambda args: select(*args), [test, a, b]
         return None, node.args
+
+
+def _whole_where_told(leaves: set[Node]) -> set[Node]:
+    """With a number in place of the comparisons of it, if those are so many that they tell nearly all its values."""
+    tests: dict[Node, set[Node]] = {}
+    for leaf in leaves:
+        if leaf.op in ("ge", "eq") and isinstance(leaf.args[1], int) and leaf.args[0].kind == "i":
+            tests.setdefault(leaf.args[0], set()).add(leaf)
+    for number, some in tests.items():
+        if len(some) > FEW and len(some) + 1 >= number.high - number.low:
+            leaves = leaves - some | {_core(number)}
+    return leaves
 
 
 def _compared(nodes: Iterable[Node], free: Callable[[Node], bool]) -> set[Node]:
