@@ -37,8 +37,9 @@ def by_matrices(chain, ticks):
 
 @pytest.mark.parametrize("seed", range(4))
 @pytest.mark.parametrize(("loops", "spare"), [(False, 0), (True, 10**6), (True, -(10**6))])
-@pytest.mark.parametrize("compiled", [False, True])
-def test_the_joint_distribution_of_a_tally_and_the_end(monkeypatch, seed, loops, spare, compiled):
+@pytest.mark.parametrize(("compiled", "crowded"), [(False, 0.45), (True, 0), (True, 2)])
+def test_the_joint_distribution_of_a_tally_and_the_end(monkeypatch, seed, loops, spare, compiled, crowded):
+    monkeypatch.setattr("sims.engine.exact.distributions.forward.CROWDED", crowded)
     monkeypatch.setattr("sims.engine.exact.distributions.network.SPARE", spare)
     chain = random_chain(seed, loops)
     with compiling(compiled):

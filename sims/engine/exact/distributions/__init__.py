@@ -3,6 +3,6 @@
 `solved` answers for one `chain`: distributions by `transient` analysis or by `counting` one tally, the means of powers
 by `exponential`, and what is possible at all by `support`. `convolution` answers for gains that add up to a target.
 
-`moments` and `sweeping` answer for a whole `family` of cells at once, working `backward` from a few `classes` of ends.
-Forwards or backwards, a tally is counted on a `network`.
+`moments` and `sweeping` answer for a whole `family` of cells at once, with their ends in a few `classes`. A tally is
+counted on a `network`: `forward` from the start of one cell, or `backward` from the ends for many.
 """

@@ -1,9 +1,5 @@
 """The distribution of one tally, unit by unit: the tally serves as the Markov chain's clock.
 
-At each tick, the probability that has just arrived spreads through the transitions that add nothing, however long the
-tally stands still. It then takes the transitions that add something, and waits in a queue for as many ticks as they
-add. The cost is the ticks times the transitions of the states that play can be in at each.
-
 A tally that only falls is counted downwards. One that goes both ways can still be counted if no loop loses (or none
 gains): each state's shortest path is taken out of it, as in Johnson's reweighting, and put back at the end.
 """
@@ -16,9 +12,9 @@ import numpy as np
 
 from sims.engine import progress
 from sims.engine.exact.distributions.chain import Chain
+from sims.engine.exact.distributions.forward import Forward
 from sims.engine.exact.distributions.network import UNDERFLOW, Network
 from sims.engine.exact.graphs.arrivals import arrived
-from sims.engine.exact.kernels import Kernel
 from sims.engine.model.arithmetic.fractions import PARTS
 from sims.engine.results.endings import HORIZON, TAIL, Endings
 from sims.errors import TooLarge
@@ -30,7 +26,6 @@ MAX_QUEUE = 2**25
 MAX_LANDINGS = 4_000_000
 NEGLIGIBLE = 1e-40  # play this unlikely is dropped even where there are no loops
 BLOCK = 32  # the fewest ticks at a time
-BITS = 4  # nodes are passed over in groups of 2 ** BITS while all are empty
 
 
 def whole_numbers(gain: Array) -> tuple[Array, int]:
@@ -151,88 +146,14 @@ class Counter:
         return endings
 
     def _blocks(self) -> Iterator[_Block]:
-        """The queue is a ring: a node's place in it moves on by `size` with each tick."""
-        chain, network, ring = self.chain, self._network, self.lattice.ring
-        size = -(-network.size >> BITS) << BITS
-        queue = np.zeros(1 << (ring * size - 1).bit_length())
-        occupied = np.zeros(len(queue) >> BITS, bool)
-        starts = np.flatnonzero(chain.start)
-        np.add.at(queue, places := self.lattice.head_start * size + network.inlet[starts], chain.start[starts])
-        occupied[places >> BITS] = True
-        ahead, chances = network.target + network.ticks.astype(np.uint32) * size, network.chances(chain.chances)
-        free_play = network.free_play(chain.chances[:, None]) if network.is_tangled else None
-        burden = np.ones(size)
+        chain, network = self.chain, self._network
+        forward = Forward(network, chain.chances, chain.start, self.lattice.head_start, self.lattice.ring)
+        burden, landings = np.ones(forward.size), 0
         if not chain.paths.acyclic:
             burden[network.inlet] = chain.burden
-
-        now = landings = spent = 0
-        work = len(ahead) * (4 if chain.paths.acyclic else BLOCK)
         while True:
-            stop, count = now + max(BLOCK, ring, now // 8), 0
-            room = min((stop - now) * network.kinds, 2**18 + network.kinds)
-            found = np.empty(room, np.int64), np.empty(room, np.int32), np.empty(room)
-            while now < stop and count + network.kinds <= room:
-                if free_play:
-                    places = (now * size + np.arange(network.size)) % len(queue)
-                    queue[places], occupied[places >> BITS] = free_play.visits(np.append(queue[places], 0))[:-1], True
-                moves = network.first, ahead, chances, network.kinds, size
-                span = now, now + 1 if free_play else stop
-                now, count, work, faint = _flow(work, *moves, queue, occupied, *span, count, *found)
-                spent += work
-                self._underflow = faint if self._underflow is None and faint >= 0 else self._underflow
-            if (landings := landings + count) > MAX_LANDINGS or (chain.paths.acyclic and spent > MAX_WORK / 4):
+            ticks, kinds, weights = forward.advance(max(BLOCK, self.lattice.ring, forward.now // 8))
+            self._underflow, landings = forward.underflow, landings + len(ticks)
+            if landings > MAX_LANDINGS or (chain.paths.acyclic and forward.work > MAX_WORK / 4):
                 raise TooLarge(f"the distribution of {self.tally} has too many cases")
-            groups = np.flatnonzero(occupied)
-            waiting = queue.reshape(-1, 1 << BITS)[groups]
-            nodes = (groups - (now * size >> BITS) % len(occupied)) % len(occupied) % (size >> BITS)
-            weighted = float(np.vdot(waiting, burden.reshape(-1, 1 << BITS)[nodes]))
-            ticks, kinds, weights = (part[:count].copy() for part in found)
-            yield _Block(ticks, kinds, weights, now, float(waiting.sum()), weighted)
-
-
-@Kernel
-def _flow(
-    first: Array,
-    ahead: Array,
-    chances: Array,
-    kinds: int,
-    size: int,
-    queue: Array,
-    occupied: Array,
-    now: int,
-    stop: int,
-    count: int,
-    ticks: Array,
-    ends: Array,
-    weights: Array,
-) -> tuple[int, int, int, int]:
-    """Goes on until `stop`, or until the list of what has ended is full.
-
-    Gives the next tick, the length of that list, the work, and the first tick at which anything underflowed, or -1.
-    """
-    mask, work, faint = (len(queue) - 1) & 0x7FFFFFFF, 0, -1  # the constant shows the compiler that it is not negative
-    while now < stop and count + kinds <= len(weights):
-        base = now * size & mask
-        for lowest in range(size - (1 << BITS), -1, -(1 << BITS)):
-            corner = (base + lowest) & mask
-            if not occupied[corner >> BITS]:
-                continue
-            for step in range((1 << BITS) - 1, -1, -1):
-                chance, node = queue[(corner + step) & mask], (lowest + step) & mask
-                if chance == 0:
-                    continue
-                queue[(corner + step) & mask] = 0.0
-                if chance < UNDERFLOW:
-                    faint = now if faint < 0 else faint
-                elif node < kinds:
-                    ticks[count], ends[count], weights[count] = now, node, chance
-                    count += 1
-                else:
-                    for edge in range(first[node], first[node + 1]):
-                        place = (base + ahead[edge]) & mask
-                        queue[place] += chance * chances[edge]
-                        occupied[place >> BITS] = True
-                    work += 1 + int(first[node + 1]) - int(first[node])
-            occupied[corner >> BITS] = False
-        now, work = now + 1, work + (size >> BITS)
-    return now, count, work, faint
+            yield _Block(ticks, kinds, weights, forward.now, *forward.left(burden))
