@@ -94,7 +94,8 @@ def _extremes(made: Plan, panel: Panel) -> list[str]:
 
 def _reach(points: list[Point], which: str) -> list[str]:
     """Where the finite values lie. A thin tail may go on past the last that is listed, so its end is not told."""
-    finite = sorted((point.x, point.cell.number) for point in points if is_numeric([point.x]) and isfinite(point.x))
+    numeric = {kind for kind, x in {type(point.x): point.x for point in points}.items() if is_numeric([x])}
+    finite = sorted((point.x, point.cell.number) for point in points if type(point.x) in numeric and isfinite(point.x))
     if not finite:
         return []
     if min(finite[0][1], finite[-1][1]) >= _THIN:
@@ -109,7 +110,7 @@ def _curves(made: Plan, panel: Panel) -> list[str]:
     sentences = []
     for peer in made.peers(panel):
         for series in peer.series:
-            if (one := series.distribution()).is_there:
+            if (one := series.distribution).is_there:
                 which = labelled(made.by_label, series.label) if len(peer.series) > 1 else ""
                 name = ", ".join(filter(None, (peer.title, which)))
                 median = f"The median{f' for {name}' if name else ''} is {outcome_text(one.quantile(0.5))}"

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from analysis.charts.alt import describe
-from analysis.charts.plan import plan
+from analysis.charts.plan import Plan, plan
 from analysis.charts.spec import Chart
 from analysis.charts.style import POINTS_PER_MM, Style
 from analysis.saving import write_file
@@ -53,17 +53,21 @@ def render(
     frame: "pd.DataFrame", chart: Chart | None = None, style: Style | None = None, format: str = "svg", dpi: int = DPI
 ) -> bytes:
     """A chart's file, exactly as wide as the style says. The same input gives the same bytes."""
-    return _files(frame, chart, style, format, dpi)[0]
+    return _files(plan(frame, chart or Chart()), style, format, dpi)[0]
+
+
+def with_alt_text(frame: "pd.DataFrame", chart: Chart, style: Style | None = None) -> tuple[bytes, str]:
+    """A chart as an SVG, and in words."""
+    made = plan(frame, chart)
+    return _files(made, style, "svg", DPI)[0], describe(made)
 
 
 def strips(frame: "pd.DataFrame", chart: Chart, style: Style) -> list[str]:
     """A chart as an SVG for each row of its panels, so that a page may end between two."""
-    return [file.decode() for file in _files(frame, chart, style, "svg", DPI, in_strips=True)]
+    return [file.decode() for file in _files(plan(frame, chart), style, "svg", DPI, in_strips=True)]
 
 
-def _files(
-    frame: "pd.DataFrame", chart: Chart | None, style: Style | None, format: str, dpi: int, in_strips: bool = False
-) -> list[bytes]:
+def _files(made: Plan, style: Style | None, format: str, dpi: int, in_strips: bool = False) -> list[bytes]:
     import matplotlib
     from matplotlib.figure import Figure
     from matplotlib.transforms import Affine2D
@@ -73,7 +77,7 @@ def _files(
 
     if format not in FORMATS:
         raise OddsmithError(f"A chart is saved as .svg, .pdf or .png, not as {format!r}.")
-    made, style = plan(frame, chart or Chart()), style or Style()
+    style = style or Style()
     width = style.millimetres * POINTS_PER_MM
     own: Any = {
         "svg.fonttype": "path" if style.outlines else "none",

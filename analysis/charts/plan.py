@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from math import isclose, isfinite
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -34,13 +35,15 @@ class Point(NamedTuple):
     band: tuple[Estimate, Estimate] | None = None
 
 
-class Series(NamedTuple):
+@dataclass(frozen=True)
+class Series:
     label: str
     look: int  # the same in every panel
     points: list[Point]
 
+    @cached_property
     def distribution(self) -> Distribution:
-        return Distribution.of((point.x for point in self.points), (point.cell.number for point in self.points))
+        return Distribution.of([point.x for point in self.points], [point.cell.number for point in self.points])
 
 
 class Panel(NamedTuple):
@@ -137,17 +140,18 @@ def plan(frame: "pd.DataFrame", chart: Chart) -> Plan:
         measure = meaning.label(name) if len(kin) == 1 else "Chance" if chance else _shared_name(units, kin)
         # Bands would hide each other, so a few cases over time get a panel each.
         own = [by] if over_time and band and by and not apart and len(levels[by]) * len(lines) <= MOST_SERIES else []
+        titled, may_mark = [*apart, *own], marks and name in (chart.marked or names)
         for row, cell in enumerate(cells[name]):
             key = values[by][row] if by else name
             at = values[across[0]][row] if len(across) == 1 else named(across, row)
             if not across and kind not in _WHOLE_ROWS:
                 at = meaning.label(name)  # with nothing varied, each statistic is a row
             lap = 0 if kind in ("heatmap", "stacked") or not across else looks[key] // MOST_SERIES
-            marked = name in (chart.marked or names) and any(
+            marked = bool(may_mark) and any(
                 all(setting(values[n][row]) == level for n, level in mark.items()) for mark in marks
             )
             point = Point(at, cell, marked, (cells[band[0]][row], cells[band[1]][row]) if band else None)
-            panel = grouped.setdefault((named([*apart, *own], row), measure, chance, lap), {})
+            panel = grouped.setdefault((named(titled, row) if titled else "", measure, chance, lap), {})
             panel.setdefault(key if across or kind in _WHOLE_ROWS else kin[0], []).append(point)
     if len(grouped) > MOST_PANELS:
         raise TooLarge(

@@ -28,7 +28,7 @@ Floats = NDArray[np.float64]
 def draw_distribution(sheet: Sheet, plan: Plan, panel: Panel) -> list[str]:
     if not is_numeric(point.x for point in panel.points):
         return draw_bars(sheet, plan, panel)
-    everyone = [series.distribution() for peer in plan.peers(panel) for series in peer.series]
+    everyone = [series.distribution for peer in plan.peers(panel) for series in peer.series]
     shown = _shown(everyone)
     edges, step = _bins(shown, int(sheet.room / 4))
     middles = (edges[:-1] + edges[1:]) / 2
@@ -49,11 +49,11 @@ def draw_distribution(sheet: Sheet, plan: Plan, panel: Panel) -> list[str]:
     sheet.right -= slots
     x, y, _ = plot_area(sheet, Scale(edges[0], edges[-1], whole=whole), y, plan.x_label)
     sheet.right += slots
-    draw_remainder(sheet, extra, [(series.distribution(), sheet.look(series.look)) for series in panel.series], y)
+    draw_remainder(sheet, extra, [(series.distribution, sheet.look(series.look)) for series in panel.series], y)
     pitch = x(edges[1]) - x(edges[0])
     for index, series in enumerate(panel.series):
         look = sheet.look(series.look)
-        spots = [(x(middle), y(height)) for middle, height in zip(middles, binned(series.distribution()), strict=True)]
+        spots = [(x(middle), y(height)) for middle, height in zip(middles, binned(series.distribution), strict=True)]
         width = 0.82 * pitch / count
         if as_bars:
             spots = [(at + (index - (count - 1) / 2) * width, top) for at, top in spots]
@@ -71,7 +71,7 @@ def draw_distribution(sheet: Sheet, plan: Plan, panel: Panel) -> list[str]:
 
 
 def draw_cumulative(sheet: Sheet, plan: Plan, panel: Panel) -> list[str]:
-    everyone = [series.distribution() for peer in plan.peers(panel) for series in peer.series]
+    everyone = [series.distribution for peer in plan.peers(panel) for series in peer.series]
     # The curves run on to where trials were cut off, as they are known that far.
     ends = [end for one in everyone for key, chance in one.rest.items() if chance >= VISIBLE for end in span(key)]
     ends = [end for end in ends if isfinite(end)]
@@ -100,9 +100,7 @@ def draw_cumulative(sheet: Sheet, plan: Plan, panel: Panel) -> list[str]:
             steps += [(before[0], after[1]) if at_least else (after[0], before[1]), after]
         return steps if x.log or len(shown) <= _FEW or ends else spots
 
-    drawn = [
-        (index, series, one) for index, series in enumerate(panel.series) if (one := series.distribution()).is_there
-    ]
+    drawn = [(index, series, one) for index, series in enumerate(panel.series) if (one := series.distribution).is_there]
     notes = []
     for _, series, one in drawn:
         low, high = one.cumulative(plan.kind, shown)
@@ -169,7 +167,7 @@ def _left_out(plan: Plan, panel: Panel, low: float, high: float) -> list[str]:
     notes = []
     tails: dict[str, float] = {}
     for series in panel.series:
-        one = series.distribution()
+        one = series.distribution
         parts = one.rest_in_words()
         parts += dict.fromkeys(point.cell.word for point in series.points if point.cell.word)
         if parts:

@@ -32,7 +32,7 @@ def html(macro: str, *arguments: Any, **named: Any) -> Markup:
 def picture(charted: Charted, narrow: bool) -> Markup:
     """The chart, or why there is none. As an image, it can run nothing."""
     try:
-        data = charts.render(*charted, NARROW if narrow else None)
-        return html("picture", b64encode(data).decode(), charts.alt_text(*charted))
+        data, words = charts.with_alt_text(*charted, NARROW if narrow else None)
+        return html("picture", b64encode(data).decode(), words)
     except OddsmithError as error:
         return html("notes", [f"There is no chart. {error}"])
