@@ -106,11 +106,10 @@ def test_a_proved_play_is_that_of_policy_iteration(movers, rewards, passes):
         if movers == [PLAYER]:
             assert first.played().tolist() == careful.chances.tolist(), seed
         if TOGETHER not in movers:
-            part = followed(first, graph.starts[0])
+            part, states = followed(graph, first.odds, first.outcome, first.picks, graph.starts[0])
             visits = Equations(graph, first.played()).visits(graph.start(0))
-            assert np.sort(Equations(part, part.chances()).visits(part.start(0))) == pytest.approx(
-                np.sort(visits[visits > 0])
-            )
+            assert states.tolist() == visits.nonzero()[0].tolist()
+            assert Equations(part, part.chances()).visits(part.start(0)) == pytest.approx(visits[states])
     assert proofs > 8
 
 

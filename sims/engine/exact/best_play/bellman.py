@@ -1,8 +1,8 @@
 """The Bellman equation: a state's value is the mean, the best or the worst of r + v(t) over its transitions.
 
-These are parts of the kernel in `induction`. Within a loop, sweeps of the equation are Gauss–Seidel value iteration,
-sped up by Anderson's secant step. Values that no longer move are right if play does not linger in the loop; otherwise
-they are only a first guess for policy iteration. Each sweep costs time linear in the transitions.
+These are parts of the kernel in `induction`. Within a loop, sweeps of the equation are Gauss–Seidel value iteration.
+Values that no longer move are right if play does not linger in the loop; otherwise they are only a first guess for
+policy iteration. Each sweep costs time linear in the transitions.
 """
 
 from typing import TypeAlias
@@ -80,57 +80,44 @@ def _mix(game: Game, found: Found, secrets: Secrets, state: int) -> bool:
     return True
 
 
-def iterate(game: Game, found: Found, secrets: Secrets, states: Array, history: Array, sweeps: int, most: int) -> int:
+def iterate(game: Game, found: Found, secrets: Secrets, states: Array, sweeps: int, most: int) -> int:
     """Sweeps a component so many times, or up to `most` times if it is well on the way to settling.
 
-    Gives SETTLED, UNSETTLED, or the secret choice that needs HiGHS. A row of `history` has a state's value after the
-    sweep before, its change then, and its change now.
+    Gives SETTLED, UNSETTLED, or the secret choice that needs HiGHS.
     """
-    mover, values, stakes, before, slow = game[4], found[0], found[1], 0.0, False
+    mover, values, stakes = game[4], found[0], found[1]
     for turn in range(most):
-        change, scale, along, across, settled = 0.0, 0.0, 0.0, 0.0, True
-        for here in range(len(states)):
-            state = states[here]
+        change, scale, settled = 0.0, 0.0, True
+        for state in states:
             if mover[state] == TOGETHER and not _mix(game, found, secrets, state):
                 return state + 0
             old, old_stake = values[state], stakes[state] if len(stakes) else 0.0
             update(game, found, state)
-            value = values[state]
-            step = history[here, 2] = value - old
-            bend = step - history[here, 1] if turn else 0.0
-            change, scale = change + step * step, scale + value * value
-            along, across = along + step * bend, across + bend * bend
+            step, stake = abs(values[state] - old), stakes[state] if len(stakes) else abs(values[state])
+            change, scale = change + step, scale + stake
+            settled &= step <= STILL * stake
             if len(stakes):
-                settled &= abs(step) <= STILL * stakes[state] and stakes[state] <= 1.001 * old_stake
-            else:
-                settled &= abs(step) <= STILL * abs(value)
+                settled &= stake <= 1.001 * old_stake
         if settled:
             return SETTLED
-        hopeful = most > sweeps and change <= 1e-10 * scale
-        if turn == most - 1 or (not hopeful and (turn >= sweeps - 1 or change <= 1e-22 * scale)):
+        if turn + 1 >= sweeps and change > 1e-4 * scale:
             break
-        # A secant step can overshoot, and values fall only as fast as the slowest policy ends. So it must be needed.
-        slow |= turn >= 10 and change > 0.4 * before
-        share = along / across if slow and across > 0 and 1e-30 * scale < change < before * (1 - 1e-9) else 0.0
-        for here in range(len(states)):
-            value = values[states[here]]
-            if share != 0:
-                values[states[here]] = value - share * (value - history[here, 0])
-            history[here, 0], history[here, 1] = value, history[here, 2]
-        before = change
     return UNSETTLED
 
 
 def start_below(game: Game, values: Array, states: Array) -> None:
-    """Gives a loop's states the value of its worst way out."""
-    first, target, least = game[0], game[1], np.inf
+    """Gives a loop's states the value of its worst way out, less its greatest cost for each of them.
+
+    From below, the sweeps head for the ways out. From above, they would go round in circles at the least cost.
+    """
+    first, target, reward, least, cost = game[0], game[1], game[5], np.inf, 0.0
     for state in states:
         values[state] = np.inf
     for state in states:
         for edge in range(first[state], first[state + 1]):
-            least = min(least, values[target[edge]])
+            least, cost = min(least, values[target[edge]]), min(cost, reward[edge] if len(reward) else 0.0)
     for state in states:
-        values[state] = least if least < np.inf else 0.0
+        values[state] = least + cost * len(states) if least < np.inf else 0.0
 
 
 def mark_near(game: Game, found: Found, states: Array, near: Array) -> None:

@@ -4,36 +4,33 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
-from sims.engine.exact.best_play.induction import Induction
-from sims.engine.exact.graphs.graph import CHANCE, Graph
+from sims.engine.exact.graphs.graph import OPPONENT, PLAYER, Graph
 from sims.engine.exact.graphs.scc import unsigned
 from sims.engine.exact.kernels import Kernel
 from sims.rows import Array, take
 
 
-def followed(best: Induction, start: tuple[Array, Array]) -> Graph:
-    """A Markov chain, in which each decision has one transition. The graph must have no secret choices."""
-    graph, (starts, chances) = best.graph, start
+def followed(
+    graph: Graph, odds: Array, outcome: Array, picks: Array, start: tuple[Array, Array]
+) -> tuple[Graph, Array]:
+    """A Markov chain, in which each decision has only the transition in `picks`; and which states it has, in order.
+
+    Any other transition has the probability odds[outcome].
+    """
     assert graph.mover is not None
-    size, count = len(graph), len(graph.target)
-    number, (states, stack) = np.zeros(size, np.uint32), np.empty((2, size), np.uint32)
-    first, target, moves = np.empty(size + 1, np.int32), np.empty(count, np.uint32), np.empty(count, np.uint32)
-    outcome, distinct = np.empty_like(best.outcome), np.unique(starts)
-    stack[: len(distinct)], number[distinct] = distinct, 1
-    game = *unsigned(graph), best.outcome, best.odds, graph.mover.astype(np.int8, copy=False), best.picks
-    size, count = _follow(count + size, *game, len(distinct), stack, number, states, first, target, outcome, moves)
-    states = states[:size]
-    return Graph(
-        first[: size + 1],
-        target[:count].view(np.int32),
-        outcome[:count],
-        best.odds[:, None],
-        [(number[starts].view(np.int32) - 1, chances)],
-        take(graph.states, states),
-        _Taken(graph.gains, moves[:count]),
-        graph.mover[states],
-        cut=graph.cut,
+    (starts, chances), number = start, np.zeros(len(graph), np.uint32)
+    game = *unsigned(graph), outcome, odds, graph.mover.astype(np.int8, copy=False), picks
+    number[starts], work = 1, len(outcome) + len(graph)
+    size, count = _number(work, *game, number, np.empty(len(graph), np.uint32))
+    first, states, (target, moves) = (
+        np.empty(size + 1, np.int32),
+        np.empty(size, np.int32),
+        np.empty((2, count), np.int32),
     )
+    _copy(work, *game, number, states, first, target, new_outcome := np.empty(count, outcome.dtype), moves)
+    ways = [(number[starts].view(np.int32) - 1, chances)]
+    rest = take(graph.states, states), _Taken(graph.gains, moves), graph.mover[states]
+    return Graph(first, target, new_outcome, odds[:, None], ways, *rest, cut=graph.cut), states
 
 
 class _Taken(Mapping[str, Array]):
@@ -55,38 +52,52 @@ class _Taken(Mapping[str, Array]):
         return len(self._columns)
 
 
+def _open(first: Array, mover: Array, picks: Array, state: int) -> tuple[int, int]:
+    """The range of a state's transitions that the policy allows."""
+    if PLAYER <= mover[state] <= OPPONENT and first[state] < first[state + 1]:
+        return picks[state] + 0, picks[state] + 1
+    return first[state] + 0, first[state + 1] + 0
+
+
 @Kernel
-def _follow(
-    first: Array,
-    target: Array,
-    outcome: Array,
-    odds: Array,
-    mover: Array,
-    picks: Array,
-    stacked: int,
-    stack: Array,
-    number: Array,
-    states: Array,
-    new_first: Array,
-    new_target: Array,
-    new_outcome: Array,
-    moves: Array,
+def _number(
+    first: Array, target: Array, outcome: Array, odds: Array, mover: Array, picks: Array, number: Array, stack: Array
 ) -> tuple[int, int]:
-    """Gives the numbers of states and of transitions. `number` counts from 1, depth first, which suits the cache."""
+    """Numbers the states that the marked ones lead to, from 1, and counts them and their transitions.
+
+    It takes them in order as far as it can, which suits the cache.
+    """
     size, count = 0, 0
-    while stacked:
-        state, stacked = stack[stacked - 1], stacked - 1
-        states[size], new_first[size], size = state, count, size + 1
-        number[state], start, stop = size, first[state], first[state + 1] + 0
-        if mover[state] != CHANCE and start < stop:
-            start, stop = picks[state], picks[state] + 1
-        for edge in range(start, stop):
-            if odds[outcome[edge]] > 0:
-                ahead = target[edge]
-                new_target[count], new_outcome[count], moves[count], count = ahead, outcome[edge], edge, count + 1
-                if not number[ahead]:
-                    number[ahead], stack[stacked], stacked = 1, ahead, stacked + 1
-    new_first[size] = count
-    for edge in range(count):
-        new_target[edge] = number[new_target[edge]] - 1
+    for furthest in range(len(number)):
+        stack[0], stacked = furthest, int(number[furthest] > 0)
+        while stacked:
+            stacked -= 1
+            start, stop = _open(first, mover, picks, stack[stacked])
+            for edge in range(start, stop):
+                if odds[outcome[edge]] > 0:
+                    ahead, count = target[edge], count + 1
+                    if ahead < furthest and not number[ahead]:
+                        stack[stacked], stacked = ahead, stacked + 1
+                    number[ahead] = 1
+    for state in range(len(number)):
+        size += number[state]
+        number[state] *= size
     return size, count
+
+
+# fmt: off
+@Kernel
+def _copy(
+    first: Array, target: Array, outcome: Array, odds: Array, mover: Array, picks: Array, number: Array,
+    states: Array, new_first: Array, new_target: Array, new_outcome: Array, moves: Array,
+) -> None:
+    # fmt: on
+    size, count, new_first[0] = 0, 0, 0
+    for state in range(len(number)):
+        if number[state]:
+            start, stop = _open(first, mover, picks, state)
+            for edge in range(start, stop):
+                if odds[outcome[edge]] > 0:
+                    new_target[count], new_outcome[count], moves[count] = number[target[edge]] - 1, outcome[edge], edge
+                    count += 1
+            states[size], new_first[size + 1], size = state, count, size + 1

@@ -71,7 +71,7 @@ class Induction:
         tableau, names = np.empty((MAX_SIMPLEX + 1, MAX_SIMPLEX + 1)), np.empty(2 * MAX_SIMPLEX, np.int32)
         secrets = widths, np.empty(cells), np.empty(cells + 1), tableau, names
         search = np.zeros(0, bool) if odds.all() else (odds > 0)[outcome], *new_search(size)
-        scratch = *new_loop(moves), np.empty((size, 3)), np.empty(moves, bool), np.zeros(size)
+        scratch = *new_loop(moves), np.empty(moves, bool), np.zeros(size)
         arrays = *game, *found, margin, self.shares, *secrets, *search, *scratch
         work, done, self.proved = 12 * (moves + 20 * cells * len(secret)), 0, how != FROM_VALUES
         while True:
@@ -137,7 +137,7 @@ def _induct(
     widths: Array, payoffs: Array, mixes: Array, tableau: Array, names: Array,
     possible: Array, order: Array, bounds: Array, kinds: Array, place: Array, waiting: Array, path: Array, at: Array,
     slots: Array, weights: Array, ends: Array, signs: Array, fixed: Array, own_picks: Array, forms: Array,
-    history: Array, near: Array, staying: Array,
+    near: Array, staying: Array,
     how: int, sweeps: int, done: int, proved: bool,
 ) -> tuple[int, int, bool]:
     # fmt: on
@@ -162,7 +162,7 @@ def _induct(
                 if verdict == FAILED:
                     start_below(game, values, states)
             most = 1 if kind == PLAIN else _PROOF_SWEEPS if proved else sweeps
-            ending = iterate(game, found, secrets, states, history, min(sweeps, most), most)
+            ending = iterate(game, found, secrets, states, sweeps, most)
             if ending >= 0:
                 return component, ending, proved and kind == PLAIN
             if kind != PLAIN and proved:

@@ -25,6 +25,7 @@ from sims.errors import OddsmithError, TooLarge
 from sims.rows import Array
 
 MAX_ROUNDS = 1000
+SWEEPS = 30  # between two solves, which they cost less than
 
 
 class Unbounded(OddsmithError):
@@ -58,8 +59,7 @@ def within_reach(
 ) -> tuple[Array, Array]:
     """`final` and `reward`, but 0 where play cannot come, since a loop that pays for ever does no harm there."""
     final, reward = np.where(graph.ended, final, 0.0), np.ascontiguousarray(reward, float)
-    all_from_first = start[0] != 0 and components.order[-1] == 0  # the search for components began at state 0
-    if components.acyclic or all_from_first or (reached := reachable(graph, chances, start)).all():
+    if components.acyclic or (reached := reachable(graph, chances, start)).all():
         return final, reward
     return final * reached, reward * reached[graph.source]
 
@@ -136,7 +136,7 @@ class DecisionProcess:
 
     def _swept(self, play: Play) -> Array:
         """Better picks."""
-        return self.options.transitions.searchsorted(play.swept(self.chances, 2).picks[self.options.states])
+        return self.options.transitions.searchsorted(play.swept(self.chances, SWEEPS).picks[self.options.states])
 
     def _doubtful(self, play: Play, tied: Array, sweeps: int) -> Array:
         """Which options only seem tied, in that play may come to them so often that a tiny gain adds up."""

@@ -63,7 +63,7 @@ def unsigned(graph: Graph) -> tuple[Array, Array]:
 def new_search(size: int) -> Search:
     """Room for `find_components`: order, bounds, kinds and place as in `Components`, and then its own three arrays."""
     found = np.empty(size, np.uint32), np.zeros(size + 1, np.int32), np.zeros(size, np.int8)
-    own = np.empty(size, np.uint32), np.empty(3 * size, np.uint32), np.zeros(5, np.int64)
+    own = np.empty(size, np.uint32), np.empty(3 * size, np.uint32), np.array([0, 0, -_UNSEEN, 0, 0, size - 1], np.int64)
     return *found, np.full(size, _UNSEEN, np.int32), *own
 
 
@@ -91,8 +91,17 @@ def find_components(first: Array, target: Array, chances: Array, search: Search,
     state that is being searched from: the state, its next transition, and the earliest time so far, without its sign.
     """
     order, bounds, kinds, place, waiting, path, cursor = search
-    root, depth, clock, waits, count = cursor[0], cursor[1], cursor[2] - _UNSEEN, cursor[3], cursor[4]
+    root, depth, clock, waits, count, back = cursor[0], cursor[1], cursor[2], cursor[3], cursor[4], cursor[5]
     placed, wanted = bounds[count], min(wanted, len(order))
+    while back >= 0 and placed < wanted:  # for as long as the last states lead only to later ones, no search is needed
+        earliest = len(order)
+        for edge in range(first[back], first[back + 1]):
+            earliest = min(earliest, target[edge])
+        if earliest <= back:
+            back = -1
+        else:
+            order[placed], place[back], bounds[count + 1] = back, placed, placed + 1
+            placed, count, back = placed + 1, count + 1, back - 1
     while placed < wanted:
         if depth:
             depth -= 3
@@ -128,7 +137,7 @@ def find_components(first: Array, target: Array, chances: Array, search: Search,
         order[placed], place[state] = state, placed
         placed, count = placed + 1, count + 1
         bounds[count] = placed
-    cursor[0], cursor[1], cursor[2], cursor[3], cursor[4] = root, depth, clock + _UNSEEN, waits, count
+    cursor[0], cursor[1], cursor[2], cursor[3], cursor[4], cursor[5] = root, depth, clock, waits, count, back
     return count
 
 

@@ -112,7 +112,7 @@ class Equations:
                 large = self._large[component] = LargeComponent(
                     self._factors[:3], self._order[begin:end], self._place, begin
                 )
-                cheap = end - begin < FEWEST_STATES or large.elimination_work < FEWEST_SWEEPS * large.sweep_work
+                cheap = large.size < FEWEST_STATES or large.elimination_work < FEWEST_SWEEPS * large.sweep_work
                 if self.method == "elimination" or (cheap and self.method == "auto"):
                     self._reorder_and_eliminate(component, large)
             loops = loops[~tangled]
@@ -141,7 +141,7 @@ class Equations:
             return
         # Where transitions lead only one way, a row at a time may need far fewer entries.
         begin, end = self._bounds[component : component + 2]
-        self._order[begin:end] = self._order[begin:end][tree.order]
+        self._order[begin:end] = large.in_order(tree)
         self._place[self._order[begin:end]] = np.arange(begin, end)
         self._grow(self._used + 100 * int(end - begin))
         if len(self._eliminate(np.array([component]), 0, MAX_WORK)):

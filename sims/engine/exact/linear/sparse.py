@@ -19,6 +19,11 @@ class Matrix(NamedTuple):
     def size(self) -> int:
         return len(self.first) - 1
 
+    def times(self, vector: Array, from_the_left: bool = False) -> Array:
+        product = np.zeros(self.size)
+        _multiply(len(self.column), *self, vector, from_the_left, product)
+        return product
+
     def transposed(self, order: Array | None = None) -> "Matrix":
         """With the rows and the columns in this order, if one is given."""
         place = np.arange(self.size, dtype=np.uint32)
@@ -34,6 +39,19 @@ class Matrix(NamedTuple):
         order, ends = np.empty((2, self.size), np.uint32)
         count = _breadth_first(len(self.column), self.first, self.column, root, np.zeros(self.size, bool), order, ends)
         return order, ends[:count].astype(int)
+
+
+@Kernel
+def _multiply(first: Array, column: Array, weight: Array, vector: Array, from_the_left: bool, product: Array) -> None:
+    for row in range(len(product)):
+        if from_the_left:
+            for entry in range(first[row], first[row + 1]):
+                product[column[entry]] += vector[row] * weight[entry]
+        else:
+            total = 0.0
+            for entry in range(first[row], first[row + 1]):
+                total += weight[entry] * vector[column[entry]]
+            product[row] = total
 
 
 @Kernel

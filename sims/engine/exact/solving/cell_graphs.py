@@ -62,7 +62,7 @@ class CellGraphs:
             play = self._best(graph, chances, start, row)
             return graph, play.chances, start, play.equations
         if graph.mover is not None and (first := self._first_pass(row)).proved and not len(first.shares):
-            graph = followed(first, graph.starts[space.start[row]])
+            graph = followed(graph, first.odds, first.outcome, first.picks, graph.starts[space.start[row]])[0]
             return graph, (chances := graph.chances()), graph.start(0), Equations(graph, chances)
         played, chances, equations = self.solved(row)
         return played, chances, graph.start(space.start[row]), equations
