@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
-from math import inf, prod
+from math import prod
 from typing import Any, TypeVar
 
 import numpy as np
@@ -33,7 +33,7 @@ from sims.engine.model.program import (
     walk,
 )
 from sims.engine.model.ranges import Analysis, Ranges
-from sims.engine.sample.instructions import dtype_for
+from sims.engine.sample.lanes.player import DTYPES
 from sims.engine.sample.striding import with_strides
 from sims.errors import NotAllowed, OddsmithError
 from sims.rows import Array, Columns
@@ -105,7 +105,7 @@ class Game:
             for name, one in (*self.compiled.ends.items(), *self.compiled.tallies.items())
             if name in kinds
         }
-        return {name: np.zeros(0, dtype_for(kind, -inf, inf)) for name, kind in kinds.items()}
+        return {name: np.zeros(0, DTYPES[kind]) for name, kind in kinds.items()}
 
     def read_by_metrics(self) -> list[frozenset[str]]:
         """For each metric that applies, its ends and tallies."""

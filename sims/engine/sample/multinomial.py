@@ -15,10 +15,10 @@ from sims.engine.exact.graphs.arrivals import arrived
 from sims.engine.exact.graphs.graph import Graph
 from sims.engine.model.arithmetic.fractions import summed
 from sims.engine.results.endings import Endings, cut_off
+from sims.engine.sample.lanes.lowering import ROUNDS
+from sims.engine.sample.lanes.player import PATIENCE
 from sims.engine.sample.picker import Picker
 from sims.engine.sample.pile import Pile, counted
-from sims.engine.sample.stages import PATIENCE
-from sims.engine.sample.staging import ROUNDS
 from sims.rows import Array, Columns, merge, runs, stack, take
 
 STATE, SOURCE = "the state", "the source"

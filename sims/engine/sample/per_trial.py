@@ -1,19 +1,13 @@
-"""Plays trials one by one, though a batch at a time, for games in which they seldom share a state."""
+"""Keeps how single trials ended, for all the questions that may be asked of them."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from math import inf
 from typing import Any
 
 import numpy as np
 
-from sims.engine import progress
-from sims.engine.model.program import Model
-from sims.engine.sample.instructions import dtype_for
+from sims.engine.sample.lanes.player import Player
 from sims.engine.sample.pile import Pile, counted, pile_of
-from sims.engine.sample.stages import Batch
-from sims.engine.sample.staging import Staging
-from sims.engine.sample.throws import Outcomes
 from sims.errors import TooLarge
 from sims.rows import Array, Columns, merge, take
 
@@ -21,38 +15,6 @@ CHUNK = 2**21  # trials that have their own random numbers, so that any process 
 MAX_KEPT = 2**27  # bytes of single trials
 
 Names = frozenset[str]
-
-
-class Lockstep:
-    """A model without inputs or choices, ready to be played. `memories` are the wanted tallies, or the like."""
-
-    def __init__(
-        self, model: Model, outcomes: Outcomes, horizon: int, memories: Sequence[str], ticks: int | None = None
-    ) -> None:
-        staging = Staging(model, outcomes, horizon, ticks)
-        self._scope, self._horizon, self._rows = staging.scope(memories), horizon, staging.scratch.rows
-        self._names = [*model.ends, *memories]
-        self._kinds, self.work = staging.kinds, 0.0
-
-    def empty(self, memory: str) -> Array:
-        return np.zeros(0, dtype_for(self._kinds[memory], -inf, inf))
-
-    def batches(
-        self, trials: int, rng: np.random.Generator, tick: Callable[[Columns], None] | None = None
-    ) -> Iterator[tuple[Array, Columns]]:
-        """For each batch, which of its trials were cut off, and the columns of them all."""
-        count = -(-trials // self._rows)
-        for number in range(count):
-
-            def report(share: float, number: int = number) -> None:
-                progress.report("Sampling", (number + share) / count)
-
-            batch = Batch(rng, self._horizon, tick, report)
-            with np.errstate(all="ignore"):  # rows that will not use a value may give it any
-                cut, *columns = self._scope(batch, (trials + number) // count, [])
-            self.work += batch.work
-            report(1)
-            yield cut.values, {name: column.values for name, column in zip(self._names, columns, strict=True)}
 
 
 @dataclass
@@ -97,13 +59,11 @@ class Played:
                 del self.piles[names]
 
 
-def play(
-    game: Lockstep, trials: int, rng: np.random.Generator, empty: Columns, tallies: Names, sets: Sequence[Names]
-) -> Played:
+def play(game: Player, trials: int, empty: Columns, tallies: Names, sets: Sequence[Names]) -> Played:
     """Of the `sets` of columns, the first is needed. The others may be asked for later."""
     played = Played(pile_of(empty, tallies), {names: pile_of(empty, names) for names in sets}, empty)
     kept = 0
-    for cut, columns in game.batches(trials, rng):
+    for cut, columns in game.batches(trials):
         size = len(cut)
         if stopped := int(np.count_nonzero(cut)):
             played.stopped.add(*counted({name: columns[name][cut] for name in tallies}, stopped))

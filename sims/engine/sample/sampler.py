@@ -24,11 +24,11 @@ from sims.engine.model.program import Block, Choose, Gain, If, Loop, Model, walk
 from sims.engine.results.endings import Endings, cut_off
 from sims.engine.sample.flowing import Flowing
 from sims.engine.sample.game import Game, stream
+from sims.engine.sample.lanes.lowering import ROUNDS
+from sims.engine.sample.lanes.player import Player
 from sims.engine.sample.multinomial import Crowd
-from sims.engine.sample.per_trial import CHUNK, Lockstep, Names, Played, play
+from sims.engine.sample.per_trial import CHUNK, Names, Played, play
 from sims.engine.sample.pile import pile_of
-from sims.engine.sample.staging import ROUNDS
-from sims.engine.sample.tuning import tuned
 from sims.engine.workers import each
 from sims.errors import OddsmithError, TooLarge
 from sims.rows import Array, Columns
@@ -172,9 +172,8 @@ def _chunk(game: Game, wanted: Wanted, seed: int, sets: Sequence[Names], job: tu
     number, trials = job
 
     def played(model: Model) -> Played:
-        lockstep = Lockstep(tuned(model), game.outcomes, game.horizon, model.tallies)
-        rng = stream(game.procedure, seed, number)
-        return play(lockstep, trials, rng, game.empty(model), frozenset(model.tallies), sets)
+        player = Player(model, game.outcomes, stream(game.procedure, seed, number), game.horizon, model.tallies)
+        return play(player, trials, game.empty(model), frozenset(model.tallies), sets)
 
     return game.with_either_model(wanted, played)
 

@@ -13,10 +13,10 @@ from sims.engine.model.arithmetic.nodes import Var
 from sims.engine.model.compiled import Wanted
 from sims.engine.model.program import If, Loop, Model, Named, Pick, Statement, Track
 from sims.engine.sample.game import Game, stream
+from sims.engine.sample.lanes.lowering import TICKS, last
+from sims.engine.sample.lanes.player import DTYPES, Player
 from sims.engine.sample.multinomial import padded
-from sims.engine.sample.per_trial import Lockstep
 from sims.engine.sample.pile import Pile, counted
-from sims.engine.sample.staging import TICKS, last
 from sims.errors import OddsmithError, TooLarge
 from sims.rows import Array, Columns, merge, stack, take
 
@@ -104,8 +104,11 @@ def _watched(
     def watch(model: Model) -> tuple[tuple[Columns, Array], tuple[Columns, Array]]:
         model = _in_groups(model) if _GROUP in names else model
         memories = [TICKS, *map(last, names)]
-        lockstep = Lockstep(replace(model, ends={}), game.outcomes, game.horizon + ticks, memories, ticks)
-        empty = dict(zip([TICKS, *names], map(lockstep.empty, memories), strict=True))
+        rng = stream(game.procedure, seed)
+        player = Player(replace(model, ends={}), game.outcomes, rng, game.horizon + ticks, memories, ticks)
+        empty = {
+            name: np.zeros(0, DTYPES[player.kinds[kept]]) for name, kept in zip([TICKS, *names], memories, strict=True)
+        }
         seen, ended = Pile(empty), Pile(empty)
 
         def note(memory: Columns, rows: Array, pile: Pile, pooled: bool) -> None:
@@ -116,7 +119,7 @@ def _watched(
         def tick(memory: Columns) -> None:
             note(memory, memory[TICKS] > skipped, seen, pooled=skipped > 0)
 
-        for cut, memory in lockstep.batches(trials, stream(game.procedure, seed), tick):
+        for cut, memory in player.batches(trials, tick):
             early = memory[TICKS] < ticks
             if (cut & early).any():
                 raise OddsmithError(

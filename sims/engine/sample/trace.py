@@ -38,8 +38,8 @@ from sims.engine.model.program import (
     Table,
     Weights,
 )
-from sims.engine.sample.digits import as_counts
 from sims.engine.sample.game import stream
+from sims.engine.sample.lanes.throws import as_counts
 from sims.errors import NotAllowed
 from sims.rows import Array
 

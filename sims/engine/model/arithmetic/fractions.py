@@ -12,7 +12,7 @@ from sims.engine.model.arithmetic.bounds import Bounds
 
 PARTS = 360_360_000  # a multiple of 10,000 and of each number up to 16
 _NUMPY = np.ndarray, np.generic
-_NOISE = 1e-15  # how far rounding can move a sum, as a share of the size of its terms
+NOISE = 1e-15  # how far rounding can move a sum, as a share of the size of its terms
 
 
 def is_fractional(value: Any) -> bool:
@@ -39,7 +39,7 @@ def tidy_number(number: Any) -> Any:
 def simplest(total: Any, size: Any) -> Any:
     """A sum as the simple fraction that only rounding parts it from, if any. `size` adds its terms without signs."""
     simple = np.rint(total * float(PARTS)) / PARTS
-    return np.where(abs(simple - total) <= _NOISE * size, simple + 0.0, total)[()]
+    return np.where(abs(simple - total) <= NOISE * size, simple + 0.0, total)[()]
 
 
 def summed(a: Any, b: Any) -> Any:
@@ -54,4 +54,4 @@ def true_sum(a: Any, b: Any) -> Any:
     if type(total) is not float or not isfinite(total * PARTS):
         return total
     simple = round(total * PARTS) / PARTS
-    return simple if abs(simple - total) <= _NOISE * (abs(a) + abs(b)) else total
+    return simple if abs(simple - total) <= NOISE * (abs(a) + abs(b)) else total

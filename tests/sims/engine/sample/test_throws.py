@@ -7,8 +7,8 @@ from scipy.stats import chisquare
 from sims.dice.notation import parse
 from sims.engine.model.arithmetic.nodes import Var
 from sims.engine.model.program import Dice, Model, Pick, Roll
-from sims.engine.sample.per_trial import Lockstep
-from sims.engine.sample.picker import Picker, below
+from sims.engine.sample.lanes.player import Player
+from sims.engine.sample.lanes.tables import Packing, Words
 from sims.rows import merge, take
 
 TRIALS = 400_000
@@ -19,11 +19,11 @@ def outcomes(table, keys):
     return [draw.values], draw.chances
 
 
-def thrown(body, variables):
-    game = Lockstep(Model({}, tuple(body), {one.name: one for one in variables}), outcomes, 10, [])
-    parts = [columns for _, columns in game.batches(TRIALS, np.random.default_rng(1))]
+def thrown(body, variables, trials=TRIALS):
+    model = Model({}, tuple(body), {one.name: one for one in variables})
+    parts = [columns for _, columns in Player(model, outcomes, np.random.default_rng(1), 10, []).batches(trials)]
     columns = {one.name: np.concatenate([part[one.name] for part in parts]) for one in variables}
-    return merge(columns, np.ones(TRIALS, int))
+    return merge(columns, np.ones(trials, int))
 
 
 def chance(text, values):
@@ -55,7 +55,7 @@ def test_a_roll_follows_its_keys():
         assert fits(counts[rows], chance(f"{count}d{size}", take(columns, rows)["total"]))
 
 
-@pytest.mark.parametrize("other", [1, 3, 0.7, 5000])
+@pytest.mark.parametrize("other", [1, 2, 3, 0.7, 5000, 2**40])
 def test_a_pick_follows_its_weights(other):
     weight, place = variables = [Var("weight", "i"), Var("place", "i")]
     body = [Roll((weight,), Dice((f"(d3-1)*{int(other) + 1}",), "")), Pick(place, (weight, 0, other))]
@@ -64,12 +64,20 @@ def test_a_pick_follows_its_weights(other):
     assert fits(counts, np.where(columns["place"], other, columns["weight"]) / (columns["weight"] + other) / 3)
 
 
-def test_chances_smaller_than_a_slot_are_not_rounded():
-    picker, chances = Picker(4), np.array([0.001, 0.029, 0.97])
-    picker.add([np.arange(3)], chances, np.array([3]))
-    assert fits(np.bincount(picker.pick(np.random.default_rng(1), TRIALS)[0]), chances)
+@pytest.mark.parametrize("size", [2, 3, 16, 100, 1000])
+@pytest.mark.parametrize("skew", [0, 1, 30])
+def test_an_alias_table_rounds_no_chance(size, skew):
+    chances, table = np.random.default_rng(size).random(size) ** skew, Words()
+    first, power = divmod(Packing(["i"]).alias_table(table, [np.arange(size)], chances), 64)
+    thresholds, own, other = table.array[first : first + 3 * 2**power].reshape(-1, 3).T
+    shares = np.minimum(thresholds / 2**62, 1)
+    found = np.bincount(own, shares, size) + np.bincount(other, 1 - shares, size)
+    assert found / 2**power == pytest.approx(chances / chances.sum(), rel=1e-12, abs=1e-17)
 
 
-def test_numbers_below_a_limit_are_even():
-    counts = np.bincount(below(np.random.default_rng(1), np.full(20_000_000, 1999, np.int16), 1999))
-    assert fits(counts, np.full(1999, 1 / 1999))
+@pytest.mark.parametrize("others", [0, 13])
+def test_dice_that_do_not_divide_the_random_bits_are_fair(others):
+    """If no random number were left out, half of the faces would be a fiftieth likelier than the rest."""
+    variables = [Var(f"die {number}", "i") for number in range(others + 1)]
+    body = [Roll((one,), Dice(("d1272",), "")) for one in variables]
+    assert fits(thrown(body, variables[-1:], 6_000_000)[1], np.full(1272, 1 / 1272))

@@ -5,10 +5,12 @@ import pytest
 
 from sims import load, simulate, solve
 from sims.engine.exact.budget import Budget
+from sims.engine.exact.kernels import compiling
 from sims.engine.plan import Result
 from sims.engine.results.endings import HORIZON
-from sims.engine.sample import per_trial, sampler, stages
+from sims.engine.sample import per_trial, sampler
 from sims.engine.sample.game import Game
+from sims.engine.sample.lanes import player
 from sims.engine.sample.sampler import Sampled
 from sims.engine.sample.ticks import sampled_long_run, sampled_timeline
 from sims.engine.workers import Workers, using
@@ -69,6 +71,19 @@ for _ in range(16):
         break
 return {"huge": size > 2**31, "odd": size % 2, "sixes": sixes}
 """,
+    "a swap, and a rare leap in size": """
+a, b, turns = 1, 2, 0
+while turns < 4:
+    a, b, turns = b, a + (5000 if roll("d100") == 1 else roll("d2")), turns + 1
+return {"a": a, "gap": b - a}
+""",
+    "a roll with more keys than can be listed": """
+size, total = 1, 0
+for _ in range(3):
+    size = size * 3000 if roll("d2") == 1 else size
+    total += roll(f"d4+{size}") % 4 + 1.5 ** (size % 7 + roll("d2") / 2) // 1
+return {"total": total}
+""",
     "fractions": """
 purse, spent = 1.5, 0
 while 0 < purse < 3:
@@ -91,6 +106,16 @@ return {"hits": hits, "left": len(bag)}
 def test_it_agrees_with_the_exact_answer(rules, game, way):
     procedure = rules(GAMES[game])
     assert_agrees(played(procedure, way), solve(procedure))
+
+
+@pytest.mark.parametrize("game", GAMES)
+def test_machine_code_plays_the_same_trials_as_python(rules, game):
+    found = []
+    for compiled in (True, False):
+        with compiling(compiled):
+            sample = played(rules(GAMES[game]), "per trial", 3000)
+            found.append([sample[name].mean for name in sample])
+    assert found[0] == found[1]
 
 
 @pytest.mark.parametrize(("file", "metrics"), [("wilds.py", "days * arrived"), ("skirmish.py", "won and rounds < 4")])
@@ -164,7 +189,7 @@ def test_play_that_never_ends_is_told_apart_on_the_graph(rules):
 
 
 def test_single_trials_are_given_up_when_none_finishes(rules, monkeypatch):
-    monkeypatch.setattr(stages, "PATIENCE", 2_000_000)
+    monkeypatch.setattr(player, "PATIENCE", 20_000_000)
     sample = played(rules(STUCK), "per trial", horizon=10**9)
     assert (sample.never, sample.unfinished) == (0, pytest.approx(1 / 3, abs=0.012))
 

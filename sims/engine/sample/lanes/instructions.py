@@ -1,0 +1,300 @@
+"""Chooses the operations that work out expressions, given bounds on what they read.
+
+Every value has the narrowest type that holds it, and most games fit in one byte a number. Whole numbers are added and
+multiplied in the width of the result, where they wrap round: the result is right whenever it fits, whatever its parts
+do. Lanes that are out of play may break the bounds. They then get any value, which nothing reads.
+"""
+
+from collections.abc import Iterator, Sequence
+from functools import reduce
+from math import inf
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from sims.engine.model.arithmetic.evaluation import operation
+from sims.engine.model.arithmetic.fractions import tidy
+from sims.engine.model.arithmetic.nodes import Kind, Node, interval
+from sims.engine.sample.lanes.operations import BYTE, FLOAT, INT, LONG, SHORT, WIDTHS
+from sims.engine.sample.lanes.tables import Words
+from sims.rows import Array
+
+MAX_CHANGES = 24  # in a table that is worked out by comparisons; more would cost as much as looking it up
+MAX_TABLE = 4096  # values of a whole number, for each of which something slow is worked out beforehand
+
+
+def type_for(kind: Kind, low: Any, high: Any) -> str:
+    """The narrowest type that holds these bounds."""
+    if kind == "f":
+        return FLOAT
+    size = max(-1 - low, high)
+    return BYTE if size < 2**7 else SHORT if size < 2**15 else INT if size < 2**31 else LONG
+
+
+class Value(NamedTuple):
+    """A register and bounds on what it holds. A constant has the register -1."""
+
+    register: int
+    type: str
+    low: Any = -inf
+    high: Any = inf
+
+
+def constant(number: Any) -> Value:
+    return Value(-1, FLOAT if isinstance(number, float) else type_for("i", number, number), number, number)
+
+
+class Step(NamedTuple):
+    """An operation, or one of the machine's controls. One that is `pure` does nothing but make its result."""
+
+    name: str
+    result: Value | None
+    operands: Sequence[Value]
+    k: Any = 0
+    m: Any = 0
+    pure: bool = False
+
+
+class Instructions:
+    """A list of `steps`. No step is taken twice, so sums share their first terms."""
+
+    def __init__(self, registers: Iterator[int], table: Words) -> None:
+        self.steps: list[Step] = []
+        self.table, self._registers = table, registers
+        self._taken: dict[tuple[Any, ...], Value] = {}
+        self._opposites: dict[int, Value] = {}  # the test that each negation is of
+        self._tabulated: dict[int, tuple[Value, Array]] = {}  # fractions, for each value of a whole number
+
+    def new(self, type: str, low: Any = -inf, high: Any = inf) -> Value:
+        return Value(next(self._registers), type, low, high)
+
+    def step(self, name: str, types: str, *operands: Value, k: Any = 0, m: Any = 0) -> Value:
+        """`types` are those of the result and of the operands, which are converted if need be."""
+        operands = tuple(map(self.converted, operands, types[1:]))
+        key = name, types, k, m, *[one.register if one.register >= 0 else (one.low,) for one in operands]
+        if (found := self._taken.get(key)) is None:
+            found = self._taken[key] = self.new(types[0])
+            self.steps.append(Step(name, found, operands, k, m, True))
+        return found
+
+    def converted(self, value: Value, type: str) -> Value:
+        """A whole number that does not fit wraps round."""
+        if value.type == type:
+            return value
+        if value.register < 0:
+            number = float(value.low) if type == FLOAT else wrapped(int(value.low), type)
+            return Value(-1, type, number, number)
+        if type == FLOAT:
+            found = self.step("float", FLOAT + LONG, value)
+        else:
+            found = self.step("field" if value.type == LONG else "convert", type + value.type, value)
+        return Value(found.register, type, value.low, value.high)
+
+    def copied(self, value: Value) -> Value:
+        """As a lasting register is now."""
+        copy = self.new(*value[1:])
+        self.steps.append(Step("most", copy, (value, value), pure=True))
+        return copy
+
+    def bounded(self, value: Value, kind: Kind, low: Any, high: Any) -> Value:
+        """In the type for these bounds, which it is known to keep."""
+        value = self.converted(value, type_for(kind, low, high))
+        return value if value.register < 0 else Value(value.register, value.type, low, high)
+
+    def node(self, node: Node, args: Sequence[Value]) -> Value | None:
+        """Its value, unless that takes Python."""
+        low, high = interval(node.op, node.data, node.kind, [arg[2:] for arg in args])
+        low = max(low, node.low)
+        high = max(min(high, node.high), low)
+        if node.op in ("call", "checked"):
+            return None
+        if low == high:
+            return constant(float(low) if node.kind == "f" else low)
+        type = type_for(node.kind, low, high)
+        whole = type != FLOAT and all(arg.type != FLOAT for arg in args)
+        if (not whole or node.op in ("pow", "floordiv", "mod")) and (found := self._from_table(node, args)):
+            return found
+        found = self._whole(node, args, type) if whole else self._fractional(node, args)
+        return found and self.bounded(found, node.kind, low, high)
+
+    def _whole(self, node: Node, args: Sequence[Value], type: str) -> Value | None:
+        op = node.op
+        if op == "sum":
+            return self.total(node.data[0], args, node.data[1], type)
+        if op == "select":
+            return self.select(args[0], args[1], args[2], type)
+        if op == "not":
+            return self.negated(args[0])
+        if op == "and":
+            return self.all_of(args)
+        if op == "lookup":
+            return self.looked_up(args[0], node.data)
+        if op == "mul":
+            return self.step("multiply", type * 3, *args)
+        if op not in ("ge", "eq", "min", "max", "floordiv", "mod"):
+            return None
+        a, b = args
+        both = type_for("i", min(a.low, b.low), max(a.high, b.high))
+        if op in ("ge", "eq") and b.register < 0:
+            return self.step("reaches" if op == "ge" else "is", BYTE + both, a, k=b.low)
+        if op in ("ge", "eq"):
+            return self.step("at least" if op == "ge" else "equal", BYTE + both * 2, a, b)
+        if op in ("min", "max"):
+            if a.low >= b.high or b.low >= a.high:
+                return a if (a.low >= b.high) == (op == "max") else b
+            return self.step("most" if op == "max" else "least", both * 3, a, b)
+        wide = type_for("i", -128, max(-a.low, a.high, -b.low, b.high, 128))
+        quotient = self.step("quotient", wide * 3, a, b)
+        if op == "floordiv":
+            return quotient
+        remainder = self.step("subtract", wide * 3, a, self.step("multiply", wide * 3, quotient, b))
+        return remainder if b.low > 0 else self.select(self.step("is", BYTE + wide, b), constant(0), remainder, wide)
+
+    def total(self, factors: Sequence[Any], terms: Sequence[Value], plus: Any, type: str) -> Value:
+        if type == FLOAT:
+            return self._fractional_total(factors, terms, plus)
+        parts = []
+        for factor, term in zip(factors, terms, strict=True):
+            if term.register < 0:
+                plus += factor * term.low
+            elif abs(factor) == 1:
+                parts.append((factor, term))
+            else:
+                parts.append((1, self.step("multiply", type * 3, term, constant(wrapped(factor, type)))))
+        if not parts:
+            return self.converted(constant(plus), type)
+        if parts[0][0] < 0 and len(parts) > 1 and parts[1][0] > 0:
+            parts[:2] = parts[1::-1]
+        sign, total = parts[0]
+        if sign < 0 or (plus and len(parts) == 1):
+            total, plus = self.step("offset" if sign > 0 else "take from", type * 2, total, k=plus), 0
+        for place, (sign, term) in enumerate(parts[1:], 2):
+            total = self.step("add" if sign > 0 else "subtract", type * 3, total, term, k=plus * (place == len(parts)))
+        return total
+
+    def select(self, test: Value, a: Value, b: Value, type: str) -> Value:
+        if test.register < 0:
+            return a if test.low else b
+        if test.register in self._opposites:
+            test, a, b = self._opposites[test.register], b, a
+        if type != FLOAT and b.register < 0:
+            return self.step("masked", type * 2 + BYTE, a, test, k=b.low)
+        if type != FLOAT and a.register < 0:
+            return self.step("unmasked", type * 2 + BYTE, b, test, k=a.low)
+        return self.step("select", type * 3 + BYTE, a, b, test)
+
+    def masked(self, value: Value, tests: Sequence[tuple[Value, bool]]) -> Value:
+        """0 unless each test comes out as it says.
+
+        A blow that falls on one of several targets has such tests for each. Those that they share come first.
+        """
+        low, high = min(value.low, 0), max(value.high, 0)
+        for test, holds in tests:
+            a, b = (value, constant(0)) if holds else (constant(0), value)
+            value = self.select(test, a, b, type_for("i", low, high))
+        return self.bounded(value, "i", low, high)
+
+    def negated(self, test: Value) -> Value:
+        """Most that read it can use the test itself, and then this step is dropped."""
+        if test.register < 0:
+            return constant(not test.low)
+        if test.register in self._opposites:
+            return self._opposites[test.register]
+        opposite = self.step("take from", BYTE * 2, test, k=1)
+        self._opposites[opposite.register] = test
+        return opposite
+
+    def all_of(self, tests: Sequence[Value]) -> Value:
+        if any(test.register < 0 and not test.low for test in tests):
+            return constant(False)
+        holding = [test for test in tests if test.register >= 0 and test.register not in self._opposites]
+        failing = [self._opposites[test.register] for test in tests if test.register in self._opposites]
+
+        def joined(name: str, values: list[Value]) -> Value:
+            return reduce(lambda a, b: self.step(name, BYTE * 3, a, b), values)
+
+        if not failing:
+            return joined("and", holding) if holding else constant(True)
+        if not holding:
+            return self.negated(joined("or", failing))
+        return self.step("and not", BYTE * 3, joined("and", holding), joined("or", failing))
+
+    def looked_up(self, index: Value, entries: Sequence[Any], start: int = 0) -> Value:
+        """The first entry is for an index of `start`. An index beyond the entries takes the nearest."""
+        first, last = (int(min(max(end - start, 0), len(entries) - 1)) for end in (index.low, index.high))
+        entries, start = entries[first : last + 1], start + first
+        low, high = min(entries), max(entries)
+        type = type_for("f" if any(isinstance(one, float) for one in entries) else "i", low, high)
+        changes = [place for place in range(1, len(entries)) if entries[place] != entries[place - 1]]
+        if not changes:
+            return constant(low)
+        if len(changes) <= MAX_CHANGES and {type, index.type} <= {BYTE, SHORT}:
+            found = constant(entries[0])
+            for place in changes:
+                change = entries[place] - entries[place - 1]
+                found = self.step("step", type + index.type + type, index, found, k=start + place, m=change)
+            return Value(found.register, type, low, high)
+        if index.type == LONG:
+            index = self.step("most", LONG * 3, index, constant(start))
+            index = self.step("least", LONG * 3, index, constant(start + len(entries)))
+        place = self.table.added(np.array(entries, FLOAT if type == FLOAT else LONG))
+        word = self.step("look up", LONG + INT, self.total([1], [index], -start, INT), k=place, m=len(entries) - 1)
+        return self.field(word, 0, type, low, high)
+
+    def field(self, word: Value, shift: int, type: str, low: Any, high: Any) -> Value:
+        """A number that is kept in some of the bits of a word of the table."""
+        found = word if WIDTHS[type] == 8 else self.step("field", type + LONG, word, k=shift)
+        return Value(found.register, type, low, high)
+
+    def _from_table(self, node: Node, args: Sequence[Value]) -> Value | None:
+        """What is slow to work out, such as `floor(1.5 * damage)`, is looked up if it rests on one small number."""
+        sources = {self._tabulated.get(arg.register, (arg,))[0] for arg in args if arg.register >= 0}
+        source = sources.pop() if len(sources) == 1 else None
+        if source is None or source.type == FLOAT or source.high - source.low >= MAX_TABLE:
+            return None
+        values = np.arange(source.low, source.high + 1, dtype=np.int64)
+        columns = [arg.low if arg.register < 0 else self._tabulated.get(arg.register, (arg, values))[1] for arg in args]
+        with np.errstate(all="ignore"):
+            entries = operation(node)(*columns)
+        if node.op in ("floordiv", "mod") and np.count_nonzero(np.diff(entries)) > MAX_CHANGES // 2:
+            return None
+        if not np.isfinite(entries).all():
+            return None
+        found = self.looked_up(source, entries.astype(FLOAT if node.kind == "f" else LONG).tolist(), source.low)
+        if found.type == FLOAT and found.register >= 0:
+            self._tabulated[found.register] = source, entries
+        return found
+
+    def _fractional(self, node: Node, args: Sequence[Value]) -> Value | None:
+        op = node.op
+        if op == "sum":
+            return self._fractional_total(node.data[0], args, node.data[1])
+        if op == "select":
+            return self.select(args[0], args[1], args[2], FLOAT)
+        if op == "lookup":
+            return self.looked_up(args[0], [float(entry) for entry in node.data])
+        if op in ("ge", "eq"):
+            return self.step("at least" if op == "ge" else "equal", BYTE + FLOAT * 2, *map(self._tidy, args))
+        if op == "floor":
+            return self.step("floor", LONG + FLOAT, self._tidy(args[0]))
+        name = {"mul": "multiply", "div": "divide", "min": "least", "max": "most"}.get(op)
+        return self.step(name, FLOAT * 3, *args) if name else None
+
+    def _tidy(self, value: Value) -> Value:
+        if value.type == FLOAT and value.register < 0:
+            return constant(float(tidy(value.low)))
+        return self.step("tidy", FLOAT * 2, value) if value.type == FLOAT else value
+
+    def _fractional_total(self, factors: Sequence[Any], terms: Sequence[Value], plus: Any) -> Value:
+        parts = [
+            term if factor == 1 else self.step("multiply", FLOAT * 3, term, constant(factor))
+            for factor, term in zip(factors, terms, strict=True)
+        ]
+        total = reduce(lambda a, b: self.step("add", FLOAT * 3, a, b), parts + [constant(plus)] * bool(plus))
+        size = reduce(lambda a, b: self.step("add size", FLOAT * 3, a, b), parts, constant(abs(plus)))
+        return self.step("simplest", FLOAT * 3, total, size)
+
+
+def wrapped(number: int, type: str) -> int:
+    half = 1 << (8 * WIDTHS[type] - 1)
+    return (number + half) % (2 * half) - half

@@ -1,0 +1,284 @@
+"""Turns a model into segments.
+
+Trials do not part ways at a branch: every lane works out both sides, and heeds only its own. A loop in a branch is no
+exception, though lanes that are not to enter it leave after one round. So each trial passes through every segment in
+order, and an expression is worked out in the segment of its youngest variable: what a loop does not change, before it.
+"""
+
+from collections import Counter
+from collections.abc import Sequence
+from functools import partial
+from itertools import count, takewhile
+from math import inf
+from typing import Any, NamedTuple, TypeAlias
+
+from sims.engine.model.arithmetic.evaluation import operation
+from sims.engine.model.arithmetic.nodes import MAX_NUMBER, Kind, Node, Number, Var, bounds_of, in_order, kind_of, same
+from sims.engine.model.program import (
+    Block,
+    Check,
+    Gain,
+    If,
+    Loop,
+    Model,
+    Pick,
+    Roll,
+    Track,
+    reads,
+    tally_kinds,
+    walk,
+)
+from sims.engine.sample.lanes.instructions import Step, Value, constant, type_for
+from sims.engine.sample.lanes.operations import BYTE, FLOAT, LONG, WIDTHS
+from sims.engine.sample.lanes.requests import Known, stop
+from sims.engine.sample.lanes.segment import Segment
+
+# With their spaces, these can be no designer's names.
+ROUNDS, TICKS = "the rounds", "the ticks"
+FINISHED, CUT_OFF, TICKED = range(3)  # why a row is in the log
+
+Branches: TypeAlias = tuple[tuple[Number, bool], ...]  # the tests on the way to a statement, and whether each held
+
+
+def last(tracked: str) -> str:
+    return f"last {tracked}"
+
+
+class Survey:
+    """What is true of a model whatever bounds are assumed.
+
+    Its memories are what a trial keeps but never reads: tallies, its rounds and ticks, and the last tracked values.
+    """
+
+    def __init__(self, model: Model, horizon: int) -> None:
+        self.model, statements = model, list(walk(model.body))
+        self.kinds: dict[str, Kind] = {ROUNDS: "i", **tally_kinds(model)}
+        sizes: dict[str, Any] = Counter({ROUNDS: 1})
+        for statement in statements:
+            if isinstance(statement, Gain):
+                sizes[statement.tally] += max(map(abs, bounds_of(statement.amount)))
+            for name, named in statement.values.items() if isinstance(statement, Track) else ():
+                self.kinds[last(name)] = max(self.kinds.get(last(name), "b"), kind_of(named.value), key="bif".index)
+                sizes[last(name)] = inf
+            if isinstance(statement, Track):
+                self.kinds[TICKS], sizes[TICKS] = "i", sizes[TICKS] + 1
+        rounds = horizon + len(statements)
+        self.types = {name: type_for(kind, 0, max(sizes[name], 1) * rounds) for name, kind in self.kinds.items()}
+
+        roots = [*(node for statement in statements for node in reads(statement)), *model.ends.values()]
+        nodes = in_order(roots)
+        users = Counter([*roots, *(arg for node in nodes for arg in node.args)])
+        masks = {node: found for node in nodes if (found := _as_masked(node))}
+        self.masks, self.skipped = (
+            masks,
+            {inner for _, _, inner in masks.values() if inner in masks and users[inner] == 1},
+        )
+
+
+class _Made(NamedTuple):
+    segment: Segment
+    value: Value
+    branches: Branches  # in which it has a value
+
+
+class Lowering:
+    """The `segments` of a model without inputs or choices. Play is cut off after `horizon` rounds, or `ticks` ticks.
+
+    `lasting` has the registers that carry a trial from one run to the next. The log's columns are `logged`, and then
+    the model's ends.
+    """
+
+    def __init__(self, survey: Survey, known: Known, logged: Sequence[str], horizon: int, ticks: int | None) -> None:
+        self._survey, self._known, self._logged, self._horizon, self._ticks = survey, known, logged, horizon, ticks
+        self._registers = count()
+        self._made: dict[Node, _Made] = {}
+        self.segments: list[Segment] = []
+        self.lasting: dict[Any, Value] = {}
+        self._cut, self._here = self._segment(), self._segment()
+        start = self.start = self._here
+        for name, type in survey.types.items():
+            self.lasting[name] = start.new(type)
+            start.keep(self.lasting[name], constant(0), start.playing, start.steps)
+        self._block(survey.model.body, ())
+        self._branches: Branches = ()  # of the statement in hand
+        self.ends = [self._value(end) for end in survey.model.ends.values()]
+        for segment, reason, ends in (self._here, FINISHED, self.ends), (self._cut, CUT_OFF, []):
+            segment.moves += self._logging(segment.going, reason, ends)
+            segment.moves.append(Step("restart", start.waiting, ()))
+            segment.leads_to[start] = None
+
+    def _segment(self) -> Segment:
+        self.segments.append(segment := Segment(len(self.segments), self._registers, self._known))
+        self.lasting["waiting for", segment.number] = segment.waiting
+        return segment
+
+    def _logging(self, lanes: Value, reason: int, ends: Sequence[Value]) -> list[Step]:
+        columns = enumerate([*(self.lasting[name] for name in self._logged), *ends], 1)
+        logs = [Step("log", None, (value,), column, WIDTHS[value.type]) for column, value in columns]
+        return [Step("note", None, (lanes,), reason), *logs]
+
+    def _block(self, block: Block, branches: Branches) -> None:
+        for statement in block:
+            self._branches = branches
+            match statement:
+                case Roll():
+                    keys = list(map(self._value, statement.keys))
+                    outputs = self._here.roll(statement, keys, partial(self._heeding, branches))
+                    self._set(statement.outputs, outputs, branches)
+                case Pick():
+                    weights = list(map(self._value, statement.weights))
+                    self._set([statement.output], [self._here.pick(weights)], branches)
+                case Check():
+                    failing = self._heeding((*branches, (statement.bad, True)))
+                    self._here.ask(
+                        failing, stop(statement), [(self._value(one), kind_of(one)) for one in statement.values]
+                    )
+                case Gain():
+                    self._gain(statement.tally, self._value(statement.amount), self._heeding(branches))
+                case Track():
+                    self._track(statement, self._heeding(branches))
+                case If():
+                    self._block(statement.then, (*branches, (statement.test, True)))
+                    self._block(statement.otherwise, (*branches, (statement.test, False)))
+                case Loop():
+                    self._loop(statement, branches)
+
+    def _set(self, variables: Sequence[Var], values: Sequence[Value], branches: Branches) -> None:
+        for variable, value in zip(variables, values, strict=True):
+            self._made[variable] = _Made(self._here, self._here.bounded(value, variable.kind, *value[2:]), branches)
+
+    def _heeding(self, branches: Branches) -> Value:
+        """The lanes that have come this way."""
+        here, lanes = self._here, self._here.going
+        for test, holds in branches:
+            value = self._value(test)
+            lanes = here.all_of([lanes, value if holds else here.negated(value)])
+        return lanes
+
+    def _value(self, number: Number) -> Value:
+        for node in in_order([number], self._made) if isinstance(number, Node) else ():
+            if node not in self._survey.skipped and node not in self._made:
+                self._made[node] = self._worked_out(node)
+        return self._seen_from(self._here, number)
+
+    def _worked_out(self, node: Node) -> _Made:
+        tests, args = [], node.args
+        if node in self._survey.masks:
+            inner = node
+            while inner is node or inner in self._survey.skipped:
+                test, holds, inner = self._survey.masks[inner]
+                tests.append((test, holds))
+            args = (inner, *(test for test, _ in tests))
+        parts = [self._made[arg] for arg in args if isinstance(arg, Node)]
+        segment = max([part.segment for part in parts], key=lambda one: one.number)
+        branches = max([part.branches for part in parts], key=len)
+        values = [self._seen_from(segment, arg) for arg in args]
+        if tests:
+            found = segment.masked(
+                values[0], [(test, holds) for test, (_, holds) in zip(values[1:], tests, strict=True)]
+            )
+            return _Made(segment, found, branches)
+        if (value := segment.node(node, values)) is not None:
+            return _Made(segment, value, branches)
+        # Rules that are written in numpy must not see lanes that are out of play.
+        here, work = self._here, operation(node)
+        branches = tuple(takewhile(branches.__contains__, self._branches))
+        reads = [(self._seen_from(here, arg), kind_of(arg)) for arg in args]
+        result = here.new(type_for(node.kind, node.low, node.high), node.low, node.high)
+        return _Made(
+            here, here.by_python(self._heeding(branches), lambda _, *args: work(*args), reads, result), branches
+        )
+
+    def _seen_from(self, segment: Segment, number: Number) -> Value:
+        if not isinstance(number, Node):
+            return constant(number)
+        home, value, _ = self._made[number]
+        if home is segment:
+            return value
+        if number not in self.lasting:
+            self.lasting[number] = value if value.register < 0 else home.new(*value[1:])
+            if value.register >= 0:
+                home.keep(self.lasting[number], value, home.playing, home.saves)
+        return self.lasting[number]
+
+    def _gain(self, name: str, amount: Value, lanes: Value) -> None:
+        here, total = self._here, self.lasting[name]
+        if lanes.register < 0:
+            return
+        if amount.type == BYTE and total.type != FLOAT:
+            once = amount.register < 0 and amount.low == 1
+            here.steps.append(Step("join", total, (lanes if once else here.select(lanes, amount, constant(0), BYTE),)))
+            return
+        after = here.total([1, 1], [here.copied(total), amount], 0, total.type)
+        here.keep(total, after, lanes, here.steps)
+        if total.type == LONG and max(-amount.low, amount.high) > 10**6:
+            message = f"In the total {name}, a number grows beyond {MAX_NUMBER:.0e}."
+            beyond = here.step("outside", BYTE + LONG + BYTE, after, constant(0), k=-MAX_NUMBER, m=MAX_NUMBER)
+            here.ask(here.all_of([lanes, beyond]), stop(Check(True, lambda values: message)), [])
+
+    def _track(self, track: Track, lanes: Value) -> None:
+        here = self._here
+        for name, named in track.values.items():
+            here.keep(self.lasting[last(name)], self._value(named.value), lanes, here.steps)
+        self._gain(TICKS, constant(1), lanes)
+        here.steps += self._logging(lanes, TICKED, [])
+        if self._ticks is not None:
+            here.going = here.all_of([here.going, here.negated(self._cut_off(lanes, TICKS, self._ticks))])
+
+    def _cut_off(self, lanes: Value, memory: str, limit: int) -> Value:
+        """Those of these lanes in which a memory has come to its limit."""
+        here, register = self._here, self.lasting[memory]
+        late = here.new(BYTE)
+        here.steps.append(Step("reaches", late, (register,), min(limit, 256 ** WIDTHS[register.type] // 2 - 1)))
+        here.send(late := here.all_of([lanes, late]), self._cut)
+        return late
+
+    def _loop(self, loop: Loop, branches: Branches) -> None:
+        before, variables = self._here, [one.variable for one in loop.carried]
+        firsts, entering = [self._value(one.first) for one in loop.carried], self._heeding(branches)
+        for variable, first in zip(variables, firsts, strict=True):
+            bounds = variable.low, variable.high
+            if variable.kind == "i" and type_for("i", *bounds) != BYTE:
+                ends = [end if abs(end) < 2**31 else 0 for end in first[2:]]
+                bounds = self._known.assume(variable, *ends)
+            self.lasting[variable] = before.new(type_for(variable.kind, *bounds), *bounds)
+        self._carry(variables, firsts, entering, before.going)
+        head = self._here = self._segment()
+        before.send(before.going, head)
+        self._made |= {variable: _Made(head, self.lasting[variable], branches) for variable in variables}
+        self._block(loop.body, branches)
+
+        here, self._branches = self._here, branches
+        nexts, wanting = [self._value(one.next) for one in loop.carried], self._heeding((*branches, (loop.again, True)))
+        self._gain(ROUNDS, constant(1), self._heeding(branches))
+        again = here.all_of([wanting, here.negated(self._cut_off(wanting, ROUNDS, self._horizon))])
+        self._carry(variables, nexts, again, again)
+        here.send(again, head)
+        self._here = self._segment()
+        here.send(here.all_of([here.going, here.negated(wanting)]), self._here)
+
+    def _carry(self, variables: Sequence[Var], values: Sequence[Value], heeding: Value, moving: Value) -> None:
+        """Gives a loop's variables their values for the next round, and watches that they keep their bounds."""
+        here, registers = self._here, [self.lasting[variable] for variable in variables]
+        own, outside, watched = {one.register for one in registers}, constant(False), {}
+        for variable, value, register in zip(variables, values, registers, strict=True):
+            if value.register == register.register:
+                continue
+            value = here.copied(value) if value.register in own else value
+            if max(value.low, variable.low) < register.low or min(value.high, variable.high) > register.high:
+                low, high = max(register.low, value.low), min(register.high, value.high)
+                type = max(value.type, register.type, key=WIDTHS.__getitem__)
+                outside = here.step("outside", BYTE + type + BYTE, value, outside, k=low, m=high)
+                watched[variable] = value, variable.kind
+            here.keep(register, value, moving, here.moves)
+        here.ask(here.all_of([heeding, outside]), self._known.widening(list(watched)), list(watched.values()))
+
+
+def _as_masked(node: Node) -> tuple[Node, bool, Node] | None:
+    """For a whole number that is 0 unless a test comes out one way: the test, that way, and the number."""
+    if node.op == "select" and node.kind == "i":
+        test, a, b = node.args
+        for holds, value, other in (True, a, b), (False, b, a):
+            if same(other, 0) and isinstance(value, Node):
+                return test, holds, value
+    return None

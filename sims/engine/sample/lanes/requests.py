@@ -1,0 +1,99 @@
+"""What the machine asks of Python, in the middle of a segment, for the lanes that need it."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from sims.engine.exact.search.walk import failure
+from sims.engine.model.arithmetic.nodes import MAX_NUMBER, Interval, Kind, Var
+from sims.engine.model.program import Binomial, Check, Hypergeometric, Table
+from sims.engine.sample.lanes.instructions import Value
+from sims.engine.sample.lanes.tables import Packing, Words
+from sims.engine.sample.lanes.throws import Outcomes
+from sims.errors import OddsmithError
+from sims.rows import Array, group, tuples
+
+# The sizes that a loop's variable is taken to stay within, until it is seen not to.
+_SIZES = (40, 100, 4000, 30_000, 2**22, 2**29, 2**44, MAX_NUMBER)
+
+
+class Request(NamedTuple):
+    """`answer` takes the numbers of the `lanes` that ask and their column of each of `reads`, and gives `result`."""
+
+    lanes: Value
+    answer: Callable[..., Any]
+    reads: Sequence[tuple[Value, Kind]]
+    result: Value | None = None
+
+
+def stop(check: Check) -> Callable[..., None]:
+    def answer(lanes: Array, *values: Array) -> None:
+        raise failure(check, [column[0].item() for column in values])
+
+    return answer
+
+
+@dataclass
+class Known:
+    """What is learnt as a model is played, and kept when its program is made again."""
+
+    outcomes: Outcomes
+    rng: np.random.Generator
+    table: Words = field(default_factory=Words)
+    assumed: dict[Var, Interval] = field(default_factory=dict)  # bounds on the variables of loops
+    outgrown: list[tuple[Var, Array, Array]] = field(
+        default_factory=list
+    )  # lanes whose register is too narrow for them
+    _entries: dict[tuple[Any, ...], int] = field(default_factory=dict)
+
+    def assume(self, variable: Var, least: Any, most: Any) -> Interval:
+        """Bounds that take in these, and are wide enough to last a while."""
+        sizes = [next((size for size in _SIZES if end <= size), MAX_NUMBER) for end in (-least, most)]
+        if max(sizes) > _SIZES[1]:  # it needs two bytes anyway
+            sizes = [max(sizes)] * 2
+        low, high = self.assumed.get(variable, (0, 0))
+        self.assumed[variable] = max(min(low, -sizes[0]), variable.low), min(max(high, sizes[1]), variable.high)
+        return self.assumed[variable]
+
+    def widening(self, variables: Sequence[Var]) -> Callable[..., None]:
+        """For lanes in which the next value of one of these is outside its bounds."""
+
+        def answer(lanes: Array, *values: Array) -> None:
+            for variable, column in zip(variables, values, strict=True):
+                least, most = int(column.min()), int(column.max())
+                if max(-least, most) > MAX_NUMBER:
+                    raise OddsmithError(f"{variable.name} passes the limit of {MAX_NUMBER:,}.")
+                self.assume(variable, least, most)
+                self.outgrown.append((variable, lanes, column))
+
+        return answer
+
+    def entries(self, table: Table, packing: Packing, keys: Sequence[Array], size: int) -> Array:
+        """Of the alias table for each row's keys. None is made before a trial comes to it: the rules may forbid it."""
+        examples, sets = group(keys, size)
+        entries = []
+        for key in tuples([column[examples] for column in keys], len(examples)):
+            if (name := (table, key, *packing.types)) not in self._entries:
+                self._entries[name] = packing.alias_table(self.table, *self.outcomes(table, key))
+            entries.append(self._entries[name])
+        return np.array(entries, np.int64)[sets]
+
+    def filling(self, table: Table, packing: Packing, directory: int) -> Callable[..., Array]:
+        """For lanes whose keys have no entry in a directory yet. They give their place there, and the keys."""
+
+        def answer(lanes: Array, places: Array, *keys: Array) -> Array:
+            entries = self.entries(table, packing, keys, len(lanes))
+            self.table.array[directory + places] = entries
+            return entries
+
+        return answer
+
+    def directly(self, table: Binomial | Hypergeometric) -> Callable[..., Any]:
+        """For keys that are too many to have a table each."""
+        if isinstance(table, Binomial):
+            return lambda lanes, dice: self.rng.binomial(np.maximum(dice, 0), table.probability)
+        return lambda lanes, wanted, others, hand: self.rng.hypergeometric(
+            wanted, others, hand.clip(0, wanted + others)
+        )

@@ -1,0 +1,153 @@
+"""A stretch of a program without a loop, which the machine runs from end to end."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from itertools import product
+from math import prod
+from typing import Any
+
+from sims.engine.exact.search.outcomes import TableTooLarge
+from sims.engine.model.arithmetic.nodes import Interval, Kind, kind_of
+from sims.engine.model.program import Binomial, Drawn, Hypergeometric, Roll
+from sims.engine.model.ranges import table_bounds
+from sims.engine.sample.lanes.instructions import Step, Value, constant, type_for
+from sims.engine.sample.lanes.operations import BYTE, FLOAT, INT, LONG
+from sims.engine.sample.lanes.requests import Known, Request
+from sims.engine.sample.lanes.tables import Packing
+from sims.engine.sample.lanes.throws import Thrower
+from sims.errors import OddsmithError
+
+MAX_CASES = 6  # of a roll's keys, for which plain dice are all thrown
+MAX_CODES = 2**21  # combinations of a roll's keys that have a place in a directory
+
+
+class Segment(Thrower):
+    """Its `steps` come first, then the `saves` of what later segments read, and last the `moves` of lanes to those.
+
+    `waiting` marks the lanes that wait for it, and `playing` those of them that take part in this run.
+    """
+
+    def __init__(self, number: int, registers: Iterator[int], known: Known) -> None:
+        super().__init__(registers, known.table)
+        self.number, self._known = number, known
+        self.waiting, self.playing = self.new(BYTE), self.new(BYTE)
+        self.going = self.playing  # those that have not been cut off since
+        self.saves: list[Step] = []
+        self.moves: list[Step] = [Step("drop", self.waiting, (self.playing,))]
+        self.leads_to: dict[Segment, None] = {self: None}
+        self.needs_python = False  # in every run
+
+    def keep(self, register: Value, value: Value, lanes: Value, steps: list[Step]) -> None:
+        """Sets a lasting register in some lanes."""
+        steps.append(Step("keep", register, (self.converted(value, register.type), lanes)))
+
+    def send(self, lanes: Value, target: "Segment") -> None:
+        if lanes.register >= 0:
+            self.moves.append(Step("join", target.waiting, (lanes,)))
+            self.leads_to[target] = None
+
+    def ask(
+        self, lanes: Value, answer: Callable[..., Any], reads: Sequence[tuple[Value, Kind]], result: Value | None = None
+    ) -> None:
+        if lanes.register >= 0:
+            operands = (lanes, *(value for value, _ in reads if value.register >= 0), *filter(None, [result]))
+            self.steps.append(Step("ask", result, operands, Request(lanes, answer, reads, result)))
+
+    def by_python(
+        self, lanes: Value, answer: Callable[..., Any], reads: Sequence[tuple[Value, Kind]], result: Value
+    ) -> Value:
+        """A value that only Python can work out. Other lanes hold 0."""
+        self.needs_python = True
+        self.steps.append(Step("add", result, (self.converted(constant(0), result.type),) * 2))
+        self.ask(lanes, answer, reads, result)
+        return result
+
+    def roll(self, roll: Roll, keys: Sequence[Value], rolling: Callable[[], Value]) -> list[Value]:
+        """Its outputs, in the lanes that are `rolling`."""
+        # Rules in numpy need not have a table for keys that play never comes to.
+        cases = [] if keys and isinstance(roll.table, Drawn) else _few_cases(keys)
+        try:
+            tables = [self._known.outcomes(roll.table, case) for case in cases]
+        except (OddsmithError, IndexError) as error:  # it is one only if a trial comes to it
+            if isinstance(error, TableTooLarge) and len(cases) == 1:
+                raise
+            tables = []
+        kinds = [output.kind for output in roll.outputs]
+        if len(tables) == 1:
+            return self.fixed(kinds, *tables[0])
+        if not tables:
+            return self._keyed(roll, keys, rolling(), _output_bounds(roll, keys))
+        columns = zip(*(outcomes for outcomes, _ in tables), strict=True)
+        bounds = [(min(one.min() for one in each).item(), max(one.max() for one in each).item()) for each in columns]
+        thrown = [outputs for table in tables if (outputs := self.plain(*table)) is not None]
+        if len(thrown) < len(tables):
+            return self._keyed(roll, keys, rolling(), bounds)
+        case, found = self._code(keys, BYTE), []
+        for kind, span, (value, *others) in zip(kinds, bounds, zip(*thrown, strict=True), strict=True):
+            for place, other in enumerate(others, 1):
+                value = self.select(self.step("reaches", BYTE * 2, case, k=place), other, value, type_for(kind, *span))
+            found.append(self.bounded(value, kind, *span))
+        return found
+
+    def _code(self, keys: Sequence[Value], type: str) -> Value:
+        """The place of each lane's keys among all that they can be."""
+        varying = [key for key in keys if key.register >= 0]
+        strides = [prod(key.high - key.low + 1 for key in varying[place + 1 :]) for place in range(len(varying))]
+        start = -sum(stride * key.low for stride, key in zip(strides, varying, strict=True))
+        return self.total(strides, varying, start, type)
+
+    def _keyed(self, roll: Roll, keys: Sequence[Value], rolling: Value, bounds: Sequence[Interval]) -> list[Value]:
+        known, table, codes = self._known, roll.table, _combinations(keys)
+        packing = Packing([type_for(output.kind, *span) for output, span in zip(roll.outputs, bounds, strict=True)])
+        reads = list(zip(keys, map(kind_of, roll.keys), strict=True))
+        self.table.reserved(1 + 2 * packing.words)  # lanes that do not roll have the entry 0, and read so far
+        if codes <= MAX_CODES:
+            directory, code = self.table.reserved(codes), self._code(keys, INT)
+            entry = self.step("look up", LONG + INT, code, k=directory, m=codes - 1)
+            missing = self.all_of([rolling, self.step("is", BYTE + LONG, entry)])
+            self.ask(missing, known.filling(table, packing, directory), [(code, "i"), *reads], entry)
+        elif isinstance(table, Binomial | Hypergeometric):
+            return [self.by_python(rolling, known.directly(table), reads, self.new(packing.types[0], *bounds[0]))]
+        else:
+            entry = self.by_python(
+                rolling, lambda lanes, *keys: known.entries(table, packing, keys, len(lanes)), reads, self.new(LONG)
+            )
+        return self.drawn(entry, packing, bounds)
+
+    def finished(self) -> list[Step]:
+        """All its steps in order, without those that nothing reads."""
+        waits = [Step("wait", None, (target.waiting,), target.number) for target in self.leads_to]
+        needed: set[int] = set()
+        steps = _needed([*self.steps, *self.saves, *self.moves, *waits], needed)
+        return _needed(self.throwing(needed, self.waiting, self.playing), needed) + steps
+
+
+def _needed(steps: list[Step], needed: set[int]) -> list[Step]:
+    kept = []
+    for step in reversed(steps):
+        if not step.pure or (step.result and step.result.register in needed):
+            needed.update([operand.register for operand in step.operands])
+            kept.append(step)
+    return kept[::-1]
+
+
+def _combinations(keys: Sequence[Value]) -> Any:
+    varying = [key for key in keys if key.register >= 0]
+    return prod(MAX_CODES + 1 if key.type == FLOAT else key.high - key.low + 1 for key in varying)
+
+
+def _few_cases(keys: Sequence[Value]) -> list[tuple[Any, ...]]:
+    """The values that a roll's keys can have, or none if they are too many for every trial to try each."""
+    if _combinations(keys) > MAX_CASES:
+        return []
+    return list(product(*([key.low] if key.register < 0 else range(key.low, key.high + 1) for key in keys)))
+
+
+def _output_bounds(roll: Roll, keys: Sequence[Value]) -> list[Interval]:
+    bounds = [(output.low, output.high) for output in roll.outputs]
+    if any(type_for(output.kind, output.low, output.high) not in (BYTE, FLOAT) for output in roll.outputs):
+        with suppress(OddsmithError):
+            for place, (low, high) in enumerate(table_bounds(roll.table, [key[2:] for key in keys])[: len(bounds)]):
+                low = max(low, bounds[place][0])
+                bounds[place] = low, max(low, min(high, bounds[place][1]))
+    return bounds

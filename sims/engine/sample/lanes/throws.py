@@ -1,0 +1,147 @@
+"""The steps that make a roll or a pick in every lane. No chance is rounded to fit the random bits."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import reduce
+from itertools import accumulate
+from math import lcm, prod
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from sims.engine.model.arithmetic.nodes import Interval, Kind
+from sims.engine.model.program import Table
+from sims.engine.sample.lanes.instructions import Instructions, Step, Value, constant, type_for
+from sims.engine.sample.lanes.operations import BYTE, FLOAT, INT, LONG, SHORT
+from sims.engine.sample.lanes.tables import Packing, Words
+from sims.rows import Array
+
+# A table's outcomes for some values of its keys: a column for each output, and the chances.
+Outcomes: TypeAlias = Callable[[Table, tuple[Any, ...]], tuple[Sequence[Array], Array]]
+
+MAX_WAYS = 1300  # of a die
+MAX_DICE = 8  # in a sum that is thrown die by die
+MAX_SHARED = 250  # of 65,536 random numbers that may be unfair, so that dice can share one
+MAX_UNFAIR = 8000  # the same, for all the dice of a segment together
+
+
+class Thrower(Instructions):
+    """Dice are thrown before all other steps, as the digits of 16 random bits.
+
+    The few numbers that would favour some faces are unfair. A lane that gets one sits this run out and keeps waiting,
+    which tells nothing of its trial.
+    """
+
+    def __init__(self, registers: Iterator[int], table: Words) -> None:
+        super().__init__(registers, table)
+        self._dice: list[tuple[Value, int]] = []
+        self._unfair = 0
+
+    def die(self, sides: int, least: int = 0) -> Value:
+        face = self.new(type_for("i", least, least + sides - 1), least, least + sides - 1)
+        self._unfair += 2**16 % sides
+        if self._unfair > MAX_UNFAIR or face.type not in (BYTE, SHORT):
+            return self.bounded(self.total([1], [self._below(constant(sides))], least, face.type), "i", *face[2:])
+        self._dice.append((face, sides))
+        return face
+
+    def throwing(self, needed: set[int], waiting: Value, playing: Value) -> list[Step]:
+        """The steps that throw those dice that are `needed`, and that tell which lanes are `playing`."""
+        groups: list[list[tuple[Value, int]]] = []
+        for face, sides in self._dice:
+            if face.register in needed:
+                ways = [sides * prod(others for _, others in group) for group in groups]
+                room = [one for one, many in zip(groups, ways, strict=True) if 2**16 % many <= MAX_SHARED]
+                groups += [] if room else [[]]
+                (room or groups)[-1].append((face, sides))
+        steps: list[Step] = []
+        for group in groups:
+            rest = self.new(SHORT)
+            steps.append(Step("bits", rest, ()))
+            for face, sides in group:
+                operands, rest = (rest, Value(-1, SHORT, sides, sides)), self.new(SHORT)
+                steps += Step("die", face, operands, m=face.low), Step("multiply", rest, operands, pure=True)
+            if unfair := 2**16 % prod(sides for _, sides in group):
+                steps.append(Step("fair", fair := self.new(BYTE), (rest, waiting), unfair))
+                waiting = fair
+        return [*steps, Step("offset", playing, (waiting,))]
+
+    def _random(self, name: str, type: str, operand: Value, k: int = 0) -> Value:
+        self.steps.append(Step(name, result := self.new(type), (operand,), k, pure=True))
+        return result
+
+    def _below(self, limit: Value) -> Value:
+        return self.bounded(self._random("below", INT, self.converted(limit, INT)), "i", 0, max(limit.high - 1, 0))
+
+    def plain(self, outcomes: Sequence[Array], chances: Array) -> list[Value] | None:
+        """The outputs of a roll that plain dice can make."""
+        if len(chances) == 1 or not outcomes:
+            return [constant(column[0].item()) for column in outcomes]
+        if len(chances) > MAX_WAYS:
+            return None
+        if len(outcomes) == 1 and (found := _as_dice(outcomes[0], chances)):
+            (dice, sides), least, most = found, outcomes[0][0].item(), outcomes[0][-1].item()
+            faces = [self.die(sides, least), *(self.die(sides) for _ in range(dice - 1))]
+            return [self.bounded(self.total([1] * dice, faces, 0, type_for("i", least, most)), "i", least, most)]
+        if len(outcomes) > 3 or (counts := as_counts(chances)) is None:
+            return None
+        way = self.die(int(counts.sum()))
+        return [self.looked_up(way, column.repeat(counts).tolist()) for column in outcomes]
+
+    def fixed(self, kinds: Sequence[Kind], outcomes: Sequence[Array], chances: Array) -> list[Value]:
+        """The outputs of a roll whose table is the same for every trial."""
+        if (found := self.plain(outcomes, chances)) is not None:
+            return found
+        bounds = [(column.min().item(), column.max().item()) for column in outcomes]
+        packing = Packing([type_for(kind, *span) for kind, span in zip(kinds, bounds, strict=True)])
+        return self.drawn(constant(packing.alias_table(self.table, outcomes, chances)), packing, bounds)
+
+    def drawn(self, entry: Value, packing: Packing, bounds: Sequence[Interval]) -> list[Value]:
+        """The outputs from each lane's alias table."""
+        place = self._random("draw", INT, self.converted(entry, LONG), packing.words)
+        words = [self.step("look up", LONG + INT, place, k=word, m=2**30) for word in range(packing.words)]
+        outputs = zip(packing.places, packing.types, bounds, strict=True)
+        return [self.field(words[word], shift, type, *span) for (word, shift), type, span in outputs]
+
+    def pick(self, weights: Sequence[Value]) -> Value:
+        """A place in a list."""
+        if all(weight.register < 0 for weight in weights) and any(weight.low > 0 for weight in weights):
+            chances = np.array([weight.low for weight in weights], float)
+            return self.fixed(["i"], [np.flatnonzero(chances > 0)], chances[chances > 0] / chances.sum())[0]
+        most = sum(weight.high for weight in weights)
+        whole = most < 2**31 and all(weight.type != FLOAT for weight in weights)
+        type = type_for("i" if whole else "f", 0, most)
+        *sums, total = accumulate(weights, lambda a, b: self.step("add", type * 3, a, b))
+        if not whole:
+            point = self._random("share", FLOAT, self.converted(total, FLOAT))
+        elif 1 < most <= 8:  # one die divides evenly by whatever the total is
+            ways = lcm(*range(1, most + 1))
+            spread = self.step("multiply", SHORT * 3, self.die(ways), total)
+            point = self.step("die", BYTE + SHORT * 2, spread, constant(-(-(2**16) // ways))) if ways <= 60 else None
+            point = point or self.step("quotient", SHORT * 3, spread, constant(ways))
+        else:
+            point = self._below(Value(total.register, total.type, 0, most))
+        passed = [self.step("at least", BYTE + type * 2, point, so_far) for so_far in sums]
+        return self.bounded(self.total([1] * len(sums), passed, 0, type_for("i", 0, len(sums))), "i", 0, len(sums))
+
+
+def _as_dice(totals: Array, chances: Array) -> tuple[int, int] | None:
+    """The number of dice and of their sides, if the totals are those of plain dice."""
+    if totals.dtype.kind != "i" or (np.diff(totals) != 1).any():
+        return None
+    for dice in range(1, MAX_DICE + 1):
+        sides = (len(totals) - 1) // dice + 1
+        if dice * (sides - 1) + 1 == len(totals) and abs(chances[0] * float(sides) ** dice - 1) < 1e-14:
+            ways = reduce(np.convolve, [np.ones(sides)] * dice)
+            if np.abs(chances * float(sides) ** dice / ways - 1).max() < 1e-14:
+                return dice, sides
+    return None
+
+
+def as_counts(chances: Array) -> Array | None:
+    """The chances as so many of a few equally likely ways."""
+    multiples = chances.min() * np.arange(1, MAX_WAYS + 1)
+    for ways in np.flatnonzero(np.abs(multiples - multiples.round()) <= 1e-14 * multiples)[:60] + 1:
+        counts = (chances * ways).round()
+        if (np.abs(chances * ways - counts) <= 1e-14 * counts).all():
+            return counts.astype(np.intp)
+    return None
