@@ -116,8 +116,10 @@ class Thrower(Instructions):
         elif 1 < most <= 8:  # one die divides evenly by whatever the total is
             ways = lcm(*range(1, most + 1))
             spread = self.step("multiply", SHORT * 3, self.die(ways), total)
-            point = self.step("die", BYTE + SHORT * 2, spread, constant(-(-(2**16) // ways))) if ways <= 60 else None
-            point = point or self.step("quotient", SHORT * 3, spread, constant(ways))
+            if ways <= 60:  # then multiplying by the reciprocal is exact
+                point = self.step("die", BYTE + SHORT * 2, spread, constant(-(-(2**16) // ways)))
+            else:
+                point = self.step("quotient", SHORT * 3, spread, constant(ways))
         else:
             point = self._below(Value(total.register, total.type, 0, most))
         passed = [self.step("at least", BYTE + type * 2, point, so_far) for so_far in sums]
