@@ -1,5 +1,6 @@
 """Which cores, or which Dask cluster, the questions use."""
 
+import gc
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
@@ -7,6 +8,9 @@ from functools import partial
 from analysis import cluster
 from sims.engine.workers import Workers, using
 from sims.errors import OddsmithError
+
+# Compiled rules are millions of small objects that last. To look among them for garbage is a fifth of a report's time.
+OBJECTS_BETWEEN_COLLECTIONS = 2_000_000
 
 
 @contextmanager
@@ -18,6 +22,9 @@ def workers(jobs: int | None = None, scheduler: str | None = None) -> Iterator[N
     if jobs is not None and not 1 <= jobs <= 1024:
         raise OddsmithError(f"jobs must be a whole number from 1 to 1,024, not {jobs}.")
     with ExitStack() as stack:
+        if 0 < (usual := gc.get_threshold()[0]) < OBJECTS_BETWEEN_COLLECTIONS:
+            stack.callback(gc.set_threshold, usual)
+            gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
         if jobs or scheduler:
             client = stack.enter_context(cluster.connected(scheduler)) if scheduler else None
             stack.enter_context(using(Workers(jobs, partial(cluster.results, client) if client else None)))

@@ -10,7 +10,6 @@ last those that most of the game stands on. A later round is needed only if the 
 """
 
 import re
-import time
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from math import inf
@@ -22,13 +21,14 @@ from analysis.audit.survey import Change
 from analysis.audit.witness import Witness, severity
 from analysis.questions.levers import Lever, in_order, rulebook_for
 from analysis.questions.question import ROW
+from analysis.questions.work import Count, counting
 
 PROMISING = 4  # ways that are followed beyond their first step, for each thing that is wrong
 MOST_CHECKS = 3  # in full, of changes that then did harm
 BRANCHES = 3  # changes that remove a part, from each of which the search goes on
 MOST_RULES = 5  # in one fix
 BASIC_STEPS = 3  # of a rule that most of a game stands on; more would make it another game
-PATIENCE = 10.0  # seconds of work on one finding
+MOST_WORK = 20_000_000  # on one finding, as `Estimates.work` counts it: some seconds
 
 Tried = tuple[tuple[float, float], Change]  # a change, after the `severity` that it leaves
 
@@ -38,7 +38,7 @@ class Fix(NamedTuple):
     effects: Effects | None
     lever: Lever | None  # the rule that the trouble turns on most
     tried: int  # rules
-    finished: bool  # False if the search ran out of time
+    finished: bool  # False if the search came to its limit of work
 
 
 @dataclass
@@ -55,14 +55,14 @@ class _Search:
     same: Sequence[Pattern]
     review: Review
     witness: Witness
-    deadline: float
+    count: Count
     harmful: list[tuple[Change, Effects]] = field(default_factory=list)
     movers: list[tuple[tuple[float, float], Lever]] = field(default_factory=list)
     tried: set[Lever] = field(default_factory=set)
 
     @property
-    def is_late(self) -> bool:
-        return time.process_time() > self.deadline
+    def is_spent(self) -> bool:
+        return self.count.work > MOST_WORK
 
     def run(self, levers: list[Lever], start: Tried | None = None) -> tuple[Change, Effects] | None:
         """A fix that does no harm, on top of any changes that it has to `start` from."""
@@ -81,11 +81,11 @@ class _Search:
         return None
 
     def _checked(self, change: Change) -> Effects | None:
-        if self.is_late:
+        if self.is_spent:
             return None
         # Where one harm is enough to set a change aside, or nearly everything would have to be redone, one will do.
         hasty = bool(self.harmful) or any(map(self.review.is_basic, change))
-        effects = self.review.effects(change, self.same, lambda so_far: self.is_late or (hasty and so_far.harms > 0))
+        effects = self.review.effects(change, self.same, lambda so_far: self.is_spent or (hasty and so_far.harms > 0))
         if effects.harms and not effects.left:
             self.harmful.append((change, effects))
         return None if effects.harms or effects.left or effects.skipped else effects
@@ -114,7 +114,7 @@ class _Search:
             ways, rung = onward, rung + 1
 
     def _tried(self, ways: list[_Way], rung: int, base: Change) -> Iterator[tuple[_Way, tuple[float, float]]]:
-        for way in (way for way in ways if not self.is_late):
+        for way in (way for way in ways if not self.is_spent):
             self.tried.add(way.lever)
             yield way, severity(self.witness.tried({**base, way.lever: way.values[: rung + 1][-1]}))
 
@@ -136,7 +136,6 @@ def fix_for(same: Sequence[Pattern], review: Review, guesses: Collection[Lever] 
     alike = [one for one in same if one.grid is lead.grid] if lead.family in ("trade", "exploit") else [lead]
     worst = [max(reversed(one.signs), key=lambda sign: sign.size) for one in alike]
     witness = Witness.of(lead, worst + ([lead.signs[0]] if lead.family == "wall" else []))
-    search = _Search(same, review, witness, time.process_time() + PATIENCE)
     topic = _topic(same)
 
     def turn(lever: Lever) -> int:
@@ -144,12 +143,14 @@ def fix_for(same: Sequence[Pattern], review: Review, guesses: Collection[Lever] 
         return 2 if review.is_basic(lever) else 0 if named or lever in guesses else 1
 
     levers, found = _levers(same, witness), None
-    for own in ([one for one in levers if turn(one) == place] for place in range(3)):
-        if own and not found and not search.harmful:
-            found = search.run(own)
+    with counting() as count:
+        search = _Search(same, review, witness, count)
+        for own in ([one for one in levers if turn(one) == place] for place in range(3)):
+            if own and not found and not search.harmful:
+                found = search.run(own)
     change, effects = found or next(iter(search.harmful), ({}, None))
     mover = min(search.movers, key=lambda one: one[0])[1] if search.movers else None
-    return Fix(change, effects, next(iter(change), mover), len(search.tried), bool(found) or not search.is_late)
+    return Fix(change, effects, next(iter(change), mover), len(search.tried), bool(found) or not search.is_spent)
 
 
 def _stems(text: str) -> set[str]:

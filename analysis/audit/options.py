@@ -16,8 +16,10 @@ from analysis.audit.survey import Change, Survey
 from analysis.frames import is_numeric
 from analysis.questions.question import Question
 from analysis.questions.wording import better_of, command
+from analysis.questions.work import spend
 from sims.engine.exact.policies.decisions import decisions
 from sims.engine.plan import Method
+from sims.engine.sweep import WORK_OF_A_GROUP
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -27,6 +29,7 @@ FEWEST_CASES = 6  # of which such a share means anything
 NEARLY_ALL_PICKS = 0.95
 MOST_OPTIONS = 12  # beyond this they are moves on a board, and some are bound to be bad
 MOST_CELLS = 400  # to which a sweep is widened
+WORK_OF_A_POSITION = 2  # as `Estimates.work` counts it
 CHOICE, OPTION, SHARE = "choice", "option", "share"
 
 Line = dict[Any, int]  # the row of each option that is allowed in one case
@@ -126,6 +129,7 @@ class Picks(Survey):
     def _shares(self) -> dict[tuple[str, Any], float]:
         shares = {}
         for name, decision in decisions(self.procedures[0]).items():
+            spend(2 * WORK_OF_A_GROUP + WORK_OF_A_POSITION * len((decision.whole or decision).times))
             if len(decision.options) <= MOST_OPTIONS and decision.times.any():
                 times = np.bincount(decision.move, decision.times) / decision.times.sum()
                 moves = [(decision.parts(move), time) for move, time in enumerate(times.tolist())]

@@ -80,7 +80,7 @@ def _value(lever: Lever, value: Any) -> str:
 def remedy(fix: Fix) -> str:
     if not fix.change:
         if not fix.finished:
-            return "No fix was found in the time that a search is given."
+            return "No fix was found within the work that a search is allowed."
         if not fix.tried:
             return "It reads no constant that could be changed, so it needs a new rule."
         rules = f"{fix.tried:,} rules that it reads" if fix.tried > 1 else "one rule that it reads"

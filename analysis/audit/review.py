@@ -11,6 +11,7 @@ from analysis.audit.patterns import Pattern, patterns
 from analysis.audit.probes import has_every_word
 from analysis.audit.survey import Change, Survey
 from analysis.questions.levers import Lever
+from analysis.questions.work import counting
 from sims.engine.workers import spread
 from sims.errors import OddsmithError
 
@@ -84,7 +85,8 @@ class Review:
 
     def look(self, survey: Survey) -> Look:
         if not self.has_seen(survey):
-            self.keep(Look.at(survey))
+            with counting():  # or the first search to need it would pay, and which is first depends on the cores
+                self.keep(Look.at(survey))
         return self._looks[survey.key][-1]
 
     def patterns(self, survey: Survey) -> list[Pattern]:

@@ -10,8 +10,10 @@ from analysis.audit.grid import Grid
 from analysis.audit.patterns import Pattern, family, signs
 from analysis.audit.survey import Change, Survey
 from analysis.questions.levers import Lever
+from analysis.questions.work import spend
 from sims.engine.exact.budget import Budget
 from sims.engine.plan import Method
+from sims.engine.sweep import TRANSITIONS_IN_ONE, WORK_OF_A_GROUP
 from sims.errors import OddsmithError, TooLarge
 
 SMALL, LARGE = Budget(states=200_000, edges=2_000_000), Budget(states=5_000_000, edges=40_000_000)
@@ -81,7 +83,8 @@ class Witness:
         """The signs that are left under a change. None if it cannot be played, or is no fair fix."""
         try:
             part = self.survey.retried(self.grid, self.rows, change, self._how)
-        except OddsmithError:
+        except OddsmithError as error:
+            spend(self._how.budget.edges // TRANSITIONS_IN_ONE if isinstance(error, TooLarge) else WORK_OF_A_GROUP)
             return None
         return self.left(part) if not as_fix or self._is_fair(self.grid.part(self.rows), part) else None
 

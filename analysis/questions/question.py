@@ -14,6 +14,7 @@ from analysis.questions.endless import explained
 from analysis.questions.formula import PLAIN, Formula, Term
 from analysis.questions.match_ups import ranked
 from analysis.questions.wording import better_of, check_has_metrics, expanded, is_chance, label
+from analysis.questions.work import spend
 from analysis.settings import values_of
 from sims.engine.model.cells import MAX_CELLS, Cells
 from sims.engine.model.measures import Measure, Statistic
@@ -161,6 +162,7 @@ class Question:
                 terms,
                 estimates(self.cells(name).take(rows), [term.statistic for term in terms], how, self.given),
             )
+            spend(found[name][1].work)
         return found
 
     def estimates(self, how: Method | None = None, rows: Any = slice(None)) -> Estimates:

@@ -5,11 +5,12 @@ import sys
 from tests.benchmarks.timing import ODDSMITH, duration, process, verdict
 
 LONG_BLUEPRINT = "run soulshards.blueprint craft_tier=3 blueprint=3 size=6 tier=5 bonus=3"
+# The report's is what 0.1.0 took, before it searched for fixes.
 BUDGETS = [
     ("--help", "--help", 0.5),
     ("run, a default scene", "run tote.working spend=always", 1),
     ("run, a blueprint of 145,800 Progress", LONG_BLUEPRINT, 2),
-    ("report, the whole of it", "report", 20),
+    ("report, the whole of it", "report", 7.4),
 ]
 
 

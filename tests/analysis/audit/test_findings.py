@@ -226,3 +226,33 @@ def test_the_flat_beyond_a_wall_is_no_plateau(tmp_path):
     metrics = 'hit = "die >= dc"\nloot = "3 * (die >= dc)"'
     (tmp_path / "lock.toml").write_text(f'[parameters]\ndc = 6\n[rolls]\ndie = "d6"\n[metrics]\n{metrics}')
     assert findings(tmp_path / "lock.toml")["kind"].tolist() == ["wall"]
+
+
+def test_a_search_stops_at_a_count_of_work_whatever_the_cores_and_the_caches(tmp_path, monkeypatch):
+    (tmp_path / "wall.py").write_text(
+        "from sims.rules import *\nbonus = 1\nedge = 0\n@procedure\ndef climb(height=12):\n"
+        '    return {"up": roll("d6") + bonus + edge >= height}\n'
+    )
+
+    def remedy(most, jobs):
+        monkeypatch.setattr("analysis.audit.fixes.MOST_WORK", most)
+        return findings(f"{tmp_path / 'wall.py'}:climb", {"height": "4..12"}, jobs=jobs)["remedy"].item()
+
+    limits = range(0, 200_000, 20_000)
+    first = [remedy(most, 1) for most in limits]
+    assert first[0] == "No fix was found within the work that a search is allowed."
+    assert first[-1].startswith("To fix it, change")
+    assert [remedy(most, 2) for most in limits] == first
+
+
+def test_the_fix_for_ranked_match_ups_is_tried_on_the_cells_that_show_the_trouble(tmp_path):
+    (tmp_path / "heroes.csv").write_text("name,skill\nSquire,0\nKnight,4\nScout,2\n")
+    (tmp_path / "foes.csv").write_text("name,guard\nRat,7\nWolf,8\nOgre,11\n")
+    (tmp_path / "bout.py").write_text(
+        'from sims.rules import *\nheroes = table("heroes.csv")\nfoes = table("foes.csv")\n@procedure\n'
+        'def bout(hero=heroes["Scout"], foe=foes["Wolf"]):\n'
+        '    return {"hit": roll("d10") + hero.skill >= foe.guard}\n'
+    )
+    (found,) = findings(f"{tmp_path / 'bout.py'}:bout", {"hero": "all", "foe": "all"}).itertuples()
+    assert "Squire" in found.headline and "Ogre" in found.headline
+    assert re.search(r'Squire\.skill"? = 1|Ogre\.guard"? = 10', found.fix)
