@@ -56,13 +56,12 @@ class Induction:
     ) -> None:
         assert graph.mover is not None
         size, moves, mover = len(graph), len(graph.target), graph.mover.astype(np.int8, copy=False)
-        self.graph, self.reward, self.values, self.picks = graph, reward, values, np.empty(size, np.uint32)
+        self.graph, self.reward, self.values = graph, reward, values
+        self.picks = np.empty(size, np.uint32) if played is None else picks_of(graph, played)
         self.odds = odds = np.ascontiguousarray(odds, float)
         self.outcome = outcome = np.arange(moves, dtype=np.int32) if outcome is None else outcome
         self._mover, secret = mover, (mover == TOGETHER).nonzero()[0]
         self.shares = np.zeros(moves if len(secret) else 0)  # of the transitions of secret choices
-        if played is not None:
-            _read_picks(size, graph.first, mover, played, self.picks)
         widths, cells = np.zeros(size if len(secret) else 0, np.int32), 0
         if len(secret):
             widths[secret], cells, mover = matrix_widths(graph, secret), int(graph.degree[secret].max()), mover.copy()
@@ -91,6 +90,12 @@ class Induction:
         return played
 
 
+def picks_of(graph: Graph, played: Array) -> Array:
+    """For each decision, the transition that has a probability."""
+    _read_picks(len(played), graph.first, played, picks := np.empty(len(graph), np.uint32))
+    return picks
+
+
 def sparse_reward(graph: Graph, rates: Mapping[str, float]) -> Array:
     """Empty if nothing is gained on the way. Most transitions add nothing, and memory never written takes no room."""
     reward = np.zeros(len(graph.target) if rates else 0)
@@ -109,12 +114,12 @@ def _both_signs(values: Array, reward: Array) -> bool:
 
 
 @Kernel
-def _read_picks(first: Array, mover: Array, played: Array, picks: Array) -> None:
+def _read_picks(first: Array, played: Array, picks: Array) -> None:
     for state in range(len(picks)):
-        if mover[state] in (PLAYER, OPPONENT):
-            for edge in range(first[state], first[state + 1]):
-                if played[edge] > 0:
-                    picks[state] = edge
+        for edge in range(first[state], first[state + 1]):
+            if played[edge] > 0:
+                picks[state] = edge
+                break
 
 
 @Kernel

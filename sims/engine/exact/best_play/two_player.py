@@ -74,7 +74,7 @@ class _Secrets:
         }
 
     def strategy(self, played: Array, side: int) -> Array:
-        strategy = np.where(self.mover[self.graph.source] == side, played, 1.0)
+        strategy = np.where((self.mover == side).repeat(self.graph.degree), played, 1.0)
         strategy[self.transitions] = np.bincount(self.option[side], played[self.transitions])[self.option[side]]
         return strategy
 

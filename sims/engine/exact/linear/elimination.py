@@ -6,10 +6,12 @@ so each number is right to nearly every digit, in a spiral of 1e13 hours as in a
 transitions plus the fill, which depends on the order of the states.
 
 A state's *place* is its index in that order. The row at place p has its part of L in `column` and `weight` from
-rows[3p] to rows[3p + 1], and its part of U from there to rows[3p + 2]. A component of one state needs no row.
+rows[3p] to rows[3p + 1], and its part of U from there to rows[3p + 2]. A component of one state needs no row, and
+nor do `simple_loops`.
 """
 
 from sims.engine.exact.kernels import Kernel, heap_pop, heap_push
+from sims.engine.exact.linear.simple_loops import SIMPLE, factor_simple, pull_simple, push_simple
 from sims.rows import Array
 
 DONE, OUT_OF_ROOM, OUT_OF_PATIENCE, UNDERFLOW = range(4)
@@ -43,8 +45,14 @@ def factor(
     many components it finished, and the entries that they fill. The last five arrays are scratch: the row in hand is
     spread out in `dense`, and the heap `pending` lists its entries.
     """
+    system = first, target, chances, order, place, rows, pivot, weight
     for component in range(len(begins)):
         begin, end, before, allowed = begins[component], ends[component], used, allowance
+        if used + 2 * (end - begin) > len(column):
+            return OUT_OF_ROOM, component, before
+        if factor_simple(system, begin, end, used, leaving):
+            used += 2 * (end - begin)
+            continue
         for here in range(end - begin):
             if used + end - begin > len(column):
                 return OUT_OF_ROOM, component, before
@@ -136,6 +144,7 @@ def pull_values(
     values: Array,
 ) -> None:
     """Turns rewards into values, for the components between these bounds, from the end of play back."""
+    system = first, target, chances, order, place, rows, pivot, weight
     for component in range(len(bounds) - 1):
         begin, end = bounds[component], bounds[component + 1]
         state = order[begin]
@@ -150,6 +159,9 @@ def pull_values(
                     total += chances[edge] * values[target[edge]]
                     leaves += chances[edge]
             values[state] = total / leaves if stays else total
+            continue
+        if rows[3 * begin] == SIMPLE:
+            pull_simple(system, begin, end, values)
             continue
         for here in range(begin, end):
             state = order[here]
@@ -183,6 +195,7 @@ def push_visits(
     visits: Array,
 ) -> None:
     """Turns starting probabilities into visits, for the components between these bounds, from the start of play on."""
+    system = first, target, chances, order, place, rows, pivot, weight
     for component in range(len(bounds) - 2, -1, -1):
         begin, end = bounds[component], bounds[component + 1]
         state = order[begin]
@@ -202,6 +215,9 @@ def push_visits(
             for edge in range(first[state], first[state + 1]):
                 visits[target[edge]] += flow * chances[edge]
             visits[state] = flow
+            continue
+        if rows[3 * begin] == SIMPLE:
+            push_simple(system, begin, end, visits)
             continue
         for here in range(begin, end - 1):
             flow = visits[order[here]]

@@ -5,7 +5,7 @@ b, and nothing is subtracted. If every entry of a term is between λ and Λ < 1 
 (Collatz and Wielandt), which puts the rest of the sum between two geometric series. That takes a few times as many
 sweeps as play takes steps to forget where it began.
 
-If that is slow, then once the sum has the right size in every entry, BiCGSTAB finishes it in units of those sizes. Its
+If that is slow, then once the sum has the right size in every entry, `krylov` finishes it in units of those sizes. Its
 answer is checked by the residual r: the error is at most z, for any z with z − Gz ≥ |r|.
 
 Either way the aim is 13 digits and the promise 10, which rounding breaks if play lasts over some 100,000 steps.
@@ -14,6 +14,7 @@ Either way the aim is 13 digits and the promise 10, which rounding breaks if pla
 import numpy as np
 
 from sims.engine.exact.kernels import Kernel
+from sims.engine.exact.linear.krylov import Krylov
 from sims.engine.exact.linear.sparse import Matrix
 from sims.rows import Array
 
@@ -21,7 +22,6 @@ AIM, PROMISE = 1e-13, 1e-10  # relative errors
 _BATCH = 8  # sweeps between two looks at the bound
 _LAZINESS = 0.05  # the share of each term that is put off to the next, or a periodic chain's ratios would never settle
 _FAINT = 1e-280  # entries below this are not worth a bound
-_KRYLOV_STEPS = 600
 
 
 class Series:
@@ -63,50 +63,24 @@ class Series:
         return vector
 
     def _by_krylov(self, first: Array, guess: Array) -> Array | None:
-        found = guess
+        found, krylov = guess, Krylov(self._rows, guess)
+
+        def inverted(vector: Array, tolerance: float) -> Array:
+            solution, sweeps = krylov.solve(vector, tolerance)
+            self.sweeps += sweeps
+            return solution
+
         for _ in range(4):
             residual = first + self._swept(found.copy()) - found
             if (left := np.abs(residual / found).max()) < 2e-15:
                 break
-            found = found + self._inverted(residual, found, max(1e-16 / left, 1e-6))
+            found = found + inverted(residual, max(5e-16 / left, 1e-12))
             if not (found > 0).all():
                 return None
         left = np.abs((first + self._swept(found.copy()) - found) / found).max() + 1e-15
-        bound = self._inverted(found, found, 0.3 / np.sqrt(len(found)))
+        bound = inverted(found, 0.3 / np.sqrt(len(found)))
         covered = ((bound - self._swept(bound.copy())) / found).min()
         return found if covered > 0 and left / covered * (bound / found).max() <= PROMISE else None
-
-    def _inverted(self, vector: Array, sizes: Array, tolerance: float) -> Array:
-        """Roughly (I − G)⁻¹ times the vector, by van der Vorst's BiCGSTAB."""
-
-        def times(scaled: Array) -> Array:
-            return scaled - self._swept(scaled * sizes) / sizes
-
-        scale = np.abs(vector / sizes).max()  # or its squares might underflow
-        with np.errstate(all="ignore"):
-            shadow = vector / sizes / scale
-            found, residual, direction = np.zeros(len(sizes)), shadow.copy(), shadow.copy()
-            along = shadow @ shadow
-            enough = tolerance**2 * along
-            for _ in range(_KRYLOV_STEPS):
-                step = along / (shadow @ (image := times(direction)))
-                if not np.isfinite(step):
-                    break
-                found += step * direction
-                residual -= step * image
-                if residual @ residual <= enough:
-                    break
-                bent = times(residual)
-                smoothing = (bent @ residual) / (bent @ bent)
-                found += smoothing * residual
-                residual -= smoothing * bent
-                if not residual @ residual > enough:
-                    break
-                before, along = along, shadow @ residual
-                direction -= smoothing * image
-                direction *= along / before * step / smoothing
-                direction += residual
-            return found * scale * sizes
 
 
 def _sweep(first: Array, column: Array, weight: Array, constant: Array, vector: Array) -> None:

@@ -7,9 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from sims.engine.exact.best_play.following import followed
+from sims.engine.exact.best_play.induction import picks_of
 from sims.engine.exact.best_play.two_player import mixes
 from sims.engine.exact.budget import Budget
-from sims.engine.exact.graphs.graph import OPPONENT
+from sims.engine.exact.graphs.graph import OPPONENT, TOGETHER, Graph
 from sims.engine.exact.graphs.scc import reachable
 from sims.engine.exact.linear.equations import Equations
 from sims.engine.exact.policies.sight import strategy_in_sight, worth_looking_at
@@ -18,7 +20,7 @@ from sims.engine.model.arithmetic.nodes import kind_of
 from sims.engine.model.procedure import Procedure
 from sims.engine.model.program import OPPONENTS, Option
 from sims.errors import OddsmithError
-from sims.rows import Array, Columns, group, runs, take
+from sims.rows import Array, Columns, group, take
 
 MAX_CELLS = 60_000_000  # positions times options, at one choice
 MOST_MIXES = 24  # that a rule of thumb may be made of
@@ -96,7 +98,13 @@ def decisions(procedure: Procedure, budget: Budget | None = None, using: Sequenc
     if (graph := strategy.graph).mover is None:
         return {}
     start, played = graph.start(0), strategy.played
-    times = strategy.play.equations.visits(start)
+    # Only the mixes of secret choices are not in the graph's table of odds.
+    odds, outcome = (
+        (played, np.arange(len(played), dtype=np.int32))
+        if (graph.mover == TOGETHER).any()
+        else (graph.odds[:, 0].copy(), graph.outcome)
+    )
+    times = _times(graph, odds, outcome, best_picks := picks_of(graph, played))
     own = [graph.chances() * mix for mix in mixes(graph, played)] if graph.mover.max() >= OPPONENT else [played]
     met = [reachable(graph, chances, start) for chances in own]
     # Random weights, by which positions with the same onward states get the same number.
@@ -131,11 +139,10 @@ def decisions(procedure: Procedure, budget: Budget | None = None, using: Sequenc
         where = met[is_opponents][states], states, table(np.arange(len(played), dtype=np.int32), -1)
         return _Part(choose.sides[side].options, seen, words, times[states], future, shares, worth, always_open, *where)
 
-    def times_under(states: Array, transitions: Array, picks: Array) -> Array:
-        chances = played.copy()
-        chances[runs(graph.first[states], graph.degree[states])] = 0
-        chances[transitions[np.arange(len(picks)), picks]] = 1
-        return Equations(graph, chances).visits(start)[states]
+    def times_under(states: Array, transitions: Array, moves: Array) -> Array:
+        picks, chosen = best_picks.copy(), transitions[np.arange(len(moves)), moves]
+        picks[states[chosen >= 0]] = chosen[chosen >= 0]
+        return _times(graph, odds, outcome, picks)[states]
 
     parts: dict[tuple[bool, str], list[_Part]] = {}
     for location in strategy.choices:
@@ -148,6 +155,14 @@ def decisions(procedure: Procedure, budget: Budget | None = None, using: Sequenc
         for (is_opponents, name), some in sorted(parts.items(), key=lambda item: item[0][0])
         if any(one.met.any() for one in some)
     }
+
+
+def _times(graph: Graph, odds: Array, outcome: Array, picks: Array) -> Array:
+    """How often play comes to each state."""
+    part, states = followed(graph, odds, outcome, picks, graph.starts[0])
+    times = np.zeros(len(graph))
+    times[states] = Equations(part, part.chances()).visits(part.start(0))
+    return times
 
 
 def _joined(parts: list[_Part], is_opponents: bool, keep_all: bool, times_under: Callable[..., Array]) -> Decision:

@@ -1,0 +1,110 @@
+"""A rough solution of (I − G)z = v, where G is a Gauss–Seidel sweep: van der Vorst's BiCGSTAB. `series` checks it.
+
+With W = L + U split at the diagonal, I − G is (I − L)⁻¹(I − W). It is preconditioned from the right by (I − U)⁻¹, which
+by Eisenstat's trick costs no more than one sweep: if t = (I − U)⁻¹y, then (I − G)t = t + (I − L)⁻¹(y − t).
+"""
+
+import numpy as np
+
+from sims.engine.exact.kernels import Kernel
+from sims.engine.exact.linear.sparse import Matrix
+from sims.rows import Array
+
+MAX_STEPS = 400
+
+
+class Krylov:
+    """It works in units of `sizes`, so that a small entry counts as much as a large one."""
+
+    def __init__(self, matrix: Matrix, sizes: Array) -> None:
+        size, count = matrix.size, len(matrix.column)
+        self._sizes, self._work = sizes, 200 * count
+        # Both triangles share one array, the lower from the front and the upper from the back.
+        self._triangles = *np.zeros((2, size + 1), np.uint32), np.empty(count, np.uint32), np.empty(count)
+        _split(count, *matrix, sizes, *self._triangles)
+
+    def solve(self, vector: Array, tolerance: float) -> tuple[Array, int]:
+        """Also gives the number of sweeps that it cost."""
+        scale = np.abs(scaled := vector / self._sizes).max()  # or its squares might underflow
+        found, *scratch = np.zeros((7, len(vector)))
+        steps = _bicgstab(self._work, *self._triangles, scaled / scale, tolerance, found, *scratch)
+        return found * scale * self._sizes, 3 * steps
+
+
+@Kernel
+def _split(
+    first: Array,
+    column: Array,
+    weight: Array,
+    sizes: Array,
+    lower: Array,
+    upper: Array,
+    columns: Array,
+    weights: Array,
+) -> None:
+    """Row i has the entries lower[i] .. lower[i + 1], and upper[i + 1] .. upper[i]."""
+    front, back, upper[0] = 0, len(column), len(column)
+    for row in range(len(sizes)):
+        for entry in range(first[row], first[row + 1]):
+            if column[entry] < row:
+                at, front = front, front + 1
+            else:
+                at = back = back - 1
+            columns[at], weights[at] = column[entry], weight[entry] * (sizes[column[entry]] / sizes[row])
+        lower[row + 1], upper[row + 1] = front, back
+
+
+# fmt: off
+@Kernel
+def _bicgstab(
+    lower: Array, upper: Array, columns: Array, weights: Array, shadow: Array, tolerance: float, found: Array,
+    residual: Array, direction: Array, image: Array, bent: Array, solved: Array, rest: Array,
+) -> int:
+    # fmt: on
+    """Gives the steps that it took. It stops short where the method breaks down."""
+    triangles, along = (lower, upper, columns, weights), 0.0
+    for row in range(len(found)):
+        residual[row], direction[row], along = shadow[row], shadow[row], along + shadow[row] * shadow[row]
+    enough = tolerance * tolerance * along
+    for steps in range(1, MAX_STEPS + 1):
+        across, _ = _apply(triangles, direction, solved, rest, image, shadow)
+        if not 1e-200 < abs(across) < 1e200:
+            return steps
+        step = along / across
+        for row in range(len(found)):
+            found[row] += step * solved[row]
+            residual[row] -= step * image[row]
+        across, square = _apply(triangles, residual, solved, rest, bent, residual)
+        if not (1e-200 < abs(across) < 1e200 and square > 0):
+            return steps
+        smoothing, before, along, left = across / square, along, 0.0, 0.0
+        for row in range(len(found)):
+            found[row] += smoothing * solved[row]
+            residual[row] -= smoothing * bent[row]
+            along, left = along + shadow[row] * residual[row], left + residual[row] * residual[row]
+        if not left > enough or along == 0 or smoothing == 0:
+            return steps
+        share = along / before * step / smoothing
+        for row in range(len(found)):
+            direction[row] = residual[row] + share * (direction[row] - smoothing * image[row])
+    return MAX_STEPS
+
+
+def _apply(
+    triangles: tuple[Array, ...], vector: Array, solved: Array, rest: Array, image: Array, other: Array
+) -> tuple[float, float]:
+    """Writes t into `solved` and (I − G)t into `image`. Gives that image's products with `other` and with itself."""
+    lower, upper, columns, weights = triangles
+    across, square = 0.0, 0.0
+    for row in range(len(vector) - 1, -1, -1):
+        total = vector[row]
+        for entry in range(upper[row + 1], upper[row]):
+            total += weights[entry] * solved[columns[entry]]
+        solved[row] = total
+    for row in range(len(vector)):
+        total = vector[row] - solved[row]
+        for entry in range(lower[row], lower[row + 1]):
+            total += weights[entry] * rest[columns[entry]]
+        rest[row], total = total, total + solved[row]
+        image[row], across, square = total, across + total * other[row], square + total * total
+    return across, square
