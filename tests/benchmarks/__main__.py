@@ -1,6 +1,6 @@
-"""python -m tests.benchmarks [peers] [storm] [forms] [cases] [budgets] [procedures] [commands] [growth] [redraw]
+"""python -m tests.benchmarks [PART …]
 
-Prints a Markdown table for each part, and exits 1 if Oddsmith and a peer disagree on an answer.
+Prints a Markdown table for each of the PARTS, or those named, and exits 1 if Oddsmith and a peer disagree on an answer.
 """
 
 import os
@@ -8,7 +8,20 @@ import platform
 import sys
 from importlib import import_module
 
-PARTS = ["peers", "storm", "forms", "cases", "budgets", "procedures", "commands", "growth", "redraw"]
+PARTS = [
+    "peers",
+    "storm",
+    "forms",
+    "cases",
+    "sweeps",
+    "scaling",
+    "summaries",
+    "budgets",
+    "procedures",
+    "commands",
+    "growth",
+    "redraw",
+]
 
 
 def main():

@@ -11,6 +11,7 @@ import numpy as np
 from analysis import sweep
 from sims import load, simulate, solve, soulshards, tote
 from sims.dice.notation import parse
+from tests.benchmarks.storm import GAMES
 from tests.benchmarks.timing import duration, race, times, verdict
 from tests.peers import icepool_models, numba_fights, numba_models, numpy_models, storm_models
 from tests.samples import rule_file
@@ -98,6 +99,13 @@ def working_rows():
         "Sweep of 1,600 scenes", "Storm, one parametric model", 10, swept, lambda: storm_models.working_sweep(CELLS)
     )
     yield row(
+        "Sweep of 1,600 scenes, reading and compiling a rule file",
+        "Storm, one parametric model",
+        10,
+        lambda: sweep(afresh(GAMES / "scene.py"), GRID, "completed", jobs=1)["completed"].to_numpy(),
+        lambda: storm_models.working_sweep(CELLS),
+    )
+    yield row(
         "Sweep of 1,600 scenes",
         "icepool (scaled)",
         200,
@@ -118,6 +126,13 @@ def soulshards_rows():
         "Storm",
         5,
         lambda: solve(journey(miles=100, tier=3))["hours"].mean,
+        storm_models.journey_hours,
+    )
+    yield row(
+        "Exact journey of 100 miles, reading and compiling a rule file",
+        "Storm",
+        5,
+        lambda: solve(afresh(GAMES / "journey.py"))["hours"].mean,
         storm_models.journey_hours,
     )
     for tier in (3, 2):

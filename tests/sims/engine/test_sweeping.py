@@ -53,10 +53,11 @@ STATISTICS = [
     "min(steps, 7)",
     "min(steps, 7).sd",
     "debt.p25",
+    "(2 * steps - debt + wounds).p60",
     "debt < -1.2",
     "steps <= 6 and gold >= 8",
     "steps + gold < 14 or wounds == 2",
-    "steps < 5 and gold < 11 and debt > -1",
+    "steps < 3 and gold < 7 and debt > -1",
 ]
 CONDITIONS = ["won", "wounds >= need - 1", "steps <= 4", "steps > 3", "gold < 9 and steps < 6", "need > 1"]
 
@@ -142,6 +143,7 @@ def test_a_spiral_among_other_cells_is_left_to_itself():
         ("tests", "completed"),
         ("tests.p90", "not completed"),
         ("completed", "tests <= 6"),
+        ("tests.sd", "tests > 4"),
     ],
 )
 def test_no_scene_is_worked_out_alone(monkeypatch, statistic, given):

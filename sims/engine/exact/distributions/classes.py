@@ -59,16 +59,16 @@ class Judged(NamedTuple):
 
 
 class Classes:
-    """One tally at most is the clock. The others are counted in the state, as far as the question seems to read them.
+    """If it is `clocked`, one tally is the clock. Others are counted in the state, as far as they seem to be read.
 
     Classes in which the clock matters come first: there are `timed` of them.
     """
 
-    def __init__(self, family: Family, parts: list[Part]) -> None:
+    def __init__(self, family: Family, parts: list[Part], clocked: bool = True) -> None:
         tallies, variables = Measure.columns([one for part in parts for one in part.measures])
         self.clocks = {name: Clock.of(family.graph.gain(name)) for name in sorted(tallies)}
-        self.caps = _caps(family, parts, self.clocks) if len(tallies) > 1 else dict.fromkeys(tallies, 0)
-        self.tally = max(self.caps, key=self.caps.__getitem__, default=None)
+        self.caps = _caps(family, parts, self.clocks) if len(tallies) > clocked else dict.fromkeys(tallies, 0)
+        self.tally = max(self.caps, key=self.caps.__getitem__, default=None) if clocked else None
         self.caps.pop(self.tally or "", None)
         if np.prod([cap + 1.0 for cap in self.caps.values()]) * len(family.graph.target) > MAX_TRANSITIONS:
             raise TooLarge("its tallies have too many values together")

@@ -3,15 +3,17 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple
+from types import SimpleNamespace
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from sims.engine.exact.distributions.network import Network
 from sims.engine.exact.graphs.graph import Graph
 from sims.engine.model.measures import Measure
-from sims.rows import Array
+from sims.rows import Array, take
 
+SUM = "the sum"  # with its space, it can be no designer's name
 MAX_AT_ONCE = 2_000_000  # numbers held for one set of columns, unless a single column takes more
 
 
@@ -68,6 +70,28 @@ class Family:
             outcome=np.tile(graph.outcome, cap + 1),
             states={key: np.tile(one, cap + 1) for key, one in graph.states.items()}
             | {name: so_far.repeat(len(graph))},
-            gains={},
+            gains={key: np.tile(graph.gain(key), cap + 1) for key in graph.gains},
         )
         return Family(wider, self.column, self.start)
+
+
+class _Summed(Measure):
+    """A sum of several tallies and of something of the end, which reads their sum as one tally."""
+
+    def __init__(self, measure: Measure) -> None:
+        vars(self).update(vars(measure))
+        self.tallies, self._zeros = frozenset({SUM}), dict.fromkeys(measure.tallies, 0)
+
+    def _read(self, end: Any) -> Any:
+        return getattr(end, SUM) + super()._read(SimpleNamespace(**vars(end), **self._zeros))
+
+
+def as_one_tally(family: Family, parts: list[Part]) -> tuple[Family, list[Part]]:
+    """The same question of one new tally, if the measure adds up several."""
+    if len(parts[0].measure.tallies) < 2 or (parts[0].condition and parts[0].condition.tallies):
+        return family, parts
+    forms = [part.measure.linear(take(family.graph.states, family.ends)) for part in parts]
+    if (first := forms[0]) is None or any(form is None or form.rates != first.rates for form in forms):
+        return family, parts
+    graph = replace(family.graph, gains={SUM: family.graph.reward(first.rates)})
+    return replace(family, graph=graph), [part._replace(measure=_Summed(part.measure)) for part in parts]

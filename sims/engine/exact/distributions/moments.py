@@ -1,4 +1,4 @@
-"""Means and standard deviations for all the cells that share a graph, with or without a condition on the last state.
+"""Means and standard deviations for all the cells that share a graph, with or without a condition.
 
 Let X be a sum of tallies and of something of the end, and let g be what a transition adds to it. Counting 0 for play
 that fails the condition, the sums over paths of 1, X and X² follow one from another:
@@ -9,8 +9,10 @@ that fails the condition, the sums over paths of 1, X and X² follow one from an
 import numpy as np
 
 from sims.engine.exact.distributions.backward import Backward
+from sims.engine.exact.distributions.classes import Classes
 from sims.engine.exact.distributions.family import Family, Part
 from sims.engine.model.arithmetic.forms import Linear
+from sims.engine.model.measures import Measure
 from sims.rows import Array, spread, take
 
 LEAST_VARIANCE = 1e-6  # as a share of the mean's square; of less, the subtraction leaves too few digits
@@ -18,21 +20,33 @@ LEAST_VARIANCE = 1e-6  # as a share of the mean's square; of less, the subtracti
 
 def moments(family: Family, parts: list[Part], deviation: bool) -> Array | None:
     """NaN where a cell must be worked out alone, and None if the measure is not such a sum."""
-    graph, size = family.graph, len(family.ends)
-    ends = take(graph.states, family.ends)
-    if (condition := parts[0].condition) and condition.tallies:
+    variables = Measure.columns([part.measure for part in parts])[1]
+    if any(_form(family, part, variables, deviation) is None for part in parts):
         return None
-    forms = [form for part in parts if (form := part.measure.linear(ends, uniform=deviation)) is not None]
-    if len(forms) < len(parts):
-        return None
-    network, found = family.network(np.arange(size)), np.full(len(family), np.nan)
+    if (condition := parts[0].condition) and condition.tallies:  # they are counted in the state, as far as it reads
+        conditions = [Part(part.rows, part.condition or condition, None) for part in parts]
+        classes = Classes(family, conditions, clocked=False)
+        family, every = classes.family, np.arange(classes.size)
+        judged = [classes.judged(part, every, every, every < 0) for part in conditions]
+        if not all(one.settled.all() for one in judged):
+            return None
+        meets = [one.low[classes.of_ends] for one in judged]
+    else:
+        ends, size = take(family.graph.states, family.ends), len(family.ends)
+        meets = [part.condition.values(ends, size) * 1.0 if part.condition else np.ones(size) for part in parts]
+    network, found = family.network(np.arange(len(family.ends))), np.full(len(family), np.nan)
     for odds, rows, column in family.batches(network.held(1) + 4 * network.size):
         backward, starts = Backward(network, odds), network.inlet[family.start[rows]]
-        for part, form in zip(parts, forms, strict=True):
-            if (own := np.isin(rows, part.rows)).any():
-                met = part.condition.values(ends, size) * 1.0 if part.condition else np.ones(size)
+        for part, met in zip(parts, meets, strict=True):
+            if (own := np.isin(rows, part.rows)).any() and (
+                form := _form(family, part, variables, deviation)
+            ) is not None:
                 found[rows[own]] = _moment(backward, form, met, deviation, (starts[own], 0, column[own]))
     return found
+
+
+def _form(family: Family, part: Part, variables: frozenset[str], deviation: bool) -> Linear | None:
+    return part.measure.linear({name: family.graph.states[name][family.ends] for name in variables}, deviation)
 
 
 def _moment(backward: Backward, form: Linear, met: Array, deviation: bool, cells: tuple[Array, int, Array]) -> Array:

@@ -203,7 +203,8 @@ def _close(sizes: Array, blocks: Array, leaving: Array, trapped: float) -> None:
                 own, out = corner + pivot * size, leaving[before + pivot, column]
                 for other in range(pivot + 1, size):
                     out += blocks[own + other, column]
-                visits = 1 / out if out > 1e-300 else trapped
+                # A state with no transitions at all is one that this column never comes to.
+                visits = 1 / out if out > 1e-300 else trapped if blocks[own + pivot, column] != 0 else 0.0
                 for state in range(size):
                     row = corner + state * size
                     if state != pivot and blocks[row + pivot, column] != 0:

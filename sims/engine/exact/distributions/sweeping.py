@@ -20,7 +20,7 @@ from sims.engine.results.table import REACH
 from sims.rows import Array
 
 MAX_HELD = 30_000_000  # numbers, for one column of odds or for the distributions of its cells
-MAX_TICKS = 20_000
+MAX_TICKS = 4000  # a cell that is not settled by then is likely to be a spiral, which has only bounds
 ONE_CELL = 10_000_000  # what a small cell costs when it is worked out alone, in multiplications
 STAGE = 2_000_000  # what it costs to see which cells are settled, in the same terms
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from sims.engine.exact.distributions.family import Family, Part
+from sims.engine.exact.distributions.family import MAX_AT_ONCE, Family, Part, as_one_tally
 from sims.engine.exact.distributions.moments import moments
 from sims.engine.exact.distributions.sweeping import swept
 from sims.engine.exact.graphs.graph import Graph
@@ -56,22 +56,26 @@ def together(shared: Shared, statistic: Statistic, given: str | None = None) -> 
 
 
 def _families(graphs: CellGraphs) -> Iterator[tuple[Array, Family]]:
-    """The cells that are worth taking together. At best play, those are the ones that play alike."""
-    graph, space, starts = graphs.graph, graphs.space, _starts(graphs)
-    if graph.mover is None and graphs.size >= FEWEST:
-        yield np.arange(graphs.size), Family(graph, space.column, starts)
-    for rows in _playing_alike(graphs) if graph.mover is not None else ():
-        if len(rows) >= FEWEST:
-            chances = graphs.solved(rows[0])[1]
-            played = replace(graph, outcome=np.arange(len(chances)), odds=chances[:, None], cut=None)
-            played.cut = None if graph.cut is None else graph.cut[graph.outcome]
-            yield rows, Family(played, 0 * rows, starts[rows])
+    """The cells that are worth taking together. At best play, each way of playing is a column of odds."""
+    graph, starts = graphs.graph, _starts(graphs)
+    if graphs.size < FEWEST:
+        return
+    if graph.mover is None:
+        yield np.arange(graphs.size), Family(graph, graphs.space.column, starts)
+        return
+    manners, step = list(_playing_alike(graphs)), max(MAX_AT_ONCE // len(graph.target), 1)
+    cut = None if graph.cut is None else graph.cut[graph.outcome]
+    for some in (manners[first : first + step] for first in range(0, len(manners), step)):
+        if len(rows := np.concatenate(some)) >= FEWEST:
+            odds = np.column_stack([graphs.solved(alike[0])[1] for alike in some])
+            played = replace(graph, outcome=np.arange(len(odds)), odds=odds, cut=cut)
+            yield rows, Family(played, np.arange(len(some)).repeat(list(map(len, some))), starts[rows])
 
 
 def _for_family(family: Family, parts: list[Part], statistic: Statistic) -> Array:
     measure, is_cut = parts[0].measure, family.graph.is_cut
     if statistic.summary == "quantile":
-        return swept(family, parts, statistic)
+        return swept(*as_one_tally(family, parts), statistic)
     if statistic.summary == "mean" and measure.kind == "chance":
         found = swept(family, parts, statistic)
         return np.where(is_cut & np.isin(found, (0, 1)), np.nan, found)
