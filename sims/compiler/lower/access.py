@@ -179,7 +179,7 @@ def item(cx: Context, value: Value, key: Value) -> Value:
         index = sequences.checked_index(cx, ((None, value.size),), key)
         return add(value.start, multiply(index, value.step))
     runs = sequences.present(runs_of(cx, value))
-    return sequences.item_at(runs, sequences.checked_index(cx, runs, key))
+    return sequences.item_in(cx, runs, sequences.checked_index(cx, runs, key))
 
 
 def _looked_up(cx: Context, ref: Ref, key: Value) -> Value:

@@ -218,7 +218,8 @@ def _thrown(cx: Context, dice: Handful, values: dict[str, Any]) -> Value:
 
     runs: list[tuple[Value, Number]] = []
     for count, die in dice.members:
-        left, most = number(count), cx.facts(number(count))[1]
+        most = cx.facts(left := number(count))[1]
+        left = left if most > 0 else 0
         shown, chances = die.values.tolist()[::-1], die.chances[::-1]
         if len(shown) > MAX_FACES:
             cx.mistake(f"The dice of a pool have at most {MAX_FACES:,} different faces.")

@@ -92,6 +92,7 @@ class Context:
         self.held: list[Value] = []  # the lists that the `for` loops around this place are going through
         self.described: dict[str, dict[str, Any]] = {}  # what `metric(…)` says of each metric
         self.counts: dict[Node, Callable[[], None]] = {}  # for a count of dice, refuses its use as a yes or no
+        self.ranked: dict[Node, tuple[list[Any], list[Number]]] = {}  # see `ranks`
         self.policies: Mapping[str, Any] = {}
         self.policy_names: set[str] = set()  # all that the policies mention, in small letters
         self.choosers: dict[str, set[bool]] = {}  # for each choice, whether the opponent makes it, wherever it is made

@@ -79,7 +79,7 @@ def entries(cx: Context, contents: dict[Any, Value]) -> Runs:
     """Each (key, value), in the order in which the keys were added, unless the rules make no use of that."""
     held = {key: value for key, value in fields(contents).items() if value is not UNSET}
     runs = tuple(((key, when_set(value)), is_set(value)) for key, value in held.items())
-    if len(held) == len(contents) or ignores_order(cx.node, cx.function):
+    if len(held) == len(contents) or ignores_order(cx):
         return runs
     ranks = [_rank(contents.get(Arrival(key), UNSET), at - len(held)) for at, key in enumerate(held)]
     order = sorted(range(len(runs)), key=lambda at: bounds_of(ranks[at]))

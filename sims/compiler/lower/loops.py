@@ -7,7 +7,7 @@ from typing import Any
 
 from sims.compiler.lower import sequences
 from sims.compiler.lower.context import Branch, Context, DeadEnd
-from sims.compiler.lower.names import effects_of, read_in
+from sims.compiler.lower.names import Effects, changed_lists, effects_of, read_in
 from sims.compiler.lower.shapes import Shape
 from sims.compiler.lower.values import NOTHING, OneOf, Ref, Runs, Span, Value
 from sims.engine.model.arithmetic.algebra import above, add, all_of, at_least, equal, multiply, negated, subtract
@@ -15,6 +15,7 @@ from sims.engine.model.arithmetic.nodes import Node, Number, Var, by_age, same
 from sims.engine.model.arithmetic.rewriting import assuming
 from sims.engine.model.program import Carried, Loop
 
+_HOLDING = Ref, OneOf, tuple
 MAX_SILENT = 10_000  # rounds of a loop in which nothing is left to chance
 MAX_WIDENINGS = 40
 MAX_NESTED = 8
@@ -166,13 +167,17 @@ class Rounds:
         for name in self.sets - self.live:
             entry.variables.pop(name, None)
         others = [value for name, value in entry.variables.items() if name in self.live and name not in self.sets]
-        shape = Shape(cx, names, [*others, *cx.held, *(value for frame in cx.callers for value in frame.values())])
+        others += [*cx.held, *(value for frame in cx.callers for value in frame.values())]
+        has_lists = any(isinstance(value, _HOLDING) for value in entry.variables.values())
+        effects = effects_of(self.node, cx.module) if has_lists else Effects()
+        shape = Shape(cx, names, others, effects.grows)
         shape.fit(entry)
+        if has_lists:
+            shape.loosen_lists(*changed_lists(self.node))
+            shape.loosen_fields(effects.fields, read_in(self.node))
         for name in self.likely:
             if name in shape.variables:
                 shape.loosen(name)
-        if any(isinstance(value, Ref | OneOf | tuple) for value in entry.variables.values()):
-            shape.loosen_fields(effects_of(self.node, cx.module).fields, read_in(self.node))
         holds: list[Number] = []
 
         def one_round() -> tuple[Any, dict[Any, Number]]:

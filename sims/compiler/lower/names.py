@@ -36,7 +36,8 @@ class _Text:
         self.read, self.stored = frozenset(read), frozenset(stored)
 
 
-_MARKED = {ast.Attribute, ast.Subscript, ast.AugAssign, ast.While, ast.Call}
+_MARKED = {ast.Attribute, ast.Subscript, ast.AugAssign, ast.While, ast.Call, ast.Assign}
+_LENGTHENING, _LISTED = ("append", "extend", "insert"), (ast.List, ast.Tuple)
 _text = lru_cache(8192)(_Text)
 
 
@@ -102,6 +103,7 @@ class Effects:
     changes: bool = False  # a list, a deck, a dict or a record
     stores: bool = False  # a field or an item
     loops: bool = False  # with `while`
+    grows: bool = False  # a list or a deck
     fields: set[str] = field(default_factory=set)  # that it sets
 
 
@@ -119,6 +121,7 @@ def effects_of(node: ast.AST, module: Module) -> Effects:
         any(one.changes for one in each),
         any(one.stores for one in each),
         any(one.loops for one in each),
+        any(one.grows for one in each),
         set().union(*(one.fields for one in each)),
     )
 
@@ -145,6 +148,7 @@ def _own_effects(node: ast.AST, module: Module) -> Effects:
                 of_game = isinstance(owner, ast.Name) and isinstance(module.names.get(owner.id), Module)
                 found.plays |= name == "draw" or of_game
                 found.changes |= name in CHANGING_METHODS
+                found.grows |= name in ("add", "append", "extend")
     return found
 
 
@@ -153,6 +157,32 @@ def _is_unknown(called: ast.expr, module: Module) -> bool:
     if isinstance(called, ast.Name):
         return isinstance(module.names.get(called.id), Formula) or not (called.id in module.names or called.id in WORDS)
     return not isinstance(called, ast.Attribute)
+
+
+def assignments(line: ast.AST | None) -> list[tuple[ast.expr, ast.expr]]:
+    """Each target of a line such as `hp = 10` or `pile, discards = deck(cards), []`, with its value."""
+    match line:
+        case ast.Assign(targets=[ast.Tuple(elts=targets)], value=ast.Tuple(elts=values)):
+            plain = len(targets) == len(values) and ast.Starred not in map(type, (*targets, *values))
+            return list(zip(targets, values, strict=True)) if plain else []
+        case ast.Assign(targets=[target], value=value) | ast.AnnAssign(target=target, value=ast.expr() as value):
+            return [(target, value)]
+    return []
+
+
+def changed_lists(loop: ast.AST) -> tuple[set[str], set[str]]:
+    """The names of the lists and decks that a loop itself takes items from, and of those whose items it sets."""
+    shrinking, stored = set(), set()
+    for part in _text(loop).marked:
+        match part:
+            case ast.Attribute(attr="draw" | "remove", value=ast.Name(id=name)):
+                shrinking.add(name)
+            case ast.Subscript(ctx=ast.Store(), value=ast.Name(id=name)) if type(part.slice) is not ast.Constant:
+                stored.add(name)
+            case ast.Assign(value=ast.ListComp(elt=ast.Name(), generators=[source]), targets=[ast.Name(id=name)]):
+                if source.ifs and getattr(source.iter, "id", None) == name:
+                    shrinking.add(name)
+    return shrinking, stored
 
 
 def may_play(node: ast.AST, module: Module) -> bool:
@@ -187,14 +217,16 @@ def plays_without_dice(node: ast.expr, module: Module) -> bool:
 
 
 @lru_cache(1024)
-def builds_or_indexes(loop: ast.For) -> bool:
-    """Whether a loop makes a list longer, or picks items by its own variable. Such a loop is best written out."""
-    own = set_in(loop.target)
-    for part in (part for statement in loop.body for part in _text(statement).marked):
-        if isinstance(part, ast.Attribute) and part.attr in ("append", "extend", "insert"):
-            return True
-        if isinstance(part, ast.AugAssign) and isinstance(part.value, ast.List | ast.Tuple):
-            return True
-        if isinstance(part, ast.Subscript) and own & read_in(part.slice):
-            return True
-    return False
+def lengthened_in(loop: ast.For) -> list[tuple[ast.expr, bool]]:
+    """The lists that a loop makes longer, each with whether the loop also starts it afresh."""
+    parts = [part for statement in loop.body for part in _text(statement).marked]
+    lists = [part.value for part in parts if isinstance(part, ast.Attribute) and part.attr in _LENGTHENING]
+    lists += [part.target for part in parts if isinstance(part, ast.AugAssign) and isinstance(part.value, _LISTED)]
+    afresh = {ast.unparse(target) for part in parts for target, _ in assignments(part)} if lists else ()
+    return [(one, ast.unparse(one) in afresh) for one in lists]
+
+
+@lru_cache(1024)
+def indexes_by_its_variable(loop: ast.For) -> bool:
+    own, parts = set_in(loop.target), (part for statement in loop.body for part in _text(statement).marked)
+    return any(isinstance(part, ast.Subscript) and own & read_in(part.slice) for part in parts)

@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any
 
 from sims.compiler.bindings import Formula, Function, Table
-from sims.compiler.lower import access, calls, expressions
+from sims.compiler.lower import access, calls, expressions, ranks
 from sims.compiler.lower.aims import Typed, objective_of
 from sims.compiler.lower.choices import measured
 from sims.compiler.lower.context import Branch, Context, NeedsValues, plain_message
@@ -18,7 +18,7 @@ from sims.engine.model.arithmetic.algebra import lookup
 from sims.engine.model.arithmetic.effort import TooLong
 from sims.engine.model.arithmetic.nodes import Interval, Node, Number, Var
 from sims.engine.model.expressions.syntax import nodes_in
-from sims.engine.model.program import OPPONENTS, Block, Choose, Named, walk
+from sims.engine.model.program import OPPONENTS, Block, Choose, Named, rewritten, walk
 from sims.engine.model.ranges import Analysis, hull
 from sims.errors import OddsmithError
 
@@ -112,6 +112,11 @@ def _lower(cx: Context, request: Request) -> Lowered:
 
     played = cx.follow(Branch(cx.state, cx.facts), play)
     lowered.assumed, lowered.body, lowered.described = cx.assumed, tuple(played.statements), cx.described
+    if cx.ranked:
+        rewrite = ranks.as_sums(cx)
+        lowered.body = rewritten(lowered.body, rewrite)
+        lowered.metrics = {name: Named(rewrite(one.value), one.words) for name, one in lowered.metrics.items()}
+        lowered.objective = None if lowered.objective is None else rewrite(lowered.objective)
     if played.dead and played.dead.check.bad is not False:
         error = plain_message(played.dead.check, cx.peek)
         if played.dead.check.kind != "refusal":

@@ -5,7 +5,7 @@ from itertools import accumulate, pairwise
 from typing import Any
 
 from sims.compiler.bindings import Table
-from sims.compiler.lower import dicts
+from sims.compiler.lower import dicts, ranks
 from sims.compiler.lower.context import Context
 from sims.compiler.lower.text import as_words
 from sims.compiler.lower.values import (
@@ -147,6 +147,13 @@ def item_at(runs: Runs, index: Number) -> Value:
     return gather(run_at(runs, index), [item for item, _ in runs])
 
 
+def item_in(cx: Context, runs: Runs, index: Number) -> Value:
+    """`item_at`, for an item that the rules may go on to compare with another."""
+    if isinstance(index, Node) or not ranks.is_long_and_sorted(runs):
+        return item_at(runs, index)
+    return ranks.ranked(cx, items_of(runs), [at_least(index, end) for end in _ends(runs)[:-1]])
+
+
 def checked_index(cx: Context, runs: Runs, index: Value) -> Any:
     """From the front, as Python counts one below 0 from the back."""
     index, size = whole(cx, index, "An index"), size_of(runs)
@@ -199,7 +206,7 @@ def one_by_one(cx: Context, runs: Runs) -> Runs:
     most = cx.limits(size, "The length of this list", MAX_CHANGING)[1] if runs else 0
     cx.check_size(most)
     cx.spend(most * len(runs))
-    return tuple((item_at(runs, place), cx.facts.decided(above(size, place))) for place in range(most))
+    return tuple((item_in(cx, runs, place), cx.facts.decided(above(size, place))) for place in range(most))
 
 
 def singly(cx: Context, runs: Runs) -> Runs:
@@ -222,7 +229,7 @@ def exactly(cx: Context, value: Value, count: int | None = None) -> list[Value]:
         return items_of(runs)
     cx.check_size(count := size if count is None else count)
     cx.spend(count * len(runs))
-    return [item_at(present(runs), at) for at in range(count)]
+    return [item_in(cx, present(runs), at) for at in range(count)]
 
 
 def as_tuple(cx: Context, items: Value) -> Value:

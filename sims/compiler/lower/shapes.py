@@ -29,6 +29,7 @@ from sims.compiler.lower.values import (
     aligned,
     cases,
     clock,
+    is_plain,
     is_static,
     one_of,
     packed,
@@ -37,6 +38,7 @@ from sims.compiler.lower.values import (
 )
 from sims.engine.model.arithmetic.algebra import (
     above,
+    add,
     all_of,
     at_least,
     lookup,
@@ -89,9 +91,13 @@ class _Home(NamedTuple):
 
 
 class Shape:
-    """`names` are the variables that the loop sets and that are read later; `others` is all else in reach."""
+    """`names` are the variables that the loop sets and that are read later; `others` is all else in reach.
 
-    def __init__(self, cx: Context, names: list[str], others: Iterable[Value]) -> None:
+    `grows` says whether the loop adds to any list or deck.
+    """
+
+    def __init__(self, cx: Context, names: list[str], others: Iterable[Value], grows: bool) -> None:
+        self._grows = grows
         self.cx, self.entry, self.began = cx, cx.state, next(clock)
         self.variables: dict[str, Value] = dict.fromkeys(names, NOTHING)
         self.heap: dict[Ref, Any] = {}
@@ -131,6 +137,21 @@ class Shape:
                     self.heap[ref] = contents | {
                         key: self._new(f"{place}.{key}", kind_of(contents[key])) for key in changing
                     }
+
+    def loosen_lists(self, shrinking: Iterable[str], stored: Iterable[str]) -> None:
+        """The same for the counts in the lists and decks with the first names, and for the numbers in the others."""
+        later = self.entry.copy()
+        for name in sorted({*shrinking, *stored}):
+            ref = self.entry.variables.get(name)
+            if not isinstance(ref, Ref) or ref.frozen or (name in self.variables and ref not in self._movable):
+                continue
+            contents = later.contents(ref)
+            if name in stored and ref.kind == "list" and is_plain(contents):
+                later.heap[ref] = tuple((_any_like(item), 1) for item, _ in contents)
+            elif name in shrinking and not ref.has_fields and all(is_static(item) for item, _ in contents):
+                later.heap[ref] = tuple((item, Var(name, "i", (0, bounds_of(times)[1]))) for item, times in contents)
+        if later.heap != self.entry.heap:
+            self.fit(later)
 
     def fit(self, state: State) -> dict[Var, Number]:
         """What each variable is in this state. If it does not fit, the shape is widened and `changed` is set."""
@@ -281,12 +302,14 @@ class Shape:
             same_item = isinstance(value, int | str) and _same_static(item, value)
             name = f"{place}.count({value!r})" if same_item else f"{place}[{at}]"
             item = self._fit(item, value, there, f"{place}[{at}]") if there is not False or item is NOTHING else item
-            fitted.append((item, self._count(times, count, when, name)))
+            fitted.append((item, self._count(times, count, when, name, self._grows and not may_pack)))
         return tuple(fitted)
 
-    def _count(self, shape: Any, count: Number, when: Number, place: str) -> Any:
-        """A count that is never above 1 is carried as a yes or no."""
+    def _count(self, shape: Any, count: Number, when: Number, place: str, grows: bool) -> Any:
+        """A count that is never above 1 is carried as a yes or no. One that `grows` in a round will grow again."""
         small = shape is NOTHING or (shape.kind == "b" if isinstance(shape, Node) else shape <= 1)
+        if grows and isinstance(count, Node) and self._state is not self.entry and not isinstance(shape, Node):
+            small, count = False, add(count, 0)
         if small and (count.high <= 1 if isinstance(count, Node) else count <= 1):
             shape, count = shape if shape is NOTHING or isinstance(shape, Node) else bool(shape), above(count, 0)
         return self._number(shape, count, when, place, (0, UNBOUNDED[1]))
@@ -321,6 +344,10 @@ class Shape:
         size = self._number(size, length, when, f"len({place})", (0, UNBOUNDED[1]))
         self._packed[place] = size, items
         return packed(items, size)
+
+
+def _any_like(value: Value) -> Value:
+    return Var("", kind_of(value)) if isinstance(value, NUMBER) else value
 
 
 def _at_most(facts: Ranges, length: Number) -> Any:

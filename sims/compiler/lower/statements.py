@@ -12,7 +12,9 @@ from sims.compiler.lower.expressions import condition, evaluate, needed
 from sims.compiler.lower.loops import Rounds
 from sims.compiler.lower.methods import extend
 from sims.compiler.lower.names import (
-    builds_or_indexes,
+    assignments,
+    indexes_by_its_variable,
+    lengthened_in,
     live_at_loops,
     may_act,
     may_change,
@@ -25,7 +27,7 @@ from sims.compiler.lower.narration import is_news, tell, told_when
 from sims.compiler.lower.operators import arithmetic
 from sims.compiler.lower.order import is_unordered
 from sims.compiler.lower.shapes import reachable
-from sims.compiler.lower.subsets import sifted
+from sims.compiler.lower.subsets import Subsets, sifted
 from sims.compiler.lower.values import NOTHING, NUMBER, OneOf, Ref, Value, clock, ref_kind
 from sims.engine.model.arithmetic.algebra import truth
 from sims.engine.model.arithmetic.nodes import Node
@@ -92,12 +94,11 @@ def _assign(cx: Context, node: ast.Assign | ast.AnnAssign) -> None:
     cx.naming = naming
     if isinstance(node.value, ast.Lambda):
         slips.check_lambda(cx, node.value)
-    if (
-        ref_kind(value) == "list"
-        and isinstance(name := targets[0], ast.Name)
-        and name.id.casefold() not in cx.policy_names
-    ):
-        value.unordered |= is_unordered(name.id, cx.function)
+    if not isinstance(value, NUMBER):
+        places = [target for target, _ in assignments(node)]
+        for target, one in zip(places, value if len(places) > 1 else [value], strict=False):
+            if ref_kind(one) == "list":
+                one.unordered |= is_unordered(cx, target)
     when = told_when(cx, node.value, cx.events > events, cx.narrate and is_news(cx, targets[0], value))
     for target in targets:
         assign(cx, target, value)
@@ -206,24 +207,40 @@ def _for(cx: Context, node: ast.For) -> None:
             tell(cx, node, f"for {ast.unparse(node.target).strip('()')} = {{}}", item)
         block(cx, node.body)
 
-    rounds.for_loop(_worth_a_round(cx, node, items, rounds), each, min(read, default=None), builds_or_indexes(node))
+    rounds.for_loop(
+        _worth_a_round(cx, node, items, rounds), each, min(read, default=None), _builds_or_indexes(cx, node, rounds)
+    )
     rounds.finish(partial(block, cx, node.orelse) if node.orelse else None)
+
+
+def _builds_or_indexes(cx: Context, node: ast.For, rounds: Rounds) -> bool:
+    """Whether a loop makes a list longer, or picks items by its own variable. Such a loop is best written out.
+
+    A list that the loop also starts afresh does not count if it lasts only a round, or can be kept as counts.
+    """
+    for made, afresh in lengthened_in(node):
+        passing = isinstance(made, ast.Name) and made.id not in rounds.live
+        if not (afresh and (passing or is_unordered(cx, made))):
+            return True
+    return indexes_by_its_variable(node)
 
 
 def _worth_a_round(cx: Context, node: ast.For, items: Value, rounds: Rounds) -> Value:
     """A loop through `subsets(…)` whose body is one `if` need not come to the parts that cannot pass its test."""
-    match node:
-        case ast.For(iter=ast.Call(func=ast.Name(id="subsets")), body=[ast.If(test=test, orelse=[])]) if (
-            "subsets" not in cx.module.names
-        ):
-            own = set_in(node.target)
-            others = read_in(test) - own
-            # The test must mean the same in every round, and nothing later may read the last part.
-            steady = others.isdisjoint(rounds.sets) and not reachable(cx.state, map(cx.state.variables.get, others))
-            if steady and own.isdisjoint(rounds.live) and not may_act(test, cx.module):
-                rows = sifted(cx, items, node.target, partial(condition, cx, test))
-                return items if rows is None else Ref("list", items.runs(dict.fromkeys(rows, True)))
-    return items
+    first, *more = node.body
+    if not isinstance(items, Subsets) or more or not isinstance(first, ast.If) or first.orelse:
+        return items
+    own = set_in(node.target)
+    others = read_in(first.test) - own
+    # The test must mean the same in every round, no other name may hold the parts, and nothing may read the last.
+    steady = others.isdisjoint(rounds.sets) and not reachable(cx.state, map(cx.state.variables.get, others))
+    unshared = isinstance(node.iter, ast.Call) and getattr(node.iter.func, "id", "") == "subsets"
+    if not (steady and unshared and "subsets" not in cx.module.names and own.isdisjoint(rounds.live)):
+        return items
+    if may_act(first.test, cx.module):
+        return items
+    rows = sifted(cx, items, node.target, partial(condition, cx, first.test))
+    return items if rows is None else Ref("list", items.runs(dict.fromkeys(rows, True)))
 
 
 _RULES: dict[type, Any] = {

@@ -10,6 +10,7 @@ from sims.compiler.lower import access, chance, choices, dicts, ordering, sequen
 from sims.compiler.lower.context import Context, DeadEnd
 from sims.compiler.lower.methods import as_view
 from sims.compiler.lower.operators import arithmetic, as_number, truth
+from sims.compiler.lower.order import is_unordered
 from sims.compiler.lower.sequences import fields_of, runs_of, size_of, whole
 from sims.compiler.lower.subsets import subsets
 from sims.compiler.lower.text import as_words, is_text, shown, text_of
@@ -124,6 +125,9 @@ def _record(cx: Context, start: Value = None, /, **fields: Value) -> Value:
             cx.mistake(f"A record is made from a row or from named values, as in record(hp=9), not {called(one)}.")
         return {} if one is None else dicts.fields(cx.state.contents(one))
 
+    for name, value in fields.items():
+        if ref_kind(value) == "list" and any(one.arg == name for one in getattr(cx.node, "keywords", ())):
+            value.unordered |= is_unordered(cx, name)
     if not isinstance(start, OneOf):
         return Ref("record", copied(start) | fields)
     usable = [isinstance(one, Row | Ref) for one in start.options]

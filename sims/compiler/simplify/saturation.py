@@ -7,9 +7,9 @@ proved: with the variable anywhere at or past its limit, nothing that the progra
 from math import inf, isinf
 from typing import Any
 
-from sims.compiler.simplify.editing import Program, carrying, edited, read_in
+from sims.compiler.simplify.editing import Program, carrying, edited, read_in, variables_in
 from sims.engine.model.arithmetic.algebra import maximum, minimum, terms_of
-from sims.engine.model.arithmetic.nodes import Node, Var, bounds_of, in_order, variables_of
+from sims.engine.model.arithmetic.nodes import Node, Var, bounds_of, in_order, interval, variables_of
 from sims.engine.model.arithmetic.rewriting import Substitution
 from sims.engine.model.program import Carried, Check, Loop, Statement, reads
 
@@ -74,6 +74,10 @@ def _beyond(variable: Var, side: int, value: int) -> Var:
 
 def _stays(carried: Carried, side: int, value: int) -> bool:
     """A quick test of its own next value, which most guesses fail."""
+    terms, step = terms_of(carried.next)
+    if terms.pop(carried.variable, 0) == 1 and carried.variable not in variables_in(terms):
+        least, most = interval("sum", (tuple(terms.values()), step), "i", list(map(bounds_of, terms)))
+        return bool(least >= 0 if side > 0 else most <= 0)  # it is only added to, so it must never be moved back
     past = _beyond(carried.variable, side, value)
     following = (minimum if side > 0 else maximum)(Substitution({carried.variable: past})(carried.next), value)
     return past not in variables_of(following)

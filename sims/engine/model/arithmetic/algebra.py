@@ -92,7 +92,8 @@ def from_terms(terms: Terms, constant: Any = 0) -> Any:
         return make("sum", tuple(nodes), "f", (tuple(factors), constant))
     scale = gcd(*factors) if factors[0] > 0 else -gcd(*factors)
     factors = factors if scale == 1 else [factor // scale for factor in factors]
-    return _scaled(scale, make("sum", tuple(nodes), "i", (tuple(factors), 0)), constant, "i")
+    base = make("sum", tuple(nodes), "i", (tuple(factors), 0))
+    return _scaled(scale, base, constant, "i") if isinstance(base, Node) else scale * base + constant
 
 
 def _scaled(scale: Any, base: Node, constant: Any, kind: Kind) -> Any:

@@ -1,0 +1,127 @@
+"""Lists whose order nothing reads are kept as counts, and dice of a sorted pool are compared face by face."""
+
+from collections import Counter
+from itertools import combinations_with_replacement
+from math import factorial, perm, prod
+
+import pytest
+
+from sims import solve
+from sims.compiler.game import game_from_text
+
+
+def game(text):
+    return game_from_text("game.py", text).procedure("play")()
+
+
+PILE = """
+{helper}
+@procedure
+def play(draws={draws}):
+    pile = deck([0, 0, 0, 1, 1, 2, 2, 3, 9])
+    {start}
+    total = 0
+    for _ in range(draws):
+        card = pile.draw()
+        total += card
+        {discard}
+        if card == 9:
+            {shuffle}
+    return dict(total=total)
+"""
+PLAIN = {"helper": "", "start": "used = []", "discard": "used.append(card)", "shuffle": "pile.add(used); used = []"}
+DISCARDS = [
+    {},
+    {"shuffle": "pile, used = deck(list(pile) + used), []"},
+    {"discard": "used = used + [card]", "start": "used = list()"},
+    {"discard": "hand = [card]; used += hand"},
+    {"shuffle": "for old in used:\n                pile.add(old)\n            used = []"},
+    {"shuffle": "while used:\n                pile.add(used.pop())\n            used = []"},
+    {"helper": "def back(cards, to):\n    to.add(cards)", "shuffle": "back(used, pile); used = []"},
+    {
+        "start": "me = record(used=[])",
+        "discard": "me.used.append(card)",
+        "shuffle": "pile.add(me.used); me.used = []",
+    },
+]
+
+
+@pytest.mark.parametrize("written", DISCARDS)
+def test_discards_in_a_list_are_solved_as_those_in_a_deck_are(written):
+    deck = {"start": "used = deck([])", "discard": "used.add(card)", "shuffle": "pile.add(used); used = deck([])"}
+    expected = solve(game(PILE.format(**PLAIN | deck, draws=25)))["total"].sd
+    assert solve(game(PILE.format(**PLAIN | written, draws=25)))["total"].sd == pytest.approx(expected, rel=1e-12)
+
+
+ORDERED = """
+{helper}
+@procedure
+def play():
+    seen, other, me = [], [], record(other=[])
+    while len(seen) < 3:
+        seen.append(roll("d3"))
+    {rest}
+"""
+
+
+@pytest.mark.parametrize(
+    ("helper", "rest"),
+    [
+        ("", "other.extend(seen); return dict(first=other[0])"),
+        ("", "other += seen; return dict(first=other[0])"),
+        ("", "other, me = list(seen), 0; return dict(first=other[0])"),
+        ("", "me.other.extend(seen); return dict(first=me.other[0])"),
+        ("", "me.kept = other; me.kept.extend(seen); return dict(first=other[0])"),
+        ("", "me = record(kept=other); me.kept.extend(seen); return dict(first=other[0])"),
+        ("", "me = record(dict(kept=other)); me.kept.extend(seen); return dict(first=other[0])"),
+        ("", "me = record({'kept': other}); me.kept.extend(seen); return dict(first=other[0])"),
+        ("def put(cards, to):\n    to.extend(cards)", "put(seen, other); return dict(first=other[0])"),
+        ("def first(me):\n    return me.other[0]", "me.other = seen + []; return dict(first=first(me))"),
+        ("", "for die in seen:\n        other.append(die)\n    return dict(first=other[0])"),
+        (
+            "",
+            "pile = deck([])\n    for die in seen:\n        if not pile:\n            pile.add(die)\n"
+            "    return dict(first=pile.draw())",
+        ),
+        ("", "pile = deck([]); pile.add(seen.pop()); return dict(first=pile.draw())"),
+    ],
+)
+def test_a_list_keeps_its_order_if_that_is_read_further_on(helper, rest):
+    assert solve(game(ORDERED.format(helper=helper, rest=rest)))["first"].mean == pytest.approx(2)
+
+
+def test_a_policy_can_read_the_order_of_a_list_that_others_flow_into():
+    rest = "other.extend(seen); guess = choose([1, 2, 3]); return dict(guess=guess, size=len(other))"
+    played = game(ORDERED.format(helper="", rest=rest)).following("guess = other[0]")
+    assert solve(played)["guess"].mean == pytest.approx(2)
+
+
+def test_a_shared_birthday_is_found_among_neighbours():
+    text = """
+@procedure
+def play():
+    days = pool("10d30")
+    return dict(shared=any(days[i] == days[i + 1] for i in range(9)))
+"""
+    assert solve(game(text))["shared"].mean == pytest.approx(1 - perm(30, 10) / 30**10, rel=1e-12)
+
+
+@pytest.mark.parametrize(
+    "reading",
+    [
+        "any(a - b == 1 for a, b in zip(dice, dice[1:]))",
+        "all(dice[i] > dice[i + 1] + 1 for i in range(3))",
+        "sum(dice[i] == dice[i + 1] for i in range(3)) + dice[0] + dice[2]",
+        "any(dice[i + 1] == dice[i] == dice[i + 2] for i in range(2))",
+        "abs(sorted(dice)[0] - sorted(dice)[2]) <= 1",
+        "dice[0] == sorted(dice)[1] or dice[3] >= dice[1]",
+        "dice[0] == 2 * dice[-1]",
+    ],
+)
+def test_places_of_a_pool_compare_as_in_each_throw(reading):
+    expected = 0
+    for throw in combinations_with_replacement(range(10, 0, -1), 4):
+        ways = factorial(4) // prod(map(factorial, Counter(throw).values()))
+        expected += ways * eval(reading, {"dice": list(throw)}) / 10**4
+    text = f'@procedure\ndef play():\n    dice = pool("4d10")\n    return dict(read={reading})'
+    assert solve(game(text))["read"].mean == pytest.approx(expected, rel=1e-12)
