@@ -11,7 +11,7 @@ from sims.dice.hand import Hand
 from sims.dice.limits import MAX_OUTCOMES as MAX_OUTCOMES
 from sims.dice.support import Support
 from sims.errors import TooLarge
-from sims.rows import Array, Columns, group, merge, spread, stack, take
+from sims.rows import Array, Columns, group, merge, spread, take
 
 VALUE = "value"
 
@@ -57,10 +57,6 @@ class Draw:
             self._support = Support.of(self.values)
         return self._support
 
-    @property
-    def _marks(self) -> Array:
-        return np.zeros(len(self), bool) if self.cut is None else self.cut
-
     def map(self, read: Callable[[Any], Any]) -> "Draw":
         """Read each outcome as a number, or as a dict of fields. Outcomes that read the same become one."""
 
@@ -72,18 +68,6 @@ class Draw:
             return {name: column.item() for name, column in apply(thrown, 1).items()}
 
         return merged(apply(self.outcomes, len(self)), self.chances, throw, self.cut)
-
-    def then(self, follow: Callable[[Any], "Draw"]) -> "Draw":
-        """The draw that `follow` picks once this one is known."""
-        later = [
-            follow(view({name: column[i].item() for name, column in self.outcomes.items()})) for i in range(len(self))
-        ]
-        chances = np.concatenate([chance * draw.chances for chance, draw in zip(self.chances, later, strict=True)])
-        outcomes = stack([draw.outcomes for draw in later])
-        cut = None
-        if any(draw.cut is not None for draw in (self, *later)):
-            cut = np.concatenate([mark | draw._marks for mark, draw in zip(self._marks, later, strict=True)])
-        return merged(outcomes, chances, lambda hand: follow(view(self.throw(hand))).throw(hand), cut)
 
 
 def merged(outcomes: Columns, chances: Array, throw: Callable[[Hand], Outcome], cut: Array | None) -> Draw:

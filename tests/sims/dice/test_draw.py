@@ -23,7 +23,6 @@ def rows(draw):
         (die(6).map(lambda face: {"hit": face > 4, "cost": 1}), [6]),
         (joint(a=die(2), b=die(3), c=die(4)), [2, 3, 4]),
         (joint(pair=joint(a=die(3), b=die(4)), c=die(2)).map(lambda r: r.pair.a * r.c - r.pair.b), [3, 4, 2]),
-        (die(4).then(lambda first: die(6).map(lambda face: face + first) if first > 2 else certain(4)), [4, 6]),
     ],
 )
 def test_the_table_lists_every_throw(draw, sizes):

@@ -60,7 +60,6 @@ def test_the_marks_are_carried():
     assert exploding.values[exploding.cut].tolist() == [exploding.values.max()]
     assert exploding.map(lambda value: value > 6).cut.tolist() == [False, True]
     assert joint(a=die(2), b=exploding).cut.sum() == 2
-    assert die(2).then(lambda face: exploding if face == 2 else die(4)).cut.sum() == 1
     assert total(2, exploding).support.greatest == math.inf
     assert total(10_000, die(2)).cut[[0, -1]].all()
     assert parse("3d6").pool(highest=[1]).cut is None
