@@ -86,23 +86,43 @@ def iterate(game: Game, found: Found, secrets: Secrets, states: Array, sweeps: i
     Gives SETTLED, UNSETTLED, or the secret choice that needs HiGHS.
     """
     mover, values, stakes = game[4], found[0], found[1]
+    plain, last = not len(stakes) and not len(secrets[0]), most == 1
     for turn in range(most):
         change, scale, settled = 0.0, 0.0, True
-        for state in states:
-            if mover[state] == TOGETHER and not _mix(game, found, secrets, state):
-                return state + 0
-            old, old_stake = values[state], stakes[state] if len(stakes) else 0.0
-            update(game, found, state)
-            step, stake = abs(values[state] - old), stakes[state] if len(stakes) else abs(values[state])
-            change, scale = change + step, scale + stake
-            settled &= step <= STILL * stake
-            if len(stakes):
-                settled &= stake <= 1.001 * old_stake
-        if settled:
-            return SETTLED
-        if turn + 1 >= sweeps and change > 1e-4 * scale:
-            break
+        if picking := last or turn == 0 or not plain:
+            for state in states:
+                if mover[state] == TOGETHER and not _mix(game, found, secrets, state):
+                    return state + 0
+                old, old_stake = values[state], stakes[state] if len(stakes) else 0.0
+                update(game, found, state)
+                step, stake = abs(values[state] - old), stakes[state] if len(stakes) else abs(values[state])
+                change, scale = change + step, scale + stake
+                settled &= step <= STILL * stake and (not len(stakes) or stake <= 1.001 * old_stake)
+        else:
+            change, scale, settled = _sweep_values(game, values, states)
+        if (settled and picking) or last:
+            return SETTLED if settled else UNSETTLED
+        last = settled or turn + 2 == most or (turn + 2 >= sweeps and change > 1e-4 * scale)
     return UNSETTLED
+
+
+def _sweep_values(game: Game, values: Array, states: Array) -> tuple[float, float, bool]:
+    """Twice as quick as a sweep that picks. Gives the sum of the changes, that of the values, and if all settled."""
+    first, target, outcome, odds, mover, reward = game
+    change, scale, excess = 0.0, 0.0, 0.0
+    for state in states:
+        if mover[state] == CHANCE:
+            value = 0.0
+            for edge in range(first[state], first[state + 1]):
+                value += odds[outcome[edge]] * (values[target[edge]] + (reward[edge] if len(reward) else 0.0))
+        else:
+            sign, value = 1.0 if mover[state] == PLAYER else -1.0, -np.inf
+            for edge in range(first[state], first[state + 1]):
+                value = max(value, sign * (values[target[edge]] + (reward[edge] if len(reward) else 0.0)))
+            value *= sign
+        step, values[state] = abs(value - values[state]), value
+        change, scale, excess = change + step, scale + abs(value), max(excess, step - STILL * abs(value))
+    return change, scale, excess <= 0
 
 
 def start_below(game: Game, values: Array, states: Array) -> None:

@@ -166,7 +166,7 @@ def _induct(
                     continue
                 if verdict == FAILED:
                     start_below(game, values, states)
-            most = 1 if kind == PLAIN else _PROOF_SWEEPS if proved else sweeps
+            most = 1 if kind == PLAIN else max(_PROOF_SWEEPS, sweeps) if proved else sweeps
             ending = iterate(game, found, secrets, states, sweeps, most)
             if ending >= 0:
                 return component, ending, proved and kind == PLAIN

@@ -112,9 +112,9 @@ class DecisionProcess:
         return self._proper(self._play(options.taking(guess.chances, picks)))
 
     def _proper(self, play: Play) -> Play:
-        if play.equations.trap is not None or self.doomed.any():
+        if play.components.trap is not None or self.doomed.any():
             play = self._made_proper(play)
-        return self._idling_where_better(play) if play.equations.trap is not None or self.may_stall else play
+        return self._idling_where_better(play) if play.components.trap is not None or self.may_stall else play
 
     def _improved(self, play: Play) -> Play:
         options, sweeps = self.options, 3
@@ -178,7 +178,7 @@ class DecisionProcess:
         picks = self.options.picks(play.chances)
         while (switched != picks).any():
             better = self._play(self.options.taking(play.chances, switched))
-            trap = better.equations.trap
+            trap = better.components.trap
             if trap is None or not (closing := (trap[self.options.states] >= 0) & (switched != picks)).any():
                 return better
             advantages, margin = self.options.advantages(play)
@@ -207,13 +207,13 @@ class DecisionProcess:
     def _ending(self, play: Play, allowed: Array) -> Play:
         """The first of the allowed options, or later ones where play would otherwise not end."""
         options, picks = self.options, self.options.picks(play.chances)
-        if ((firsts := options.first(allowed)) == picks).all() and play.equations.trap is None:
+        if ((firsts := options.first(allowed)) == picks).all() and play.components.trap is None:
             return play
         other = self._play(options.taking(play.chances, firsts))
-        if other.equations.trap is None:
+        if other.components.trap is None:
             return other
         ends, chances = options.steered(other, allowed, self.graph.ended)
-        stays = play.equations.last & ~ends
+        stays = play.components.last & ~ends
         chances = np.where(stays[self.graph.source], play.chances, chances)
         return self._play(options.steered(self._play(chances), allowed, ends | stays)[1])
 
@@ -251,6 +251,8 @@ class DecisionProcess:
     def _made_proper(self, play: Play) -> Play:
         """A policy that is sure to come to an end or to idle, wherever any is. Options that risk neither are barred."""
         graph, options = self.graph, self.options
+        if self.components.trap is None and not self.may_stall:  # an end is always possible
+            return self._play(options.steered(play, np.ones(len(options.target), bool), graph.ended)[1])
         self._check_dead_ends()
         goal, nothing = graph.ended | self._idle, np.zeros(len(self.reward), bool)
         while not (safe := reaching(graph, self.chances * ~self.doomed[graph.source], goal))[~self.doomed].all():
@@ -261,7 +263,7 @@ class DecisionProcess:
         picks = options.picks(play.chances)
         play = self._play(options.taking(play.chances, np.where(allowed[picks], picks, options.first(allowed))))
         play = self._idling(play, ~reaching(graph, play.chances, graph.ended))
-        return self._play(options.steered(play, allowed, graph.ended | (self._idle & play.equations.last))[1])
+        return self._play(options.steered(play, allowed, graph.ended | (self._idle & play.components.last))[1])
 
     def _check_dead_ends(self) -> None:
         """Refuses a dead end that pays for ever. With a way to quit after each gain, policy iteration finds it."""

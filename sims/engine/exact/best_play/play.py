@@ -9,7 +9,7 @@ import numpy as np
 from sims.engine.exact.best_play.bellman import TIE
 from sims.engine.exact.best_play.induction import FROM_VALUES, Induction
 from sims.engine.exact.graphs.graph import Graph
-from sims.engine.exact.graphs.scc import attractor
+from sims.engine.exact.graphs.scc import Components, attractor
 from sims.engine.exact.kernels import Kernel
 from sims.engine.exact.linear.equations import Equations, TooLong
 from sims.rows import Array, runs
@@ -37,8 +37,12 @@ class Play:
         return play
 
     @cached_property
+    def components(self) -> Components:
+        return Components(self.graph, self.chances)
+
+    @cached_property
     def equations(self) -> Equations:
-        return Equations(self.graph, self.chances)
+        return Equations(self.graph, self.chances, components=self.components)
 
     @cached_property
     def values(self) -> Array:
@@ -68,7 +72,7 @@ class Play:
         return Induction(self.graph, chances, None, self.reward, values, FROM_VALUES, sweeps, self.chances, margin)
 
     def _sums(self, final: Array, reward: Array, endless: float) -> Array:
-        graph, trap, each = self.graph, self.equations.trap, final.astype(float)
+        graph, trap, each = self.graph, self.components.trap, final.astype(float)
         _mean_rewards(len(reward), graph.first, self.chances, reward, each)
         if trap is not None:
             each[trap >= 0] = endless
@@ -133,7 +137,7 @@ class Options:
         """From where the goal can be reached, and a policy that then can, which switches as little as it must."""
         others = np.flatnonzero(allowed & (play.chances[self.transitions] == 0))
         # Switches come last: first those in traps, then second choices before third ones, then those further on.
-        components, states = play.equations.components, self.source[others]
+        components, states = play.components, self.source[others]
         others = others[np.lexsort((components.label[states], self.rank(allowed)[others], ~components.last[states]))]
         transitions = np.concatenate([np.flatnonzero(play.chances), self.transitions[others]])
         members, via = attractor(self.graph, transitions, goal, reluctant=len(others))
@@ -161,7 +165,7 @@ class Options:
         graph, values = self.graph, play.values
         residual = np.zeros(len(graph))
         _residuals(10 * len(play.reward), graph.first, graph.target, play.chances, play.reward, values, residual)
-        lacking = play.equations.values(residual * ~play.equations.last)
+        lacking = play.equations.values(residual * ~play.components.last)
         reward = play.reward[self.transitions]
         allowed = np.isfinite(reward)
         rise, error = _two_sum(values[self.target], -values[self.source])

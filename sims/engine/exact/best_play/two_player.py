@@ -124,7 +124,7 @@ class _Game:
                 advantages *= self.signs
                 if not (advantages > margin).any():
                     strict = np.count_nonzero(advantages >= -margin) == len(self.options.states)
-                    return play, strict and play.equations.trap is None
+                    return play, strict and play.components.trap is None
             values, chances = self._swept(play)
             settled = (np.abs(values - play.values) <= TIE * play.stakes).all()
             if settled:
@@ -208,7 +208,7 @@ class _Game:
 
     def _ending(self, play: Play) -> Play:
         """Where it costs neither side anything, the game is brought to an end."""
-        if play.equations.trap is None or not len(self.options.states):
+        if play.components.trap is None or not len(self.options.states):
             return play
         advantages, margin = self.options.advantages(play)
         chances = self.options.steered(play, np.abs(advantages) <= margin, self.graph.ended)[1]

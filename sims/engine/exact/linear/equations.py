@@ -53,9 +53,11 @@ class Equations:
     [6.0, 1.0]
     """
 
-    def __init__(self, graph: Graph, chances: Array, method: Method = "auto") -> None:
+    def __init__(
+        self, graph: Graph, chances: Array, method: Method = "auto", components: Components | None = None
+    ) -> None:
         self.graph, self.chances, self.method = graph, np.ascontiguousarray(chances, float), method
-        self.components = components = Components(graph, self.chances)
+        self.components = components = components or Components(graph, self.chances)
         self.acyclic, self.trap, self.last = components.acyclic, components.trap, components.last
         self._order, self._bounds = components.order, components.bounds
         self._place, self._rows, self._column = components.place, np.empty(0, np.int32), np.empty(0, np.int32)
