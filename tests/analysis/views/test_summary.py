@@ -26,6 +26,7 @@ metrics = { fate = "'free' if room in (1, 3) else 'lost'", free = "room == 1" }
 
 
 def test_only_what_is_too_large_is_sampled(monkeypatch, tmp_path):
+    monkeypatch.setattr("sims.engine.exact.distributions.clocks.MAX_TRANSITIONS", 100)
     monkeypatch.setattr("sims.engine.exact.distributions.transient.MAX_ROWS", 100)
     (tmp_path / "race.toml").write_text(
         '[state]\nn = 0\n[rolls]\na = "d6"\n[step]\nn = "n + 1"\n[totals]\nx = "a"\ny = "a * a % 7"\n'

@@ -3,9 +3,12 @@
 import numpy as np
 import pytest
 
+from sims.engine.exact.distributions.joint import Joint
 from sims.engine.exact.distributions.solved import Solved
+from sims.engine.exact.distributions.transient import _carried
 from sims.engine.exact.graphs.graph import Graph
 from sims.engine.exact.kernels import compiling
+from sims.rows import merge, tuples
 
 SIZE, ENDS, DEGREE = 24, 3, 4
 TALLY, VARIABLE = frozenset({"gold"}), frozenset({"end"})
@@ -56,3 +59,26 @@ def test_play_past_a_depth_is_kept_as_bounds():
     (rest,) = endings.open
     assert endings.columns["gold"].max() <= 5 and rest.high["gold"] == np.inf
     assert rest.weights.sum() == pytest.approx(by_matrices(chain, 1000)[6:].sum())
+
+
+@pytest.mark.parametrize("loops", [False, True])
+@pytest.mark.parametrize("depth", [3, None])
+def test_two_tallies_are_as_when_each_row_is_carried(loops, depth):
+    chain = random_chain(1, loops)
+    chain.graph.gains["debt"] = np.random.default_rng(2).choice([0, 0, -0.5, -1.5], len(chain.chances))
+    ours = Joint(chain, ["debt", "gold"], ["end"]).until(depth)
+    twin = _carried(chain, ["debt", "gold"], 10**9)
+
+    def chances(endings):
+        columns, weights = merge({name: endings.columns[name] for name in ("end", "debt", "gold")}, endings.weights)
+        return dict(zip(tuples(columns.values(), len(weights)), weights, strict=True))
+
+    found, expected = chances(ours), chances(twin)
+    assert found == pytest.approx({key: expected.get(key, 0) for key in found}, rel=1e-9, abs=1e-15)
+    assert ours.weights.sum() + sum(part.weights.sum() for part in ours.open) == pytest.approx(1, abs=1e-13)
+    assert bool(ours.open) == bool(depth)
+    for _, debt, gold in [key for key in expected.keys() - found.keys() if expected[key] > 1e-9]:
+        assert any(
+            ((one.low["debt"] <= debt) & (debt <= one.high["debt"]) & (one.low["gold"] <= gold)).any()
+            for one in ours.open
+        )

@@ -172,6 +172,7 @@ def test_a_condition_is_refused_only_if_the_tail_could_outweigh_it(until, count)
 def test_evaluate_samples_only_the_statistics_that_are_too_large(count, monkeypatch):
     procedure = count(12, "1", 'x = "die"; y = "die * die % 7"')
     truth = solve(procedure)["x > y + 14"].mean
+    monkeypatch.setattr("sims.engine.exact.distributions.clocks.MAX_TRANSITIONS", 100)
     monkeypatch.setattr(transient, "MAX_ROWS", 100)
     with pytest.raises(TooLarge):
         solve(procedure)["x > y + 14"].mean  # noqa: B018

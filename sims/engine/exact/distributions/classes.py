@@ -1,49 +1,20 @@
 """The ends of a graph, in as few classes as a question can tell apart, and the tally that serves it as a clock."""
 
-from dataclasses import dataclass
+from dataclasses import replace
 from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from sims.engine.exact.distributions.counting import whole_numbers
+from sims.engine.exact.distributions.clocks import Clock, counting
 from sims.engine.exact.distributions.family import Family, Part
-from sims.engine.model.arithmetic.bounds import Bounds
 from sims.engine.model.measures import Measure
 from sims.errors import TooLarge
 from sims.rows import Array, group, take
 
-MAX_GAIN = 200  # in ticks
 PROBE = 256  # ticks at which a measure is tried, to see what it tells apart
 MAX_PROBES = 100_000
-MAX_TRANSITIONS = 10_000_000
 OTHERS = (*range(9), 12, 16, 24, 32, 64, PROBE)  # ticks of the other tallies meanwhile
-
-
-@dataclass
-class Clock:
-    """A tally that moves only one way, as `unit * ticks / parts`."""
-
-    unit: int
-    parts: int
-    ticks: Array  # of each transition
-
-    @staticmethod
-    def of(gain: Array) -> "Clock":
-        whole, parts = whole_numbers(gain)
-        ticks = whole if whole.max(initial=0) > 0 else -whole
-        unit = 1 if (ticks == 1).any() else int(np.gcd.reduce(ticks)) or 1
-        if ticks.min(initial=0) < 0 or ticks.max(initial=0) > MAX_GAIN * unit:
-            raise TooLarge("it cannot be counted")
-        return Clock(unit if ticks is whole else -unit, parts, ticks // unit if unit > 1 else ticks)
-
-    def total(self, ticks: Array) -> Array:
-        return ticks * self.unit if self.parts == 1 else ticks * self.unit / self.parts
-
-    def totals(self, ticks: Array, or_more: Array) -> Bounds:
-        total = self.total(ticks)
-        furthest = np.where(or_more, np.inf * self.unit, total)
-        return Bounds(total, furthest) if self.unit > 0 else Bounds(furthest, total)
 
 
 class Judged(NamedTuple):
@@ -70,10 +41,7 @@ class Classes:
         self.caps = _caps(family, parts, self.clocks) if len(tallies) > clocked else dict.fromkeys(tallies, 0)
         self.tally = max(self.caps, key=self.caps.__getitem__, default=None) if clocked else None
         self.caps.pop(self.tally or "", None)
-        if np.prod([cap + 1.0 for cap in self.caps.values()]) * len(family.graph.target) > MAX_TRANSITIONS:
-            raise TooLarge("its tallies have too many values together")
-        for name, cap in self.caps.items():
-            family = family.counting(name, np.resize(self.clocks[name].ticks, len(family.graph.target)), cap)
+        family = replace(family, graph=counting(family.graph, self.clocks, self.caps))
         self.family, self.reads_state = family, bool(variables or self.caps)
         self.ticks = np.resize(self.clocks[self.tally].ticks, len(family.graph.target)) if self.tally else None
 

@@ -12,10 +12,10 @@ import numpy as np
 
 from sims.engine import progress
 from sims.engine.exact.distributions.chain import Chain
+from sims.engine.exact.distributions.clocks import whole_numbers
 from sims.engine.exact.distributions.forward import Forward
 from sims.engine.exact.distributions.network import UNDERFLOW, Network
 from sims.engine.exact.graphs.arrivals import arrived
-from sims.engine.model.arithmetic.fractions import PARTS
 from sims.engine.results.endings import HORIZON, TAIL, Endings
 from sims.errors import TooLarge
 from sims.rows import Array, group
@@ -26,16 +26,6 @@ MAX_QUEUE = 2**25
 MAX_LANDINGS = 4_000_000
 NEGLIGIBLE = 1e-40  # play this unlikely is dropped even where there are no loops
 BLOCK = 32  # the fewest ticks at a time
-
-
-def whole_numbers(gain: Array) -> tuple[Array, int]:
-    """Gains as so many parts of 1, and the parts that make 1. It raises `TooLarge` if they are not simple fractions."""
-    parts = PARTS if gain.dtype.kind == "f" and (gain % 1).any() else 1
-    if max(float(gain.max(initial=0)), -float(gain.min(initial=0))) * parts <= 2**52:
-        whole = (np.rint(gain * float(parts)) if parts > 1 else gain).astype(np.int64)
-        if parts == 1 or np.allclose(whole, gain * float(parts), 1e-14, 0):
-            return whole, parts
-    raise TooLarge("it cannot be counted")
 
 
 @dataclass

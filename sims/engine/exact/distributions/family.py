@@ -60,20 +60,6 @@ class Family:
             rows = np.flatnonzero((place >= first) & (place < first + step))
             yield self.graph.odds.take(columns[first : first + step], axis=1), rows, place[rows] - first
 
-    def counting(self, name: str, ticks: Array, cap: int) -> "Family":
-        """With a tally's ticks as a variable of the state, which stops at the cap. It has the graph once for each."""
-        graph, so_far = self.graph, np.arange(cap + 1)
-        wider = replace(
-            graph,
-            first=np.append(0, np.tile(graph.degree, cap + 1).cumsum()),
-            target=(np.minimum(so_far[:, None] + ticks, cap) * len(graph) + graph.target).ravel(),
-            outcome=np.tile(graph.outcome, cap + 1),
-            states={key: np.tile(one, cap + 1) for key, one in graph.states.items()}
-            | {name: so_far.repeat(len(graph))},
-            gains={key: np.tile(graph.gain(key), cap + 1) for key in graph.gains},
-        )
-        return Family(wider, self.column, self.start)
-
 
 class _Summed(Measure):
     """A sum of several tallies and of something of the end, which reads their sum as one tally."""

@@ -1,8 +1,8 @@
 """The exact joint distribution of some tallies and the last state, by transient analysis of the Markov chain.
 
 Tallies are kept outside the state, so here they are carried forward with it: a row for each state and set of totals
-that play can be in. Where there are no loops the states go in topological order, and each is passed once. One tally
-that moves on a lattice has a quicker way (`counting`), which is taken unless its values are few and far apart.
+that play can be in. Where there are no loops the states go in topological order, and each is passed once. Tallies
+that move by whole ticks have quicker ways (`counting` and `joint`), which are tried first.
 """
 
 from collections.abc import Callable
@@ -15,10 +15,11 @@ import numpy as np
 from sims.engine import progress
 from sims.engine.exact.distributions.chain import Chain
 from sims.engine.exact.distributions.counting import NEGLIGIBLE, Counter, Lattice
+from sims.engine.exact.distributions.joint import Joint
 from sims.engine.exact.graphs.arrivals import arrived
 from sims.engine.model.arithmetic.evaluation import within_limit
 from sims.engine.model.arithmetic.fractions import summed
-from sims.engine.results.endings import FAINTEST, TAIL, Endings, Open
+from sims.engine.results.endings import FAINTEST, TAIL, Endings
 from sims.errors import TooLarge
 from sims.rows import Array, Columns, merge, runs, stack, take
 
@@ -32,7 +33,7 @@ STATE = "/state"  # no tally can have this name
 
 def distribution(chain: Chain, tallies: list[str], variables: list[str]) -> Callable[[int | None], Endings]:
     """Gives the endings: whole, or at least as far as so many units of each tally."""
-    size = len(chain.graph.target)
+    size, joint = len(chain.graph.target), None
     if len(tallies) == 1:
         with suppress(TooLarge):
             lattice = Lattice.of(chain, chain.graph.gain(tallies[0]))
@@ -41,14 +42,22 @@ def distribution(chain: Chain, tallies: list[str], variables: list[str]) -> Call
                     few = _carried(chain, tallies, LITTLE_WORK + 4 * size)
                     return lambda depth: few
             return Counter(chain, tallies[0], variables, lattice).until
-    carried = cache(partial(_carried, chain, tallies, MAX_WORK + size))
-    if len(tallies) == 1 or chain.paths.acyclic or any(chain.graph.gain(name).min() < 0 for name in tallies):
-        return lambda depth: carried(None)
-    return carried
+    else:
+        with suppress(TooLarge):
+            joint = Joint(chain, tallies, variables)
+    whole = cache(partial(_carried, chain, tallies, MAX_WORK + size))
+
+    @cache
+    def until(depth: int | None) -> Endings:
+        with suppress(TooLarge):
+            if joint:
+                return joint.until(None if chain.paths.acyclic else depth)
+        return whole()
+
+    return until
 
 
-def _carried(chain: Chain, tallies: list[str], most_work: int, depth: int | None = None) -> Endings:
-    """With a `depth`, play is cut off as soon as any tally passes it. None of them may then fall."""
+def _carried(chain: Chain, tallies: list[str], most_work: int) -> Endings:
     graph = chain.graph
     first, target, chances, gains = _transitions(chain, tallies)
     states = np.flatnonzero(chain.start)
@@ -58,11 +67,7 @@ def _carried(chain: Chain, tallies: list[str], most_work: int, depth: int | None
     levels = np.where(chain.last, np.nan, chain.longest(np.ones(len(graph.target))))
     done: list[tuple[Columns, Array]] = []
     dropped: list[tuple[Columns, Array]] = []
-    cut: list[tuple[Columns, Array]] = []
     while True:
-        if depth and (deep := np.any([rows[name] > depth for name in gains], axis=0)).any():
-            cut.append(({name: rows[name][deep] for name in gains}, weights[deep]))
-            rows, weights = take(rows, ~deep), weights[~deep]
         own = levels[rows[STATE]]
         level, last = np.fmin.reduce(own, initial=np.inf), np.isnan(own)
         done.append((take(rows, last), weights[last]))
@@ -92,11 +97,6 @@ def _carried(chain: Chain, tallies: list[str], most_work: int, depth: int | None
             done, unmerged = [_merged(done)], 0
     totals, weights = _merged(done)
     endings = arrived(chain.graph, chain.paths.trap, chain.chances > 0, [(totals.pop(STATE), totals, weights)])
-    if cut:
-        totals, weights = _merged(cut)
-        anyhow = chain.cut_off(dict.fromkeys(gains, (0, np.inf)), 0)
-        low, high = (take(side, np.zeros(len(weights), int)) for side in (anyhow.low, anyhow.high))
-        endings.open.append(Open(low | totals, high, np.maximum(weights, FAINTEST), never=False))
     if not dropped:
         return endings
     so_far = stack([extremes for extremes, _ in dropped])

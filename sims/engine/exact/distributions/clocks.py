@@ -1,0 +1,71 @@
+"""Tallies as whole numbers of ticks, and a graph that counts those in its state."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from sims.engine.exact.graphs.graph import Graph
+from sims.engine.model.arithmetic.bounds import Bounds
+from sims.engine.model.arithmetic.fractions import PARTS
+from sims.errors import TooLarge
+from sims.rows import Array
+
+MAX_GAIN = 200  # in ticks
+MAX_TRANSITIONS = 10_000_000
+
+
+def whole_numbers(gain: Array) -> tuple[Array, int]:
+    """Gains as so many parts of 1, and the parts that make 1. It raises `TooLarge` if they are not simple fractions."""
+    parts = PARTS if gain.dtype.kind == "f" and (gain % 1).any() else 1
+    if max(float(gain.max(initial=0)), -float(gain.min(initial=0))) * parts <= 2**52:
+        whole = (np.rint(gain * float(parts)) if parts > 1 else gain).astype(np.int64)
+        if parts == 1 or np.allclose(whole, gain * float(parts), 1e-14, 0):
+            return whole, parts
+    raise TooLarge("it cannot be counted")
+
+
+@dataclass
+class Clock:
+    """A tally that moves only one way, as `unit * ticks / parts`."""
+
+    unit: int
+    parts: int
+    ticks: Array  # of each transition
+
+    @staticmethod
+    def of(gain: Array) -> "Clock":
+        whole, parts = whole_numbers(gain)
+        ticks = whole if whole.max(initial=0) > 0 else -whole
+        unit = 1 if (ticks == 1).any() else int(np.gcd.reduce(ticks)) or 1
+        if ticks.min(initial=0) < 0 or ticks.max(initial=0) > MAX_GAIN * unit:
+            raise TooLarge("it cannot be counted")
+        return Clock(unit if ticks is whole else -unit, parts, ticks // unit if unit > 1 else ticks)
+
+    def total(self, ticks: Array) -> Array:
+        return ticks * self.unit if self.parts == 1 else ticks * self.unit / self.parts
+
+    def totals(self, ticks: Array, or_more: Array) -> Bounds:
+        total = self.total(ticks)
+        furthest = np.where(or_more, np.inf * self.unit, total)
+        return Bounds(total, furthest) if self.unit > 0 else Bounds(furthest, total)
+
+
+def counting(graph: Graph, clocks: dict[str, Clock], caps: dict[str, int]) -> Graph:
+    """With the ticks of each capped tally as a variable of the state, which stops at its cap.
+
+    It has a copy of the graph for each of their values, and the first is that in which all are 0.
+    """
+    if np.prod([cap + 1.0 for cap in caps.values()]) * len(graph.target) > MAX_TRANSITIONS and caps:
+        raise TooLarge("its tallies have too many values together")
+    for name, cap in caps.items():
+        so_far, ticks = np.arange(cap + 1, dtype=np.int32), np.resize(clocks[name].ticks, len(graph.target))
+        states = {key: np.tile(column, cap + 1) for key, column in graph.states.items()}
+        graph = replace(
+            graph,
+            first=np.append(0, np.tile(graph.degree, cap + 1).cumsum()),
+            target=(np.minimum(so_far[:, None] + ticks.astype(np.int32), cap) * len(graph) + graph.target).ravel(),
+            outcome=np.tile(graph.outcome, cap + 1),
+            states=states | {name: np.arange(cap + 1).repeat(len(graph))},
+            gains={key: np.tile(graph.gain(key), cap + 1) for key in graph.gains},
+        )
+    return graph
