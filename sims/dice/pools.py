@@ -1,12 +1,16 @@
-"""A pool as its kinds of dice, for rules that read it face by face."""
+"""A pool as its kinds of dice, for rules that read it face by face, or only at a few places."""
 
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from sims.dice.draw import Draw
+from sims.dice.draw import Draw, least_likely
+from sims.dice.limits import MAX_DICE, Budget
 from sims.dice.notation import Notation, parse
+from sims.dice.ranks import Kind, Reading, may_lose, read_together
 from sims.dice.syntax import ONE, Dice, Node, Pool, Variable, variables_in
-from sims.errors import OddsmithError
+from sims.dice.tables import TINY, Table
+from sims.errors import OddsmithError, TooLarge
 
 
 class Handful(NamedTuple):
@@ -51,3 +55,17 @@ def handful(text: str, whole_roll: bool = False) -> Handful:
             raise OddsmithError(f"Dice cannot hold the name {names[0]}. Put its value in with an f-string.")
         members.append((count, Notation(text, Pool((die,), (), (), text)).draw()))
     return Handful(tuple(members), tuple((rule, number(count)) for rule, count in root.keeps))
+
+
+def at_places(die: Draw, places: Sequence[int], number: int) -> Draw:
+    """The dice at these places among so many, highest first. A place below 0 counts from the lowest.
+
+    A place that no die has shows the lowest face. The draw cannot be thrown.
+    """
+    if (number := max(int(number), 0)) > MAX_DICE:
+        raise TooLarge(f"A pool may have at most {MAX_DICE:,} dice.")
+    kinds, lowest = [Kind(Table(die.values, die.chances), number)], die.values[0]
+    readings = {str(at): Reading(range(number)[at:][: -number <= at], lambda faces: faces - lowest) for at in places}
+    columns, chances = read_together(kinds, readings, budget := Budget())
+    cut = least_likely(chances) if budget.trimmed or may_lose(kinds, TINY) else None
+    return Draw({name: columns[name] + lowest for name in readings}, chances / chances.sum(), lambda hand: {}, cut)

@@ -9,9 +9,9 @@ inlined, both sides of an uncertain `if` are followed and then joined, and a loo
 | what is kept on the way          | `values`, `context`                                                   |
 | the syntax                       | `statements`, `expressions`, `assignment`, `calls`, `comprehensions`  |
 | loops                            | `loops`, `shapes`                                                     |
-| each kind of value               | `operators`, `access`, `sequences`, `ordering`, `ranks`, `dicts`      |
-| words that depend on play        | `text`                                                                |
-| the language's own functions     | `words`, `methods`, `chance`, `subsets`, `choices`                    |
+| each kind of value               | `operators`, `access`, `sequences`, `ordering`, `dicts`, `text`       |
+| quick ways to read pools         | `places`, `neighbours`, `subsets`                                     |
+| the language's own functions     | `words`, `methods`, `chance`, `choices`                               |
 | what the text alone shows        | `names`, `order`, `slips`                                             |
 | what designers type and are told | `aims`, `messages`, `narration`, `sight`                              |
 """

@@ -8,6 +8,7 @@ from sims.compiler.bindings import Binding, Constant, Formula, Module, Row, Tabl
 from sims.compiler.lower import dicts, sequences, slips
 from sims.compiler.lower.context import Context, State
 from sims.compiler.lower.operators import equals, no_such
+from sims.compiler.lower.places import FewPlaces
 from sims.compiler.lower.sequences import runs_of
 from sims.compiler.lower.text import as_words, is_text
 from sims.compiler.lower.values import (
@@ -178,6 +179,10 @@ def item(cx: Context, value: Value, key: Value) -> Value:
     if isinstance(value, Span):
         index = sequences.checked_index(cx, ((None, value.size),), key)
         return add(value.start, multiply(index, value.step))
+    if isinstance(value, FewPlaces):
+        place = cx.settled(sequences.whole(cx, key, "An index"))
+        sequences.checked_index(cx, ((None, value.size),), place)
+        return value.at(place)
     runs = sequences.present(runs_of(cx, value))
     return sequences.item_in(cx, runs, sequences.checked_index(cx, runs, key))
 

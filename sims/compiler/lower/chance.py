@@ -9,6 +9,7 @@ from typing import Any, NoReturn
 from sims.compiler.lower import sequences
 from sims.compiler.lower.context import Context
 from sims.compiler.lower.operators import as_number, counted
+from sims.compiler.lower.places import thrown_by_place
 from sims.compiler.lower.sequences import runs_of, size_of, whole
 from sims.compiler.lower.text import MAX_POSSIBLE, as_words, is_text, possible
 from sims.compiler.lower.values import (
@@ -216,6 +217,9 @@ def _thrown(cx: Context, dice: Handful, values: dict[str, Any]) -> Value:
         cx.check(above(0, value), "The number of dice must be 0 or more.")
         return value
 
+    (count, die), *others = dice.members
+    if not others and not dice.keeps and (few := thrown_by_place(cx, die, number(count))):
+        return few
     runs: list[tuple[Value, Number]] = []
     for count, die in dice.members:
         most = cx.facts(left := number(count))[1]

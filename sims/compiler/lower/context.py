@@ -62,6 +62,10 @@ class NeedsValues(Exception):
     """The size of a list rests on the open parameters, so the rules must be lowered again with none left open."""
 
 
+class NeedsFaces(Exception):
+    """A pool that was thrown for a few of its `places` is read in another way, so the rules must be lowered again."""
+
+
 class Context:
     """All that lowering knows at one place in the rules. Nearly every function here takes it first, as `cx`.
 
@@ -92,12 +96,13 @@ class Context:
         self.held: list[Value] = []  # the lists that the `for` loops around this place are going through
         self.described: dict[str, dict[str, Any]] = {}  # what `metric(…)` says of each metric
         self.counts: dict[Node, Callable[[], None]] = {}  # for a count of dice, refuses its use as a yes or no
-        self.ranked: dict[Node, tuple[list[Any], list[Number]]] = {}  # see `ranks`
+        self.ranked: dict[Node, tuple[list[Any], list[Number]]] = {}  # see `neighbours`
         self.policies: Mapping[str, Any] = {}
         self.policy_names: set[str] = set()  # all that the policies mention, in small letters
         self.choosers: dict[str, set[bool]] = {}  # for each choice, whether the opponent makes it, wherever it is made
         self.only_opponents: frozenset[str] = frozenset()  # the choices that an earlier lowering never left the player
         self.opponent_plays_best = self.narrate = self.at_defaults = False
+        self.by_place = self.has_few_places = False  # whether pools may be thrown for their `places`, and any has been
         self.depth = self.quiet = 0  # calls that a trace has gone into, and those that it has not
         self.naming = ""  # what the value that is being worked out will be called
         self.sizes: Mapping[Any, Interval] = {}  # what an earlier lowering found of numbers that set a size

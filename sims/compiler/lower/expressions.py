@@ -6,7 +6,7 @@ from functools import partial
 from itertools import groupby
 from typing import Any
 
-from sims.compiler.lower import access, dicts, ranks, sequences, slips
+from sims.compiler.lower import access, dicts, neighbours, sequences, slips
 from sims.compiler.lower.comprehensions import added_up, generated, rolls_for_each
 from sims.compiler.lower.context import EFFORT_OF_A_STEP, Context
 from sims.compiler.lower.names import set_in
@@ -134,7 +134,7 @@ def _comparison(cx: Context, node: ast.Compare, left: Value = NOTHING, at: int =
     test = node.ops[at]
     if isinstance(left, NUMBER) and isinstance(right, NUMBER) and type(test) in COMPARISONS:
         holds = COMPARISONS[type(test)](left, right)
-        holds = ranks.face_by_face(cx, holds) if cx.ranked else holds
+        holds = neighbours.face_by_face(cx, holds) if cx.ranked else holds
     else:
         written = node.comparators[at - 1] if at else node.left, node.comparators[at]
         slips.check_comparison(cx, test, written, left, right)

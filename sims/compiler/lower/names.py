@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from sims.compiler.bindings import Formula, Function, Module
 from sims.compiler.language import CHANGING_METHODS, PLAY, WORDS
-from sims.engine.model.expressions.syntax import children, nodes_in
+from sims.engine.model.expressions.syntax import PARTS, children, nodes_in
 
 
 class _Text:
@@ -47,6 +47,18 @@ def read_in(node: ast.AST) -> frozenset[str]:
 
 def set_in(node: ast.AST) -> frozenset[str]:
     return _text(node).stored
+
+
+@lru_cache(1024)
+def parents_in(tree: ast.AST) -> dict[ast.AST, ast.AST]:
+    """Each node inside it, with the one just outside that."""
+    found: dict[ast.AST, ast.AST] = {}
+    waiting = [tree]
+    for parent in waiting:
+        for child in children(parent):
+            found[child] = parent
+            waiting += [child] if PARTS.get(type(child)) else ()
+    return found
 
 
 @lru_cache(256)

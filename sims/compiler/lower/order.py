@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from sims.compiler.bindings import Formula, Function, Table
 from sims.compiler.lower.context import Context
-from sims.compiler.lower.names import assignments, may_act, read_in, set_in
+from sims.compiler.lower.names import assignments, may_act, parents_in, read_in, set_in
 from sims.engine.model.expressions.syntax import children, nodes_in
 
 _ORDER_BLIND = {"sum", "len", "min", "max", "sorted", "any", "all", "bool", "deck", "by_face", "subsets", "pick"}
@@ -98,7 +98,7 @@ class _Order:
                 return False
             if any(isinstance(names[name], Function | Formula) for name in names if name.casefold() in self._typed):
                 return False
-            for node, parent in _parents(rule.tree).items():
+            for node, parent in parents_in(rule.tree).items():
                 if isinstance(node, ast.Constant) and node.value == field:
                     return False
                 if isinstance(node, ast.keyword) and node.arg == field:
@@ -121,16 +121,11 @@ class _Order:
 _order_of = lru_cache(256)(_Order)
 
 
-@lru_cache(1024)
-def _parents(tree: ast.AST) -> dict[ast.AST, ast.AST]:
-    return {child: parent for parent in nodes_in(tree) for child in children(parent)}
-
-
 class _Uses:
     """Judges the uses of lists in one function. What it says holds only if no order is read in those it `needs`."""
 
     def __init__(self, rule: Function | Formula) -> None:
-        self.rule, self.module, self.parents = rule, rule.module, _parents(rule.tree)
+        self.rule, self.module, self.parents = rule, rule.module, parents_in(rule.tree)
         self.own = set_in(rule.tree).union(rule.arguments if isinstance(rule, Function) else ())
         self.needs: list[_Holder] = []
 

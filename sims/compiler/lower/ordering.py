@@ -9,6 +9,7 @@ from sims.compiler.lower import dicts, sequences
 from sims.compiler.lower.context import Context
 from sims.compiler.lower.names import may_act
 from sims.compiler.lower.operators import counted, less, truth
+from sims.compiler.lower.places import FewPlaces
 from sims.compiler.lower.text import is_text
 from sims.compiler.lower.values import (
     NOTHING,
@@ -89,12 +90,22 @@ def _may_be_mixed(key: Value) -> bool:
     return any(map(_may_be_mixed, key)) if type(key) is tuple else isinstance(key, OneOf)
 
 
-def extreme(cx: Context, runs: Runs, key: Value, highest: bool, default: Value) -> Value:
-    runs, keys = _with_keys(cx, runs, key)
-    empty = equal(sequences.size_of(runs), 0)
+def _checked_empty(cx: Context, size: Number, highest: bool, default: Value) -> Any:
+    """The test for there being no items, which is an error unless there is a `default`."""
     if default is NOTHING:
         word = "max" if highest else "min"
-        cx.check(empty, f"{word} was given an empty list. Say what it should then give, as in {word}(…, default=0).")
+        message = f"{word} was given an empty list. Say what it should then give, as in {word}(…, default=0)."
+        cx.check(equal(size, 0), message)
+    return equal(size, 0)
+
+
+def extreme_die(cx: Context, pool: FewPlaces, highest: bool, default: Value) -> Value:
+    return join(_checked_empty(cx, pool.size, highest, default), default, pool.at(0 if highest else -1))
+
+
+def extreme(cx: Context, runs: Runs, key: Value, highest: bool, default: Value) -> Value:
+    runs, keys = _with_keys(cx, runs, key)
+    empty = _checked_empty(cx, sequences.size_of(runs), highest, default)
     if not runs:
         return default
     if key is None and is_plain(runs) and all(isinstance(one, NUMBER) for one in keys):

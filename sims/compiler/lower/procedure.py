@@ -8,10 +8,10 @@ from functools import partial
 from typing import Any
 
 from sims.compiler.bindings import Formula, Function, Table
-from sims.compiler.lower import access, calls, expressions, ranks
+from sims.compiler.lower import access, calls, expressions, neighbours
 from sims.compiler.lower.aims import Typed, objective_of
 from sims.compiler.lower.choices import measured
-from sims.compiler.lower.context import Branch, Context, NeedsValues, plain_message
+from sims.compiler.lower.context import Branch, Context, NeedsFaces, NeedsValues, plain_message
 from sims.compiler.lower.sequences import fields_of
 from sims.compiler.lower.values import OneOf, Ref, Value, called, is_set, once_each, ref_kind
 from sims.engine.model.arithmetic.algebra import lookup
@@ -22,7 +22,7 @@ from sims.engine.model.program import OPPONENTS, Block, Choose, Named, rewritten
 from sims.engine.model.ranges import Analysis, hull
 from sims.errors import OddsmithError
 
-MAX_ATTEMPTS = 6  # to find the sizes of lists
+MAX_ATTEMPTS = 7  # to find the sizes of lists
 
 
 @dataclass(frozen=True)
@@ -56,13 +56,17 @@ class Lowered:
 
 def lower(request: Request) -> Lowered:
     open_as, sizes, only_opponents = request.open_as, dict[Any, Interval](), frozenset[str]()
+    by_place = not request.narrate and not request.policies
     for _ in range(MAX_ATTEMPTS):
         cx = _context(request, open_as, sizes)
-        cx.only_opponents = only_opponents
+        cx.only_opponents, cx.by_place = only_opponents, by_place
         try:
             lowered = _lower(cx, request)
         except NeedsValues:
             open_as = dict[str, Var]().get
+            continue
+        except NeedsFaces:
+            by_place = False
             continue
         except TooLong as reason:
             raise cx.module.source.error(cx.node, str(reason)) from None
@@ -113,7 +117,7 @@ def _lower(cx: Context, request: Request) -> Lowered:
     played = cx.follow(Branch(cx.state, cx.facts), play)
     lowered.assumed, lowered.body, lowered.described = cx.assumed, tuple(played.statements), cx.described
     if cx.ranked:
-        rewrite = ranks.as_sums(cx)
+        rewrite = neighbours.as_sums(cx)
         lowered.body = rewritten(lowered.body, rewrite)
         lowered.metrics = {name: Named(rewrite(one.value), one.words) for name, one in lowered.metrics.items()}
         lowered.objective = None if lowered.objective is None else rewrite(lowered.objective)

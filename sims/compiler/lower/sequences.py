@@ -5,7 +5,7 @@ from itertools import accumulate, pairwise
 from typing import Any
 
 from sims.compiler.bindings import Table
-from sims.compiler.lower import dicts, ranks
+from sims.compiler.lower import dicts, neighbours
 from sims.compiler.lower.context import Context
 from sims.compiler.lower.text import as_words
 from sims.compiler.lower.values import (
@@ -149,9 +149,9 @@ def item_at(runs: Runs, index: Number) -> Value:
 
 def item_in(cx: Context, runs: Runs, index: Number) -> Value:
     """`item_at`, for an item that the rules may go on to compare with another."""
-    if isinstance(index, Node) or not ranks.is_long_and_sorted(runs):
+    if isinstance(index, Node) or not neighbours.is_long_and_sorted(runs):
         return item_at(runs, index)
-    return ranks.ranked(cx, items_of(runs), [at_least(index, end) for end in _ends(runs)[:-1]])
+    return neighbours.ranked(cx, items_of(runs), [at_least(index, end) for end in _ends(runs)[:-1]])
 
 
 def checked_index(cx: Context, runs: Runs, index: Value) -> Any:

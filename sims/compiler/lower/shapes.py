@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 from sims.compiler.lower import sequences
 from sims.compiler.lower.context import Context, State
 from sims.compiler.lower.operators import counted
+from sims.compiler.lower.places import FewPlaces
 from sims.compiler.lower.sequences import MAX_CHANGING
 from sims.compiler.lower.text import as_words, has_few_values
 from sims.compiler.lower.values import (
@@ -75,7 +76,7 @@ def reachable(state: State, values: Iterable[Value]) -> set[Ref]:
         if isinstance(value, Ref):
             if value not in found and not value.frozen:
                 found.add(value)
-                contents = state.contents(value)
+                contents: Any = () if isinstance(value, FewPlaces) else state.contents(value)
                 waiting += contents.values() if value.has_fields else [item for item, _ in contents]
         elif isinstance(value, tuple | OneOf):
             waiting += value.options if isinstance(value, OneOf) else value

@@ -8,7 +8,7 @@ from typing import Any
 
 from sims.compiler.bindings import Row
 from sims.compiler.lower import sequences
-from sims.compiler.lower.context import Context
+from sims.compiler.lower.context import Context, NeedsFaces
 from sims.compiler.lower.text import as_words, shown
 from sims.compiler.lower.values import NUMBER, OneOf, Ref, Runs, Value, is_plain, is_static, ref_kind
 from sims.engine.model.arithmetic.algebra import add, multiply, total
@@ -40,6 +40,8 @@ class InSight(Mapping[str, Named]):
     """
 
     def __init__(self, cx: Context) -> None:
+        if cx.has_few_places:
+            raise NeedsFaces
         self._cx = cx.snapshot()
 
     @cached_property

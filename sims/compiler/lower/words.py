@@ -11,6 +11,7 @@ from sims.compiler.lower.context import Context, DeadEnd
 from sims.compiler.lower.methods import as_view
 from sims.compiler.lower.operators import arithmetic, as_number, truth
 from sims.compiler.lower.order import is_unordered
+from sims.compiler.lower.places import FewPlaces
 from sims.compiler.lower.sequences import fields_of, runs_of, size_of, whole
 from sims.compiler.lower.subsets import subsets
 from sims.compiler.lower.text import as_words, is_text, shown, text_of
@@ -41,6 +42,8 @@ from sims.engine.model.program import Check
 def _extreme(highest: bool, cx: Context, *items: Value, key: Value = None, default: Value = NOTHING) -> Value:
     if len(items) == 2 and key is None and isinstance(items[0], NUMBER) and isinstance(items[1], NUMBER):
         return (algebra.maximum if highest else algebra.minimum)(*items)
+    if len(items) == 1 and key is None and isinstance(items[0], FewPlaces):
+        return ordering.extreme_die(cx, items[0], highest, default)
     runs = runs_of(cx, items[0]) if len(items) == 1 else once_each(items)
     return ordering.extreme(cx, runs, key, highest, default)
 
@@ -79,7 +82,7 @@ def _range(cx: Context, first: Value, stop: Value = NOTHING, step: Value = 1) ->
 def _len(cx: Context, items: Value) -> Value:
     if ref_kind(items) == "dict":
         return add(algebra.total(map(is_set, fields_of(cx, items).values())), 0)
-    return items.size if isinstance(items, Span) else size_of(runs_of(cx, items))
+    return items.size if isinstance(items, Span | FewPlaces) else size_of(runs_of(cx, items))
 
 
 def _enumerate(cx: Context, items: Value, start: Value = 0) -> Runs:

@@ -50,7 +50,7 @@ class Weights:
 
 @dataclass(eq=False)
 class Drawn:
-    """For rules that are written in numpy: `make(*key)` gives a `Draw`, whose fields are the outputs in order."""
+    """A table that is made in numpy: `make(*key)` gives a `Draw`, whose fields are the outputs in order."""
 
     make: Callable[..., Any]
     cheap: bool = True  # whether the solver may ask for keys that play never comes to

@@ -1,12 +1,12 @@
-"""Lists whose order nothing reads are kept as counts, and dice of a sorted pool are compared face by face."""
+"""Lists whose order nothing reads are kept as counts, and a pool costs only what is read of it."""
 
 from collections import Counter
-from itertools import combinations_with_replacement
+from itertools import combinations_with_replacement, product
 from math import factorial, perm, prod
 
 import pytest
 
-from sims import solve
+from sims import OddsmithError, solve
 from sims.compiler.game import game_from_text
 
 
@@ -125,3 +125,43 @@ def test_places_of_a_pool_compare_as_in_each_throw(reading):
         expected += ways * eval(reading, {"dice": list(throw)}) / 10**4
     text = f'@procedure\ndef play():\n    dice = pool("4d10")\n    return dict(read={reading})'
     assert solve(game(text))["read"].mean == pytest.approx(expected, rel=1e-12)
+
+
+PLACES = """
+def kth(dice, number):
+    return dice[number - 1] if number <= len(dice) else 0
+
+@procedure
+def play():
+    size = roll("d5") - 1
+    dice = pool(f"{{size}}d4")
+    return dict(read={reading})
+"""
+
+
+@pytest.mark.parametrize(
+    "reading",
+    [
+        "kth(dice, 1) * 10 + kth(dice, 2)",
+        "max(dice, default=7) * min(dice, default=9)",
+        "dice[-2] * dice[0] if len(dice) > 1 else size",
+        "kth(dice, 1) + kth(dice, 2) * kth(dice, 3) * kth(dice, 4)",
+        "dice[size // 2] if size else 0",
+        "kth(dice, 1) * dice.count(2)",
+    ],
+)
+def test_a_pool_that_is_read_at_a_few_places_gives_what_each_throw_does(reading):
+    def kth(dice, number):
+        return dice[number - 1] if number <= len(dice) else 0
+
+    expected = Counter()
+    for size in range(5):
+        for throw in product(range(1, 5), repeat=size):
+            expected[eval(reading, {"dice": sorted(throw)[::-1], "size": size, "kth": kth})] += 1 / 5 / 4**size
+    read = solve(game(PLACES.format(reading=reading)))["read"]
+    assert dict(zip(read.values.tolist(), read.probabilities.tolist(), strict=True)) == pytest.approx(expected)
+
+
+def test_a_place_that_a_pool_may_not_have_is_an_error():
+    with pytest.raises(OddsmithError, match="no item at this place"):
+        solve(game(PLACES.format(reading="dice[1]")))
