@@ -29,14 +29,13 @@ class Budget:
 
     states: int = 2_500_000
     edges: int = 20_000_000  # transitions
-    rounds: int = 5_000  # of the breadth-first search
+    rounds: int = 5_000  # of the search, while a number without bounds keeps growing
     outcomes: int = MAX_OUTCOMES  # of one roll
     nested: bool = True  # whether a part of the rules that has its own loop may be solved to get its table
     tails: bool = True  # whether a state without bounds may be cut off, as dice are, where next to no play gets
     hasty: bool = False  # whether a long, thin search gives up early, so that cutting it off can be tried first
     # Turning off a shortcut changes no answer, which is how each is tested.
     convolution: bool = True
-    guessing: bool = True
     subprograms: bool = True
 
 

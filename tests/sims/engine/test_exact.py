@@ -6,6 +6,7 @@ import pytest
 
 from sims import Method, NotAllowed, OddsmithError, TooLarge, evaluate, simulate, solve, soulshards, tote
 from sims.engine.exact.budget import Budget
+from sims.engine.exact.kernels import compiling
 from sims.engine.model.procedure import Procedure
 from tests.sims.engine.toys import Counter, Ruin
 
@@ -128,14 +129,15 @@ def test_past_the_budget_the_sampler_is_used_and_says_so():
 
 
 @pytest.mark.parametrize("procedure", [tote.Working(), soulshards.Journey(mounted=True, miles=9)], ids=repr)
-def test_guessing_states_changes_no_answer(procedure):
-    guessed = solve(procedure)
-    for name, plain in solve(procedure, budget=Budget(guessing=False)).items():
-        assert guessed[name].values.tolist() == plain.values.tolist()
-        assert guessed[name].probabilities == close(plain.probabilities, rel=1e-9)
+def test_machine_code_changes_no_answer(procedure):
+    found = []
+    for compiled in (True, False):
+        with compiling(compiled):
+            found.append([(one.values.tolist(), one.probabilities.tolist()) for one in solve(procedure).values()])
+    assert found[0] == found[1]
 
 
-def test_a_guessed_state_that_breaks_the_rules_is_no_error():
+def test_a_state_out_of_reach_that_would_break_the_rules_is_no_error():
     class Skips(Ruin):
         def start(self):
             return {"at": 9}

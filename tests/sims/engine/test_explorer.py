@@ -1,14 +1,13 @@
 """The explorer, on models that are built by hand."""
 
 from math import comb
-from pathlib import Path
 
 import numpy as np
 import pytest
 
-from sims import load
 from sims.engine.exact.budget import Budget
 from sims.engine.exact.distributions.solved import Solved
+from sims.engine.exact.kernels import compiling
 from sims.engine.exact.policies.policy import Strategy
 from sims.engine.exact.search.numbering import Numbering
 from sims.engine.exact.search.race import race
@@ -103,9 +102,10 @@ def duel_by_recursion(start, sides, to_hit):
     return won[start, 12]
 
 
-@pytest.mark.parametrize("guessing", [True, False])
-def test_a_duel_matches_its_recursion(guessing):
-    found = graphs(duel(), Budget(guessing=guessing), start=20, sides=4, to_hit=11)
+@pytest.mark.parametrize("compiled", [True, False])
+def test_a_duel_matches_its_recursion(compiled):
+    with compiling(compiled):
+        found = graphs(duel(), start=20, sides=4, to_hit=11)
     assert mean(found, "won") == pytest.approx(duel_by_recursion(20, 4, 11), rel=1e-12)
     assert len(found.graph) <= 3 * 20 * 12 + 3  # no roll is remembered once it has been read
 
@@ -128,7 +128,7 @@ def test_a_check_fails_only_where_play_can_come():
     assert mean(graphs(checking(21, "error"), start=20, sides=4, to_hit=11), "rounds") > 1
 
 
-def test_a_guessed_state_that_fails_a_check_does_no_harm():
+def test_a_check_in_a_state_that_play_leaps_over_does_no_harm():
     left, step = Var("left", "i"), Var("step", "i")
     after = subtract(left, select(equal(left, 30), 20, add(step, 1)))  # it leaps over 20
     body = Check(equal(left, 20), lambda values: "unreachable"), Pick(step, (at_least(left, 0), at_least(left, 40)))
@@ -210,7 +210,7 @@ def test_best_play_rerolls_below_the_mean():
 def test_ticks_have_their_values():
     day = Var("day", "i")
     loop = Loop((Carried(day, 1, add(day, 1)),), (Track({"twice": Named(multiply(day, 2))}),), above(3, day))
-    space = graphs(Model({}, (loop,), {}), Budget(guessing=False)).space
+    space = graphs(Model({}, (loop,), {})).space
     assert sorted(space.tracked()[1]["twice"]) == [2, 4, 6]
 
 
@@ -255,11 +255,3 @@ def test_a_hopeless_graph_is_given_up_from_a_few_walks():
     loop = Loop(carried, tuple(Roll((find,), dice("d8")) for find in finds), all_of(above(40, one) for one in after))
     with pytest.raises(TooLarge, match=r"seems to have more than .* many values of purse"):
         graphs(Model({}, (loop,), {}))
-
-
-def test_a_counter_that_each_round_shows_once_is_guessed_in_its_own_stride():
-    """In strides of 4 play would never catch up with the guesses, and the gold would be guessed ever higher."""
-    delve = load(Path(__file__).parents[2] / "benchmarks" / "games" / "delve.py")
-    guessed, searched = (Strategy.of(delve, Budget(states=600_000, guessing=guessing)) for guessing in (True, False))
-    assert guessed.value == pytest.approx(searched.value, rel=1e-12)
-    assert len(guessed.space.final) < 6 * len(searched.space.final)

@@ -69,7 +69,7 @@ def test_each_statistic_has_its_own_method():
     assert evaluate(rules(DUEL), how=Method(budget=Budget(states=10))).solver("won") == "sampling"
 
 
-@pytest.mark.parametrize("shortcut", ["convolution", "guessing", "subprograms"])
+@pytest.mark.parametrize("shortcut", ["convolution", "subprograms"])
 @pytest.mark.parametrize(("text", "name"), [(WORK, "hours"), (DUEL, "rounds")], ids=["work", "duel"])
 def test_a_shortcut_changes_no_answer(text, name, shortcut):
     quick, plain = solve(rules(text))[name], solve(rules(text), budget=Budget(**{shortcut: False}))[name]
@@ -189,5 +189,5 @@ def test_a_guess_of_an_empty_deck_costs_no_second_search_and_a_real_one_is_an_er
 def test_a_long_search_says_how_far_it_has_come():
     shares = []
     with progress.watching(lambda work, share: work == "Finding states" and shares.append(share)):
-        solve(rules(DUEL.replace("hp, 25,", "hp, 300,"), hp=300), budget=Budget(guessing=False))
+        solve(rules(DUEL.replace("hp, 25,", "hp, 300,"), hp=300))
     assert shares == sorted(shares) and shares[0] < 0.3 and 0.7 < shares[-1] < 1

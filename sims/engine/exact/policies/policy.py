@@ -28,7 +28,7 @@ class Strategy:
     def __init__(self, model: Model, inputs: Mapping[str, Any], budget: Budget, tables: Tables | None = None) -> None:
         self._graphs = CellGraphs(model, inputs, 1, (tables or Tables(budget)).__getitem__, budget)
         self.space, self.graph = self._graphs.space, self._graphs.graph
-        self.choices = [location for location in self.space.numberings if location.kind == "choose"]
+        self.choices = [location for location in self.space.locations if location.kind == "choose"]
 
     @staticmethod
     def of(procedure: Procedure, budget: Budget, tables: Tables | None = None) -> "Strategy":
@@ -59,8 +59,7 @@ class Strategy:
         """For rows of that state, the probability of each option: by the player's, and then the opponent's if any."""
         location = self._locations(choose)[0]
         state = [as_kind(spread(one, size), kept.kind) for one, kept in zip(columns, location.variables, strict=True)]
-        numbers = self.space.numberings[location].find(state, size)
-        states = np.where(numbers < 0, -1, self.space.final[numbers])
+        states = self.space.find(location, state, size)
         found = self.by_option(location, states[states >= 0], self.played, 0.0)
         if len(found) == size:
             return found

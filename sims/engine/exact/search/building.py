@@ -1,161 +1,172 @@
-"""Puts a graph together from the transitions that a search finds, in little more room than the graph itself takes."""
+"""Gives the interpreter the outcomes that it asks for, and makes a graph of what it has found."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
-from sims.engine.exact.graphs.graph import CHANCE, Graph
-from sims.engine.exact.graphs.scc import reachable
-from sims.engine.exact.search.numbering import narrowed
+from sims.engine.exact.graphs.graph import Graph
+from sims.engine.exact.interpreter import machine
+from sims.engine.exact.interpreter.memory import Memory
+from sims.engine.exact.interpreter.packing import as_bits
+from sims.engine.exact.interpreter.records import LOW, TOTAL, resolve
+from sims.engine.exact.search.control_flow import Location
+from sims.engine.exact.search.found import Found
 from sims.engine.exact.search.odds import Odds
-from sims.engine.exact.search.outcomes import Outcomes
-from sims.rows import Array, Columns
+from sims.engine.exact.search.outcomes import Outcomes, each_outcome
+from sims.engine.exact.search.script import GAINS, KEY, WAITING, Script
+from sims.rows import Array, Columns, spread
 
 HUGE = 2**22  # transitions, past which room matters more than convenience
 VAST = 2**25  # and past which it matters more than speed
 
 
-@dataclass
-class Expansion:
-    """Some states of one location, and their transitions."""
+class _Listed(NamedTuple):
+    """Some rows of the graph's odds: outcomes of a roll from its table, or else the open options of a choice."""
 
-    states: Array
-    counts: Any  # of each state's transitions
-    target: Array
-    gains: dict[str, Any]
-    table: Outcomes | None = None
-    outcome: Any = 0  # the rows of that table
-    mover: Any = CHANCE
-    picks: Sequence[Array] = ()
-
-
-class _Column:
-    """Whole numbers that grow in place: the system moves a large block without copying it."""
-
-    def __init__(self) -> None:
-        self._room, self.size = np.empty(4096, np.int32), 0
-
-    def extend(self, values: Any, count: int) -> slice:
-        span, self.size = slice(self.size, self.size + count), self.size + count
-        if self.size > max(len(self._room), HUGE):
-            self._room.resize(self.size + self.size // 8, refcheck=False)
-        elif self.size > len(self._room):  # room that is not used costs nothing
-            self._room, before = np.empty(min(16 * self.size, HUGE), np.int32), self._room
-            self._room[: span.start] = before[: span.start]
-        self._room[span] = values
-        return span
-
-    def so_far(self) -> Array:
-        return self._room[: self.size].copy()
-
-    def whole(self) -> Array:
-        self._room.resize(self.size, refcheck=False)
-        return self._room
+    location: Location
+    rows: slice
+    table: Outcomes | None
+    own: Array  # their rows in that table, or each side's picks
 
 
 class GraphBuilder:
-    def __init__(self, tallies: Sequence[str]) -> None:
-        self._tallies = tallies
-        self._states, self._counts, self._target, self._outcome = _Column(), _Column(), _Column(), _Column()
-        self._counts.extend(0, 1)
-        self._tables: list[tuple[slice, Outcomes | None]] = []
-        self._gains: list[tuple[slice, dict[str, Any]]] = []
-        self._decisions: list[tuple[slice, Any, slice, list[Array]]] = []
+    def __init__(self, script: Script, memory: Memory, odds: Odds) -> None:
+        self.script, self.memory, self.odds = script, memory, odds
+        self._listed: list[_Listed] = []
+        self.rows = 1  # the first is for what is certain
 
-    def __len__(self) -> int:
-        """How many expansions it has."""
-        return len(self._tables)
+    def answer_keys(self) -> None:
+        """Lists the outcomes of each new key, so that the states which wait for them can go on."""
+        memory = self.memory
+        for location, place in self.script.places.items():
+            if not len(keys := memory.drained(place.kind + KEY)):
+                continue
+            spans = keys + (1 + place.key_words)
+            columns = place.state.unpacked(memory.pool, memory.pool[spans] & LOW)
+            table = None
+            if location.kind == "roll":
+                table, first, counts = self.odds.rows(location, columns, len(keys))
+                own, counts = each_outcome(first, counts, len(keys)), spread(counts, len(keys))
+                outputs = [column.take(own) for column in table.columns]
+            else:
+                rows, outputs, _ = self.odds.walk.options(location, columns, len(keys))
+                own, counts = np.array(outputs), np.bincount(rows)
+            rows = slice(self.rows, self.rows + own.shape[-1])
+            entries = np.zeros((own.shape[-1], self.script.outputs), np.int64)
+            for index, (variable, column) in enumerate(zip(location.outputs, outputs, strict=False)):
+                entries[:, index] = as_bits(column, variable.kind)
+            memory.add_entries(self.rows * self.script.outputs, entries)
+            counts = counts.astype(np.int64, copy=False)
+            memory.pool[spans] = (counts << 32) | (counts.cumsum() - counts + self.rows)
+            memory.resume(place.kind + WAITING, place.kind)
+            self._listed.append(_Listed(location, rows, table, own))
+            self.rows = rows.stop
 
-    def add(self, found: Expansion) -> None:
-        size, moves = len(found.states), len(found.target)
-        rows, span = self._states.extend(found.states, size), self._target.extend(found.target, moves)
-        self._counts.extend(found.counts, size)
-        self._outcome.extend(found.outcome, moves)
-        self._tables.append((span, found.table))
-        if found.gains:
-            self._gains.append((span, {name: narrowed(np.atleast_1d(gain)) for name, gain in found.gains.items()}))
-        if found.picks:
-            self._decisions.append((rows, found.mover, span, list(map(narrowed, found.picks))))
+    def found(self, states: slice = slice(None)) -> Found:
+        memory = self.memory
+        return Found(self.script.places, memory.pool, memory.records[: memory.status[machine.STATES]][states])
 
-    def reached(self, starts: Array, size: int) -> Array:
-        """For each of `size` states, whether the transitions so far lead to it from a start."""
-        expanded, target = self._states.so_far(), self._target.so_far()
-        others = np.ones(size, bool)
-        others[expanded] = False
-        place = np.empty(size, np.int32)
-        place[np.concatenate([expanded, others.nonzero()[0]])] = np.arange(size, dtype=np.int32)
-        first = np.full(size + 1, len(target), np.int32)
-        np.cumsum(self._counts.so_far(), out=first[: len(expanded) + 1])
-        graph = Graph(first, place.take(target), target, np.ones((1, 1)), [(place[starts], np.ones(1))])
-        return _reached(graph).take(place)
+    def graph(self, starts: int) -> Graph:
+        """Its first states are the ways to start, and its last are the ends."""
+        memory = self.memory
+        size, moves = memory.status[[machine.STATES, machine.TRANSITIONS]].tolist()
+        memory.slots = memory.entries = np.zeros(0, np.int64)
+        target, outcome = memory.target[:moves], memory.outcome[:moves]
+        resolve(moves, memory.pool, target, 1)
+        odds = self._odds(outcome)
+        if moves > VAST and len(odds) <= 2**16:
+            outcome = memory.outcome = outcome.astype(np.uint16)
+        certain = np.ones(1)
+        ways = [(state, certain) for state in np.arange(starts)[:, None]]
+        graph = Graph(memory.first[: size + 1], target, outcome, odds, ways, self._ends(size), self._gains(moves))
+        if choices := [one for one in self._listed if one.table is None]:
+            picks = np.zeros((len(odds), max(len(one.own) for one in choices)), np.int32)
+            for one in choices:
+                picks[one.rows, 0], picks[one.rows, -1] = one.own[0], one.own[-1]
+            picks = picks.astype(np.int16 if picks.max() < 2**15 and picks.shape[1] == 1 else np.int32)
+            graph.mover, graph.options = memory.mover[:size], np.broadcast_to(picks[outcome], (moves, 2))
+        if any(one.table and one.table.is_cut for one in self._listed):
+            graph.cut = self._cut(graph)
+        return graph
 
-    def graph(self, ends: Array, variables: Columns, starts: Array, odds: Odds) -> tuple[Graph, Array]:
-        """The graph, and its state for each number of the search. The states that were expanded first come first."""
-        live = self._states.extend(ends, len(ends)).start
-        self._counts.extend(0, len(ends))
-        size, target, outcome = self._states.size, self._target.whole(), self._outcome.whole()
-        final = np.empty(size, np.int32)
-        final[self._states.whole()] = np.arange(size, dtype=np.int32)
-        self._states = _Column()
-        table, cut, offsets = odds.joined([table for _, table in self._tables if table])
-        for span, rolled in self._tables:
-            target[span] = final.take(target[span])
-            if rolled:
-                outcome[span] += offsets[rolled]
-        if len(target) > VAST and len(table) <= 2**16:
-            outcome, self._outcome = outcome.astype(np.uint16), _Column()
-        mover = options = None
-        if self._decisions:
-            sides = max(len(picks) for *_, picks in self._decisions)
-            kind = np.int16 if sides == 1 and max(picks[0].max() for *_, picks in self._decisions) < 2**15 else np.int32
-            mover, options = np.full(size, CHANCE, np.int8), np.zeros((len(target), sides), kind)
-            while self._decisions:
-                rows, who, span, picks = self._decisions.pop()
-                mover[rows], options[span, 0], options[span, -1] = who, picks[0], picks[-1]
-            options = np.broadcast_to(options, (len(target), 2)) if sides == 1 else options
-        states = {name: np.zeros(size, column.dtype) for name, column in variables.items()}
-        for name, column in variables.items():
+    def _odds(self, outcome: Array) -> Array:
+        """The listed rows, and then one for each probability that the interpreter has worked out itself."""
+        memory, width = self.memory, self.odds.width
+        chances = memory.drained(self.script.chances)
+        if width > 1:
+            self.odds.check((self.rows + len(chances)) * width)
+        odds = np.ones((self.rows + len(chances), width))
+        for _, rows, table, own in self._listed:
+            if table:
+                odds[rows] = table.chances[own].reshape(len(own), -1)
+        if len(chances):
+            odds[self.rows :] = memory.pool[chances + 1].view(float)[:, None]
+            memory.give_values(chances, np.arange(self.rows, len(odds)))
+            resolve(len(outcome), memory.pool, outcome, -1)
+        return odds
+
+    def _ends(self, size: int) -> Columns:
+        memory, control = self.memory, self.script.control
+        place = self.script.places[control.end]
+        live, states = size - memory.queues[place.kind, TOTAL], {}
+        for name, column in zip(
+            control.model.ends, place.state.unpacked(memory.pool, memory.records[live:size]), strict=True
+        ):
+            states[name] = np.zeros(size, column.dtype)
             states[name][live:] = column
-        first, certain = self._counts.whole(), np.ones(1)
-        np.cumsum(first, out=first)
-        gains, ways = _Gains(self._tallies, self._gains, len(target)), [(one, certain) for one in final[starts, None]]
-        return Graph(first, target, outcome, table, ways, states, gains, mover, options, cut), final
+        return states
 
+    def _gains(self, moves: int) -> "_Gains":
+        memory, rows, parts = self.memory, 1, []
+        for place in self.script.places.values():
+            if place.gains and len(records := memory.drained(place.kind + GAINS)):
+                amounts = dict(zip(place.tallies, place.gains.unpacked(memory.pool, records), strict=True))
+                parts.append((slice(rows, rows + len(records)), amounts))
+                memory.give_values(records, np.arange(rows, rows := rows + len(records)))
+        if parts:
+            resolve(moves, memory.pool, memory.gains[:moves], 1)
+        return _Gains(self.script.control.model.tallies, parts, rows, memory.gains[:moves] if parts else None, moves)
 
-def pruned(graph: Graph, final: Array, always: bool) -> tuple[Graph, Array]:
-    """Without the states that no start leads to, `always` or if they are many. In `final` they become -1."""
-    if len(states := _reached(graph).nonzero()[0]) > 0.75 * len(graph) and not always:
-        return graph, final
-    number = np.full(len(graph), -1, np.int32)
-    number[states] = np.arange(len(states), dtype=np.int32)
-    return graph.part(states, number.take, graph.starts), number.take(final)
-
-
-def _reached(graph: Graph) -> Array:
-    starts = np.zeros(len(graph), bool)
-    starts[np.concatenate([states for states, _ in graph.starts])] = True
-    return reachable(graph, np.ones(len(graph.target)), starts)
+    def _cut(self, graph: Graph) -> Array | None:
+        """The outcomes that stand in for a tail of dice which could have led elsewhere."""
+        cut, own = np.zeros(len(graph.odds), bool), np.full(len(graph.odds), -1)
+        tables = {one.location: one.table for one in self._listed if one.table and one.table.is_cut}
+        for one in (one for one in self._listed if one.location in tables):
+            own[one.rows] = np.where(tables[one.location].cut.take(one.own), one.own, -1)
+        found, suspect = self.found(), (own >= 0)[graph.outcome].nonzero()[0]
+        sources = graph.first.searchsorted(suspect, "right") - 1
+        for location, table in tables.items():
+            states, columns = found.at(location)
+            rows = np.minimum(states.searchsorted(sources), len(states) - 1)
+            here = (states.take(rows) == sources).nonzero()[0]
+            outcome, rows = graph.outcome[suspect.take(here)], rows.take(here)
+            rolled = [*(one.take(rows) for one in columns), *(one.take(own[outcome]) for one in table.columns)]
+            cut[outcome[self.odds.walk.cut_short(location, rolled, table, own[outcome])]] = True
+        return cut if cut.any() else None
 
 
 class _Gains(Mapping[str, Array]):
-    """What each transition adds to each tally, put together when it is first asked for."""
+    """What each transition adds to each tally, put together when it is first asked for.
 
-    def __init__(self, tallies: Sequence[str], parts: list[tuple[slice, dict[str, Any]]], size: int) -> None:
-        self._tallies, self._parts, self._size = tallies, parts, size
+    Transitions that gain the same share one of so many `rows`. Each of the `parts` has the amounts in some of those.
+    """
+
+    def __init__(
+        self, tallies: Sequence[str], parts: list[tuple[slice, Columns]], rows: int, row: Array | None, moves: int
+    ) -> None:
+        self._tallies, self._parts, self._rows, self._row, self._moves = tallies, parts, rows, row, moves
         self._whole: dict[str, Array] = {}
 
     def __getitem__(self, tally: str) -> Array:
         if tally not in self._whole:
-            parts = [(span, gains[tally]) for span, gains in self._parts if tally in gains]
-            kind: Any = float if any(amount.dtype.kind == "f" for _, amount in parts) else np.int64
-            if kind is np.int64 and self._size > HUGE and all(np.abs(one * 1.0).max() < 2**12 for _, one in parts):
-                kind = np.int32
-            whole = np.zeros(self._size, kind)
-            for span, amount in parts:
-                whole[span] = amount
-            self._whole[tally] = whole
+            parts = [(rows, amounts[tally]) for rows, amounts in self._parts if tally in amounts]
+            table = np.zeros(self._rows, float if any(one.dtype.kind == "f" for _, one in parts) else np.int64)
+            for rows, amount in parts:
+                table[rows] = amount
+            if table.dtype.kind == "i" and self._moves > HUGE and np.abs(table).max() < 2**12:
+                table = table.astype(np.int32)
+            self._whole[tally] = table[self._row] if parts else np.zeros(self._moves, table.dtype)
         return self._whole[tally]
 
     def __iter__(self) -> Iterator[str]:

@@ -30,7 +30,6 @@ from sims.engine.model.program import (
     Block,
     Check,
     Choose,
-    Drawn,
     Gain,
     If,
     Loop,
@@ -40,8 +39,6 @@ from sims.engine.model.program import (
     Rewrite,
     Roll,
     Statement,
-    Subprogram,
-    Table,
     Track,
     Weights,
     reads,
@@ -124,7 +121,7 @@ class Location:
 
     @cached_property
     def invariant(self) -> Number:
-        """At a head, what its variables are likely to meet in every round. It serves only for guesses."""
+        """At a head, what its variables are likely to meet in every round. It serves only to tell progress."""
         stated, again, nexts = self.going_on
         in_sight, before = frozenset([*self.free, *self.variables]), dict(zip(self.variables, nexts, strict=False))
         tests = [*conjuncts(stated)] if isinstance(stated, Node) else []
@@ -196,13 +193,19 @@ class ControlFlow:
         return any(location.loop for location in self.locations)
 
     @cached_property
-    def may_guess(self) -> bool:
-        """Whether a state that play never comes to is unlikely to call for a costly table."""
-        rolls = [location.statement for location in self.locations if location.kind == "roll" and location.loop]
-        return not any(
-            _is_costly(roll.table) and any(not variables_of(key) <= self._free | self._odds for key in roll.keys)
-            for roll in rolls
-        )
+    def swept_rolls(self) -> dict[Location, Frontier]:
+        """The rolls whose keys read the stand-ins in `odds`, with the parts of those keys that the state decides."""
+        return {
+            location: frontier(
+                location.statement.keys, lambda node: node.variables.isdisjoint(self._odds), self._is_free
+            )
+            for location in self.locations
+            if location.kind == "roll" and self._odds
+            if any(variables_of(key) & self._odds for key in location.statement.keys)
+        }
+
+    def _is_free(self, node: Node) -> bool:
+        return node.variables <= self._free
 
     def blamed(self, location: Location, examples: Sequence[Array]) -> str:
         """Words for the variables that vary most in some states, to follow the reason why a graph is too large."""
@@ -253,10 +256,10 @@ class ControlFlow:
 
     def _split(self, roots: Sequence[Number], later: Iterable[Var]) -> tuple[Frontier, Rewrite]:
         """What must be remembered of all but the `later` variables, and a way to put expressions in those terms."""
-        unknown, free = self._odds.union(later), self._free
+        unknown = self._odds.union(later)
 
         def split(roots: Sequence[Number]) -> Frontier:
-            return frontier(roots, lambda node: unknown.isdisjoint(node.variables), lambda node: node.variables <= free)
+            return frontier(roots, lambda node: unknown.isdisjoint(node.variables), self._is_free)
 
         found = split(roots)
         rest = {root: new for root, new in zip(roots, found.rest, strict=True) if isinstance(root, Node)}
@@ -353,10 +356,6 @@ def _passed(flow: Flow, found: set[Location]) -> set[Location]:
             found.add(location)
             _passed(location.flow, found)
     return found
-
-
-def _is_costly(table: Table) -> bool:
-    return table.solved if isinstance(table, Subprogram) else isinstance(table, Drawn) and not table.cheap
 
 
 def _set_in(block: Block) -> Iterator[Var]:

@@ -1,34 +1,37 @@
-"""Finds the states of a model and the transitions among them, breadth first."""
+"""Finds the states of a model and the transitions among them, within a budget."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
-from itertools import groupby, pairwise
-from math import prod
 from typing import Any
 
 import numpy as np
 
 from sims.engine import progress
-from sims.engine.exact.budget import Budget, FarTooLarge, StillGrowing
-from sims.engine.exact.graphs.graph import OPPONENT, PLAYER, TOGETHER
-from sims.engine.exact.search.building import Expansion, GraphBuilder, pruned
+from sims.engine.exact.budget import Boundless, Budget, FarTooLarge, StillGrowing
+from sims.engine.exact.interpreter import machine
+from sims.engine.exact.interpreter.machine import RECORDS, ROUNDS, STATES, TRANSITIONS
+from sims.engine.exact.interpreter.memory import MOST, Memory
+from sims.engine.exact.interpreter.packing import as_bits
+from sims.engine.exact.interpreter.records import TOTAL
+from sims.engine.exact.search.building import GraphBuilder
 from sims.engine.exact.search.control_flow import ControlFlow, Location
-from sims.engine.exact.search.guessing import CALL, Course, Guesser
-from sims.engine.exact.search.numbering import Numbering
+from sims.engine.exact.search.course import Course
 from sims.engine.exact.search.odds import Odds
 from sims.engine.exact.search.scouting import scout
+from sims.engine.exact.search.script import KINDS, Broken, Outgrown, Script
 from sims.engine.exact.search.states import StateSpace
-from sims.engine.exact.search.walk import Gains, Lookup, Walk
-from sims.engine.model.arithmetic.evaluation import as_kind
-from sims.engine.model.arithmetic.nodes import variables_of
+from sims.engine.exact.search.walk import Arrival, Lookup, Walk
+from sims.engine.model.arithmetic.nodes import MAX_NUMBER, Node, variables_of
 from sims.errors import OddsmithError, TooLarge
-from sims.rows import Array, group, runs
+from sims.rows import Array, group
 
-CHUNK = 2**15  # transitions at a time, so that the columns stay in the processor's cache
-SCOUT_AT = 8000  # states
-FEW_ROUNDS = 8
-MAX_ASTRAY = 200_000  # states, past which there is no more guessing while play comes to next to none of them
+STRETCH = 2**21  # transitions between pauses, at which progress is told and Ctrl-C is heard
+SCOUT_AT = 50_000  # states
+FEW_ROUNDS = 12
 HASTY_ROUNDS, HASTY_TRANSITIONS = 200, 1_000_000  # a search that is no larger costs little to begin again
+TRIFLE = 200_000  # transitions: so few are tried in any case, since they take less time than cutting the search off
+THIN = 20  # transitions that take as long as a round does, however small
+NATIVE_ROUNDS = 50  # that count as one towards the budget, when nothing in them calls for Python
 WIDE = 32  # variables in a state, as of a long list, past which each state costs as much as several
 
 
@@ -37,203 +40,137 @@ def explore(control: ControlFlow, inputs: Mapping[str, Any], size: int, tables: 
 
     It raises `TooLarge` past the budget, and the error of any check that some cell's odds and some cell's start fail.
     """
-    if budget.guessing:
-        eager = _Explorer(control, inputs, size, tables, budget, guessing=True)
-        try:
-            return eager.run()
-        except Exception as error:  # rules in numpy can fail in any way on states that play never comes to
-            if not eager.guessed or isinstance(error, StillGrowing):
-                raise
-    return _Explorer(control, inputs, size, tables, budget, guessing=False).run()
+    if (width := max(len(location.variables) for location in control.locations)) > WIDE:
+        budget = replace(budget, states=budget.states * 8 // width, edges=budget.edges * 8 // width)
+    odds = Odds(Walk(control, inputs), inputs, size, tables, budget)
+    derived, key = control.model.derived, (Script, control)
+    script = derived[key] = derived.get(key) or Script(control, 0)
+    while not (space := _Explorer(script, odds, inputs, size).run()):
+        script = derived[key] = Script(control, script.attempt + 1)
+    return space
 
 
 class _Explorer:
-    def __init__(
-        self, control: ControlFlow, inputs: Mapping[str, Any], size: int, tables: Lookup, budget: Budget, guessing: bool
-    ) -> None:
-        if (width := max(len(location.variables) for location in control.locations)) > WIDE:
-            budget = replace(budget, states=budget.states * 8 // width, edges=budget.edges * 8 // width)
-        self.control, self.inputs, self.size, self.budget = control, inputs, size, budget
-        self.walk = Walk(control, inputs)
-        self.odds = Odds(self.walk, inputs, size, tables, budget)
-        self.numberings = {
-            location: Numbering([variable.name for variable in location.variables])
-            for location in control.locations
-            if location.holds_states
-        }
-        self.failed = Location("end", ())  # for guessed states that break a rule
-        self.numberings[self.failed] = Numbering(())
-        self.done = dict.fromkeys(self.numberings, 0)  # how many of its batches of states have been expanded
-        heads = [one for one in control.locations if one.kind == "head"] if guessing and control.may_guess else []
-        self.guessers = {head: Guesser(head, self.walk.free) for head in heads}
-        self.guessed = self.astray = self.abandoned = self.scouted = False
-        self.starts = np.zeros(0, np.int32)
+    def __init__(self, script: Script, odds: Odds, inputs: Mapping[str, Any], size: int) -> None:
+        self.script, self.control, self.odds, self.budget = script, script.control, odds, odds.budget
+        self.starts = [inputs[name] for name in self.control.varied]
+        self.size = size
+        free = dict(zip(self.control.free.values(), odds.walk.free, strict=True))
+        self.memory = Memory(script.bytecode, free, script.chances + 1, script.most_records, script.most_words)
+        self.builder = GraphBuilder(script, self.memory, odds)
         self.courses: dict[Location, Course] = {}
-        self.builder = GraphBuilder(control.model.tallies)
-        self.states = self.transitions = self.rounds = self.reported = 0
+        self.scouted = False
+        self.rounds = self.slow_rounds = 0  # a slow one is a round in which Python was called for
+        self.patience = min(HASTY_ROUNDS, self.budget.rounds) if self.budget.hasty else self.budget.rounds
+        self.look_at = self.patience  # the round after which growth is next looked for
 
-    def run(self) -> StateSpace:
-        start, self.starts = self._start()
-        locations = (location for location in self.numberings if location.kind != "end")
-        for loop, members in groupby(locations, lambda location: location.loop):
-            self._finish(list(members), loop)
-        for numbering in self.numberings.values():
-            numbering.close()
-        return self._assembled(start)
+    def run(self) -> StateSpace | None:
+        """None if a number needs more room than the script gives it."""
+        start, ways = self._start()
+        memory, with_gains, limits = self.memory, any(one.gains for one in self.script.places.values()), self._limits()
+        while (reason := memory.run(limits, with_gains)) != machine.DONE:
+            rounds = memory.status.item(ROUNDS)
+            self.slow_rounds, self.rounds = (
+                self.slow_rounds + (reason != machine.PAUSED and rounds > self.rounds),
+                rounds,
+            )
+            if reason == machine.KEYS_WAIT:
+                self.builder.answer_keys()
+            elif reason >= 0 and not self._answer(self.script.bytecode.requests[reason]):
+                return None
+            if reason == machine.PAUSED or self.slow_rounds > self.patience:
+                self._take_stock()
+                limits = self._limits()
+        self._check_size()
+        graph = self.builder.graph(ways)
+        return StateSpace(graph, self.odds.column, start, self.odds.walk, self.odds, self.builder.found())
 
-    def _start(self) -> tuple[Array, Array]:
-        """Each cell's way to start, and the first state of each way."""
+    def _start(self) -> tuple[Array, int]:
+        """Each cell's way to start, and how many ways there are."""
         location = self.control.start
-        columns = [self.inputs[name] for name in self.control.varied]
-        read = {variable for number in location.flow.numbers() for variable in variables_of(number)} if columns else ()
-        examples, start = group(
-            [column for variable, column in zip(location.variables, columns, strict=True) if variable in read],
-            self.size,
+        read = (
+            {variable for number in location.flow.numbers() for variable in variables_of(number)} if self.starts else ()
         )
-        target, gains = self._followed(location, [column[examples] for column in columns], len(examples))
-        if not gains:
-            return start, target
-        states = np.arange(self.states, self.states + len(examples))
-        self.states += len(states)
-        self._add(Expansion(states, 1, target, gains))
-        return start, states
+        pairs = list(zip(location.variables, self.starts, strict=True))
+        examples, start = group([column for variable, column in pairs if variable in read], self.size)
+        self.memory.enter(0, [as_bits(column[examples], one.kind) for one, column in pairs], len(examples))
+        return start, len(examples)
 
-    def _finish(self, locations: list[Location], loop: Location | None) -> None:
-        """Expands the states of some locations until no more turn up."""
-        rounds = looked = checked = 0
-        while True:
-            calls, transitions = len(self.builder), self.transitions
-            for guesser in self.guessers.values():
-                guesser.settled = len(guesser.arrivals)
-            for location in locations:
-                self._expand(location)
-            if all(self.done[location] == len(self.numberings[location].batches) for location in locations):
-                return
-            rounds, self.rounds, calls = rounds + 1, self.rounds + 1, len(self.builder) - calls
-            thin = self.budget.hasty and rounds == HASTY_ROUNDS and self.transitions < HASTY_TRANSITIONS
-            if thin or self.rounds > self.budget.rounds:
-                if self.guessed and self._only_guesses_wait(locations):
-                    return
-                raise self._too_large(f"its state was still growing after {self.rounds - 1:,} rounds", StillGrowing)
-            # After a wide round it is not rounds that cost, unless it was wide for a guess.
-            wide = self.transitions - transitions > CALL * calls and not (self.guessed and rounds == checked + 1)
-            for guesser in self.guessers.values() if wide else ():
-                guesser.forget()
-            if rounds < 5 or rounds >= 1.5 * looked or rounds == checked + 1:
-                looked, guesses = rounds, list(self._guesses(locations, calls))
-                if self.guessed and (guesses or rounds >= 2 * checked + 2):
-                    checked = rounds
-                    if self._only_guesses_wait(locations):
-                        return
-                for head, columns, size in () if self.astray else guesses:
-                    self.guessed, self.walk.failed, checked = True, self.failed, rounds
-                    if head.holds_states:
-                        self.states += self.numberings[head](columns, size, self.states)[1]
-                    else:
-                        self._followed(head, columns, size)
+    def _answer(self, request: Node | Broken | Outgrown | str) -> bool:
+        """Whether the search can go on."""
+        memory = self.memory
+        if isinstance(request, Node):
+            memory.answer(request)
+            return True
+        if isinstance(request, Outgrown):
+            if request.name is None:
+                return False
+            raise Boundless(f"{request.name} can grow past {MAX_NUMBER:,}")
+        if isinstance(request, Broken):  # numpy raises the error, with the values that its message shows
+            parents = memory.registers[machine.PARENT].take(memory.asked_rows()[:1])
+            records = memory.registers[machine.RECORD].take(parents)
+            self._arrivals(
+                request.location, self.script.places[request.location].state.unpacked(memory.pool, records), 1
+            )
+        raise OddsmithError(request if isinstance(request, str) else "Play breaks a rule.")
 
-    def _only_guesses_wait(self, locations: list[Location]) -> bool:
-        """Whether play can come to none of the states that wait. If so they are left without transitions."""
-        batches = [batch for one in locations for batch in self.numberings[one].batches[self.done[one] :]]
-        waiting = runs(*np.array([batch[:2] for batch in batches]).T)
-        if (reached := self.builder.reached(self.starts, self.states))[waiting].any():
-            self.astray = self.states > max(MAX_ASTRAY, 16 * int(np.count_nonzero(reached)))
-            return False
-        self.builder.add(Expansion(waiting, 0, waiting[:0], {}))
-        self.abandoned = True
-        return True
+    def _arrivals(self, location: Location, columns: list[Array], size: int) -> list[Arrival]:
+        return list(self.odds.walk.onward(location, *self.odds.transitions(location, columns, size), []))
 
-    def _guesses(self, locations: list[Location], calls: int) -> Iterator[tuple[Location, list[Array], int]]:
-        for head, guesser in self.guessers.items():
-            if head.loop is not locations[0].loop:
-                continue
-            first = [one for one in ([head] if head.holds_states else head.flow.exits) if one in locations]
-            expanded = sum(size for one in first for _, size, _ in self.numberings[one].batches[: self.done[one]])
-            if (columns := guesser.guess(calls, self.transitions / max(expanded, 1))) and len(columns[0]):
-                yield head, columns, len(columns[0])
+    def _counts(self) -> Array:
+        """How many states each location has so far."""
+        return self.memory.queues[: self.script.chances : KINDS, TOTAL]
 
-    def _expand(self, location: Location) -> None:
-        """Finds the transitions of the states that wait at a location."""
-        numbering, first = self.numberings[location], self.done[location]
-        self.done[location] = last = len(numbering.batches)
-        size, begin = 0, first
-        for batch in range(first, last):
-            size += numbering.batches[batch][1]
-            if size >= CHUNK or batch + 1 == last:
-                states, columns = numbering.rows(slice(begin, batch + 1))
-                for chunk in self._chunks(location, states, columns):
-                    self._add(chunk)
-                size, begin = 0, batch + 1
+    def _limits(self) -> dict[int, int]:
+        _, records, _, transitions, _ = self.memory.status[: machine.LIMIT].tolist()
+        most = self.budget.states if self.scouted else min(self.budget.states, SCOUT_AT)
+        return {
+            RECORDS: records + max(most - int(self._counts().sum()), 0),
+            TRANSITIONS: min(transitions + STRETCH, self.budget.edges, MOST),
+            ROUNDS: self.look_at,
+        }
 
-    def _chunks(self, location: Location, states: Array, columns: list[Array]) -> Iterator[Expansion]:
-        size = len(states)
-        if location.kind == "choose":
-            step = max(128 * CHUNK // prod(len(side.open) for side in location.statement.sides), 1)
-            for part in (slice(begin, begin + step) for begin in range(0, size, step)):
-                some = [column[part] for column in columns]
-                rows, picks, opponent = self.walk.options(location, some, len(states[part]))
-                counts = np.bincount(rows)
-                onward = self._followed(location, [*(one.repeat(counts) for one in some), *picks], len(rows))
-                mover = TOGETHER if len(picks) == 2 else np.where(opponent, OPPONENT, PLAYER)
-                yield Expansion(states[part], counts, *onward, mover=mover, picks=picks)
-        elif location.kind == "roll":
-            table, first, count = self.odds.rows(location, columns, size)
-            self._check(total := count * size if isinstance(count, int) else int(count.sum()))
-            pieces = min(total // CHUNK + 1, size)
-            for begin, end in pairwise(size * piece // pieces for piece in range(pieces + 1)):
-                part = slice(begin, end)
-                some, many = (first, count) if isinstance(count, int) else (first[part], count[part])
-                outcome, rolled = self.walk.rolled([one[part] for one in columns], end - begin, table, some, many)
-                if table.is_cut:
-                    self.odds.mark_cut(table, outcome[self.walk.cut_short(location, rolled, table, outcome)])
-                onward = self._followed(location, rolled, len(outcome))
-                yield Expansion(states[part], many, *onward, table, outcome)
-        else:
-            yield Expansion(states, 1, *self._followed(location, columns, size))
-
-    def _followed(self, location: Location, columns: list[Array], size: int) -> tuple[Array, dict[str, Any]]:
-        """The state that each row comes to next, and what it gains on the way."""
-        target = np.empty(size, np.int32)
-        gains: Gains = []
-        for there, rows, count, values in self.walk.onward(location, columns, size, gains):
-            if there in self.guessers and count < 4 * CHUNK:
-                self.guessers[there].arrivals.append(values)
-            if there.kind == "head":
-                self.courses[there] = self.courses.get(there) or Course(there, self.walk.free, values)
-                self.courses[there].latest = values
-            if there.holds_states:
-                numbers, new = self.numberings[there](values, count, self.states)
-                self.states += new
-                if rows is None:
-                    target = numbers
-                else:
-                    target[rows] = numbers
-        totals: dict[str, Any] = {}
-        for tally, rows, amount in gains:
-            if rows is not None:
-                amount, some = np.zeros(size, np.result_type(amount)), amount
-                amount[rows] = some
-            totals[tally] = totals[tally] * 1 + amount if tally in totals else amount
-        return target, totals
-
-    def _add(self, chunk: Expansion) -> None:
-        self.builder.add(chunk)
-        self.transitions += len(chunk.target)
-        self._check(0)
-        if self.states > SCOUT_AT and not self.scouted:
+    def _take_stock(self) -> None:
+        self._check_growth()
+        self._check_size()
+        if self._counts().sum() > SCOUT_AT and not self.scouted:
             self._scout()
-        if self.transitions > self.reported + CHUNK and progress.watcher():
-            self.reported = self.transitions
-            share = max((course.share() for head, course in self.courses.items() if head.loop is head), default=0)
-            progress.report("Finding states", 0.9 * share)  # solving takes the rest of the time
+        if progress.watcher() and self.memory.status[TRANSITIONS] > STRETCH:
+            self._report()
+
+    def _is_past_budget(self) -> str | None:
+        if self._counts().sum() > self.budget.states:
+            return f"it has more than {self.budget.states:,} states"
+        if self.memory.status[TRANSITIONS] > min(self.budget.edges, MOST):
+            return f"it has more than {self.budget.edges:,} moves between states"
+        return None
+
+    def _check_size(self) -> None:
+        if reason := self._is_past_budget():
+            raise self._too_large(reason)
+
+    def _check_growth(self) -> None:
+        """Gives up on a long search in which a number without bounds is still growing."""
+        transitions, rounds = self.memory.status.item(TRANSITIONS), self.rounds
+        slow, past = self.slow_rounds > self.patience, self._is_past_budget()
+        if rounds <= self.patience or not (rounds > self.look_at or slow or past):
+            return
+        if self.budget.hasty and self.look_at == self.patience and transitions > HASTY_TRANSITIONS:
+            self.budget, self.patience = replace(self.budget, hasty=False), self.budget.rounds
+        spent = transitions + THIN * rounds > TRIFLE if self.budget.hasty else rounds > NATIVE_ROUNDS * self.patience
+        self.look_at = rounds + rounds // 2
+        if rounds > self.patience and (spent or slow or past):
+            if self.builder.found().has_grown() or self.slow_rounds > 4 * self.budget.rounds:
+                raise self._too_large(f"its state was still growing after {rounds:,} rounds", StillGrowing)
+            self.patience += self.patience // 2 if slow else 0
 
     def _scout(self) -> None:
         """Only many variables that spread quickly make a graph hopeless, and only then is it worth the look."""
         self.scouted = True
-        if self.guessed or self.rounds > FEW_ROUNDS or max(len(one.variables) for one in self.numberings) < 3:
+        if self.rounds > FEW_ROUNDS or max(len(one.variables) for one in self.script.places) < 3:
             return
         before, budget = 0.0, self.budget
-        for found in scout(self.odds, [self.inputs[name] for name in self.control.varied]):
+        for found in scout(self.odds, self.starts):
             states = sum(census.states for census in found.values())
             if states > budget.states or sum(one.states * one.degree for one in found.values()) > budget.edges:
                 location = max(found, key=lambda location: found[location].states)
@@ -246,28 +183,24 @@ class _Explorer:
                 return
             before = states
 
-    def _check(self, more: int) -> None:
-        if self.states > self.budget.states:
-            raise self._too_large(f"it has more than {self.budget.states:,} states")
-        if self.transitions + more > self.budget.edges:
-            raise self._too_large(f"it has more than {self.budget.edges:,} moves between states")
+    def _report(self) -> None:
+        """By how far the latest states have come round the outermost loop, since the first did."""
+        done = self.memory.status.item(STATES)
+        for states in (
+            [slice(max(done - 500, 0), done)] if self.courses else [slice(0, 20), slice(max(done - 500, 0), done)]
+        ):
+            found = self.builder.found(states)
+            for location in self.script.places:
+                rows, columns = found.at(location)
+                for there, _, _, values in self._arrivals(location, columns, len(rows)) if len(rows) else ():
+                    if there.loop is there:
+                        self.courses.setdefault(there, Course(there, self.odds.walk.free, values)).latest = values
+        share = max((course.share() for course in self.courses.values()), default=0)
+        progress.report("Finding states", 0.7 * share)  # solving takes the rest of the time
 
     def _too_large(self, reason: str, kind: type[TooLarge] = TooLarge) -> TooLarge:
-        location, numbering = max(self.numberings.items(), key=lambda item: item[1].size)
-        return kind(reason + self.control.blamed(location, numbering.rows(slice(-20, None))[1]))
-
-    def _assembled(self, start: Array) -> StateSpace:
-        ends, columns = self.numberings[self.control.end].rows()
-        variables = {
-            name: as_kind(column, variable.kind)
-            for name, variable, column in zip(self.control.model.ends, self.control.end.variables, columns, strict=True)
-        }
-        self.walk.failed = None
-        if len(failed := self.numberings.pop(self.failed).rows()[0]):
-            self.builder.add(Expansion(failed, 0, failed[:0], {}))
-        graph, final = self.builder.graph(ends, variables, self.starts, self.odds)
-        if self.guessed:
-            graph, final = pruned(graph, final, self.abandoned or len(failed) > 0)
-        if (final[failed] >= 0).any():
-            raise OddsmithError("Play breaks a rule, as a search without guesses will show.")
-        return StateSpace(graph, self.odds.column, start, self.walk, self.odds, self.numberings, final)
+        location, place = list(self.script.places.items())[self._counts().argmax()]
+        waiting = self.memory.drained(place.kind)[-50_000:]
+        done = self.builder.found(slice(-50_000, None)).at(location)[1]
+        examples = map(np.append, done, place.state.unpacked(self.memory.pool, waiting))
+        return kind(reason + self.control.blamed(location, list(examples)))

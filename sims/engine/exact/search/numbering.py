@@ -76,15 +76,6 @@ class Numbering:
         self.size += len(rows)
         return numbers, len(rows)
 
-    def find(self, columns: Sequence[Array], size: int) -> Array:
-        """The number of each row, or -1."""
-        everything = Numbering(self.names)
-        numbers, known = self.rows()
-        own, _ = everything(known, self.size, 0) if self.size else (numbers, 0)
-        by_own = np.full(self.size + size, -1)
-        by_own[own] = numbers
-        return by_own[everything(columns, size, self.size)[0]]
-
     def rows(self, batches: slice = slice(None)) -> tuple[Array, list[Array]]:
         """The number of each row so far, and the columns."""
         chosen = self.batches[batches]
@@ -96,10 +87,6 @@ class Numbering:
         firsts, sizes, parts = zip(*chosen, strict=True)
         columns = [widened(np.concatenate(column)) for column in zip(*parts, strict=True)]
         return runs(np.array(firsts), np.array(sizes)), columns
-
-    def close(self) -> None:
-        """Frees what is needed only to number more rows."""
-        self._numbers, self._words, self._box = np.zeros(0, np.int32), [], {}
 
     def _places(self, columns: Sequence[Array], size: int) -> Array:
         fits = len(self._numbers) > 0 and (not self._words or self.size + size <= 0.7 * len(self._numbers))

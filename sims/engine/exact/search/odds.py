@@ -10,8 +10,7 @@ from sims.engine.exact.search.control_flow import Location
 from sims.engine.exact.search.outcomes import Listing, Outcomes, by_weight, each_outcome
 from sims.engine.exact.search.walk import Lookup, Walk
 from sims.engine.model.arithmetic.evaluation import Code
-from sims.engine.model.arithmetic.nodes import kind_of, variables_of
-from sims.engine.model.arithmetic.rewriting import frontier
+from sims.engine.model.arithmetic.nodes import kind_of
 from sims.engine.model.program import Weights
 from sims.errors import TooLarge
 from sims.rows import Array, group, spread
@@ -25,13 +24,12 @@ class Odds:
         self.width = len(examples)
         self._inputs = {variable: inputs[name][examples] for name, variable in stand_ins.items()}
         self._rolls: dict[Location, tuple[Outcomes, Code]] = {}
-        self._cut: dict[Outcomes, set[int]] = {}
 
     def rows(self, location: Location, columns: Sequence[Array], size: int) -> tuple[Outcomes, Any, Any]:
         """The table of a roll, and for each of these states where its outcomes begin there and how many they are."""
         if location not in self._rolls:
             roll = location.statement
-            if self._inputs and any(self._inputs.keys() & variables_of(key) for key in roll.keys):
+            if location in self.walk.control.swept_rolls:
                 self._rolls[location] = self._by_column(location)
             elif isinstance(roll.table, Weights) and any(kind_of(key) != "b" for key in roll.keys):
                 self._rolls[location] = Outcomes(by_weight, as_quick=True), location.question
@@ -40,12 +38,19 @@ class Odds:
         table, keys = self._rolls[location]
         return table, *table.rows(keys(*self.walk.free, *columns), size)
 
+    def transitions(self, location: Location, columns: Sequence[Array], size: int) -> tuple[list[Array], int]:
+        """A row for each transition of some states, with their variables and then its outputs; and how many."""
+        if location.kind == "roll":
+            outcome, rolled = self.walk.rolled(columns, size, *self.rows(location, columns, size))
+            return rolled, len(outcome)
+        if location.kind == "choose":
+            rows, picks, _ = self.walk.options(location, columns, size)
+            return [*(column[rows] for column in columns), *picks], len(rows)
+        return list(columns), size
+
     def _by_column(self, location: Location) -> tuple[Outcomes, Code]:
         """A table of all that any cell can roll, and its keys: the parts of the roll's own that the state decides."""
-        roll, free = location.statement, frozenset(location.free)
-        parts = frontier(
-            roll.keys, lambda node: node.variables.isdisjoint(self._inputs), lambda node: node.variables <= free
-        )
+        roll, parts = location.statement, self.walk.control.swept_rolls[location]
         keys = Code([*location.free, *self._inputs, *parts.variables], parts.rest)
 
         def for_each_column(known: list[Array], size: int) -> list[Any]:
@@ -61,37 +66,18 @@ class Odds:
         self, table: Outcomes, keys: Callable[[list[Array], int], list[Any]], known: list[Array], size: int
     ) -> Listing:
         pairs = size * self.width
-        self._check(pairs)
+        self.check(pairs)
         first, count = (spread(one, pairs) for one in table.rows(keys(known, size), pairs))
-        self._check(int(count.sum()))
+        self.check(int(count.sum()))
         outcome = each_outcome(first, count, pairs)
         key, column = np.divmod(np.arange(pairs).repeat(count), self.width)
         values = [one.take(outcome) for one in table.columns]
         examples, rows = group([key, *values], len(outcome))
-        self._check(len(examples) * self.width)
+        self.check(len(examples) * self.width)
         odds = np.bincount(rows * self.width + column, table.chances.take(outcome), len(examples) * self.width)
         cut = np.bincount(rows, table.cut.take(outcome)) > 0 if table.is_cut else None
         return Listing(np.bincount(key[examples]), [one[examples] for one in values], odds.reshape(-1, self.width), cut)
 
-    def _check(self, entries: int) -> None:
+    def check(self, entries: int) -> None:
         if entries > min(self.budget.edges, 10_000_000):
             raise TooLarge("its cells roll too differently to be solved together")
-
-    def mark_cut(self, table: Outcomes, rows: Array) -> None:
-        """These outcomes were found to stand in for rolls that could have led elsewhere."""
-        self._cut.setdefault(table, set()).update(np.unique(rows).tolist())
-
-    def joined(self, used: Sequence[Outcomes]) -> tuple[Array, Array | None, dict[Outcomes, int]]:
-        """Some tables one below another, after a first row for what is certain: odds, cut marks, where each begins."""
-        offsets, rows = {}, 1
-        for table in dict.fromkeys(used):
-            offsets[table], rows = rows, rows + len(table.chances)
-        if self.width > 1:
-            self._check(rows * self.width)
-        odds = np.ones((rows, self.width))
-        for table, offset in offsets.items():
-            odds[offset : offset + len(table.chances)] = table.chances.reshape(len(table.chances), -1)
-        cut = np.zeros(rows, bool)
-        for table, marked in self._cut.items():
-            cut[[offsets[table] + row for row in marked]] = True
-        return odds, cut if cut.any() else None, offsets

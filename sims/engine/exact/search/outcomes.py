@@ -147,7 +147,7 @@ def by_weight(weights: Sequence[Array], size: int) -> Listing:
         table[:, place] = column
     np.maximum(table, 0, out=table)
     totals = table @ np.ones(len(weights))
-    none = totals == 0  # only in a state that was guessed wrongly
+    none = totals == 0  # only in a row that is out of play
     table[none, 0] = totals[none] = 1
     entries = np.flatnonzero(table > 0)
     rows = entries // len(weights)

@@ -9,6 +9,7 @@ import numpy as np
 
 from sims.engine.exact.graphs.graph import Graph
 from sims.engine.exact.search.control_flow import Location
+from sims.engine.exact.search.found import Found
 from sims.engine.exact.search.numbering import Numbering
 from sims.engine.exact.search.odds import Odds
 from sims.engine.exact.search.walk import Arrival, Walk
@@ -26,14 +27,31 @@ class StateSpace:
     start: Array  # which of the graph's starts each cell has
     walk: Walk
     odds: Odds
-    numberings: Mapping[Location, Numbering]
-    final: Array  # the state in the graph that each of their numbers stands for, or -1
+    found: Found
+
+    @property
+    def locations(self) -> list[Location]:
+        """Those that can have states."""
+        return list(self.found.places)
 
     def at(self, location: Location) -> tuple[Array, list[Array]]:
         """The states of a location, and the values of its variables."""
-        numbers, columns = self.numberings[location].rows()
-        kept = (self.final[numbers] >= 0).nonzero()[0]
-        return self.final[numbers[kept]], [column[kept] for column in columns]
+        return self.found.at(location)
+
+    def find(self, location: Location, columns: Sequence[Array], size: int) -> Array:
+        """The state for each row of a location's variables, or -1."""
+        if location not in self._numbered:
+            states, known = self.at(location)
+            numbering, by_number = Numbering([one.name for one in location.variables]), np.full(len(states) + 1, -1)
+            if len(states):
+                by_number[numbering(known, len(states), 0)[0]] = states
+            self._numbered[location] = numbering, by_number
+        numbering, by_number = self._numbered[location]
+        return by_number.take(numbering(columns, size, numbering.size)[0], mode="clip")
+
+    @cached_property
+    def _numbered(self) -> dict[Location, tuple[Numbering, Array]]:
+        return {}
 
     def read(self, location: Location, shown: Mapping[str, Named]) -> tuple[Array, Columns]:
         """The states of a location, and in each some values of its statement."""
@@ -43,7 +61,7 @@ class StateSpace:
 
     def tracked(self) -> tuple[Array, Columns]:
         """The states that are ticks of time, and the values that are tracked in each."""
-        parts = [self.read(one, one.statement.values) for one in self.numberings if one.kind == "track"]
+        parts = [self.read(one, one.statement.values) for one in self.locations if one.kind == "track"]
         names = dict.fromkeys(name for _, values in parts for name in values)
         columns = {
             name: np.concatenate([values.get(name, np.full(len(states), np.nan)) for states, values in parts])
@@ -84,17 +102,12 @@ class StateSpace:
         graph = self.graph
         stops = np.zeros(len(graph.target), bool)
         low, high = np.zeros((2, len(stops), len(graph.states)))
-        for location in self.numberings:
+        for location in self.locations:
             states, columns = self.at(location)
             if location.loop is None or not len(states):
                 continue
             transitions = runs(graph.first[states], graph.degree[states])
-            if location.kind == "roll":
-                table, first, count = self.odds.rows(location, columns, len(states))
-                columns = self.walk.rolled(columns, len(states), table, first, count)[1]
-            elif location.kind == "choose":
-                rows, picks, _ = self.walk.options(location, columns, len(states))
-                columns = [*(column[rows] for column in columns), *picks]
+            columns, _ = self.odds.transitions(location, columns, len(states))
             passed: list[Arrival] = [(location, None, len(transitions), columns)]
             passed += [
                 one for one in self.walk.onward(location, columns, len(transitions), []) if not one[0].holds_states

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import reduce
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -30,7 +29,6 @@ class Walk:
     def __init__(self, control: ControlFlow, inputs: Mapping[str, Any]) -> None:
         self.control = control
         self.free = [inputs[name] for name in control.free]
-        self.failed: Location | None = None  # if it is set, rows that fail a check go there rather than raise
 
     def rolled(self, columns: Sequence[Array], size: int, table: Outcomes, first: Any, count: Any) -> Any:
         """Each row once for each of its outcomes: their rows in the table, and the columns followed by the outputs."""
@@ -104,20 +102,14 @@ class Walk:
         """Where rows go from a location, given its variables and outputs. They go `through` a head without states."""
         flow = location.flow
         values = location.onward(*self.free, *columns)
-        passing = None
         if (place := len(flow.checks)) and any(np.count_nonzero(bad) for bad in values[:place]):
-            if self.failed is None:
-                raise self._failure(location, columns, values)
-            passing = ~reduce(np.logical_or, values[:place], np.zeros(size, bool))
-            failing = (~passing).nonzero()[0]
-            yield self.failed, failing if rows is None else rows.take(failing), len(failing), []
+            raise self._failure(location, columns, values)
         for tally in flow.gains:
             gains.append((tally, rows, values[place]))
             place += 1
         for target in flow.exits:
             test, taken = values[place], values[place + 1 : place + 1 + len(target.variables)]
             place += 1 + len(taken)
-            test = test if passing is None else passing & test
             some = test.nonzero()[0] if isinstance(test, np.ndarray) and test.ndim else None
             if not (count := size * bool(test) if some is None else len(some)):
                 continue

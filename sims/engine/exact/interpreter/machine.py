@@ -1,0 +1,262 @@
+"""The machine's main loop, and the instructions that move states: from a queue, to their outcomes, to their records.
+
+An instruction is seven numbers: its code, the registers `d`, `a`, `b` and `c`, and two plain numbers `k` and `m`.
+The machine stops whenever it needs more room or an answer from Python. All that it knows is in its arrays, so the next
+call goes on from there.
+"""
+
+from sims.engine.exact.interpreter.arithmetic import ARITHMETIC, calculate
+from sims.engine.exact.interpreter.records import LENGTH, LOW, QUEUE, TAG, dequeue, enqueue, probe
+from sims.engine.exact.kernels import Kernel
+from sims.rows import Array
+
+TAKE = ARITHMETIC  # d = the register a, at the rows b
+LOOK_UP = ARITHMETIC + 1  # d = tables[k + a], for a from 0 to m
+ENTRY = ARITHMETIC + 2  # d = the column k, of m, in the rows a of the entries
+LOAD = ARITHMETIC + 3  # d = the word k of each gathered record
+SPAN = ARITHMETIC + 4  # FIRST and COUNT = the rows of the entries for the keys a, whose records have m words
+FIND = ARITHMETIC + 5  # where a holds, d = the record of the kind k with the hash b and m words; c is a key's example
+GATHER = ARITHMETIC + 6  # the next batch of states of the kind k; if there is none, go to m
+ADMIT = ARITHMETIC + 7  # numbers those states, which have a transitions and the mover b; below 0 they wait in k
+EXPAND = ARITHMETIC + 8  # a row for each transition, from the entries a to a + b; if there is none left, go to m
+SPREAD = ARITHMETIC + 9  # the same, with a row for each of k weights from the register a that is above 0
+STORE = ARITHMETIC + 10  # the transitions have the outcomes a, and the gains b if k; go to m
+SKIP = ARITHMETIC + 11  # go to m unless a is other than 0 in some row
+AGAIN = ARITHMETIC + 12  # go to m if any state was gathered since last here, which counts as k rounds
+ASK = ARITHMETIC + 13  # stop with the request k, about the rows a and the register d
+WORDS = 7
+
+# Why the machine stops, where it is not for a request, which is 0 or more.
+DONE, PAUSED, KEYS_WAIT = -1, -2, -3
+
+# Registers with a fixed use. Those that are held for a batch of states alternate with the words of a record.
+ZERO, RECORD, FIRST, COUNT, PARENT, ROW, WEIGHT, TARGET, SCRATCH, HELD, WORD = range(11)
+
+# The status begins with counters. The machine pauses when one passes its limit, which is `LIMIT` places further on.
+USED, RECORDS, STATES, TRANSITIONS, ROUNDS, LIMIT = range(6)
+AT, SIZE, BATCH, STRIDE, SHIFT, GATHERED, LEFT, CURSOR, WITHIN, STORED, BUSY, WAITING, STATUS = range(10, 23)
+
+
+@Kernel
+def run(
+    code: Array,
+    status: Array,
+    whole: Array,
+    floats: Array,
+    tables: Array,
+    entries: Array,
+    pool: Array,
+    slots: Array,
+    queues: Array,
+    records: Array,
+    first: Array,
+    mover: Array,
+    target: Array,
+    outcome: Array,
+    gains: Array,
+) -> int:
+    """Runs until it must stop, and says why. `whole` and `floats` are the same registers."""
+    at, size, stride, reason = status[AT], status[SIZE], status[STRIDE], DONE
+    while at < len(code):
+        word = code[at:]
+        op, d, a, b, c, k, m = word[0], word[1], word[2], word[3], word[4], word[5], word[6]
+        if op >= GATHER and op != STORE and op < SKIP and _must_pause(status):
+            reason = PAUSED
+            break
+        at += WORDS
+        if op < ARITHMETIC:
+            calculate(op, size, whole, floats, d, a, b, c, k)
+        elif op == TAKE:
+            _take(size, whole[d:], whole[a:], whole[b:], 1)
+        elif op == ENTRY:
+            _take(size, whole[d:], entries[k:], whole[a:], m)
+        elif op == LOAD:
+            _take(size, whole[d:], pool[1 + k :], whole[RECORD * stride :], 1)
+        elif op == LOOK_UP:
+            _look_up(size, whole[d:], tables[k:], whole[a:], m)
+        elif op == SPAN:
+            _span(size, whole[FIRST * stride :], whole[COUNT * stride :], pool[1 + m :], whole[a:])
+        elif op == FIND:
+            _find(size, whole, d, a, b, c, k, m, status, pool, slots, queues)
+        elif op == GATHER:
+            size = _gather(whole, k, status, pool, queues)
+            at = at if size else m
+        elif op == ADMIT:
+            _admit(size, whole[RECORD * stride :], whole[a:], whole[b:], k, status, pool, queues, records, first, mover)
+        elif op == EXPAND:
+            size = _expand(whole[PARENT * stride :], whole[ROW * stride :], whole[a:], whole[b:], status)
+            at = at if size else m
+        elif op == SPREAD:
+            size = _spread(whole, floats, a, k, status)
+            at = at if size else m
+        elif op == STORE:
+            stored, at = status[STORED], m
+            _copy(size, target[stored:], whole[TARGET * stride :])
+            _copy(size, outcome[stored:], whole[a:])
+            if k:
+                _copy(size, gains[stored:], whole[b:])
+            status[STORED] = stored + size
+        elif op == SKIP:
+            at = at if _any(size, whole[a:]) else m
+        elif op == ASK:
+            reason = k
+            break
+        elif status[BUSY]:
+            status[BUSY], at = 0, m
+            status[ROUNDS] += k
+        elif status[WAITING]:
+            status[WAITING], at, reason = 0, m, KEYS_WAIT
+            break
+    status[AT], status[SIZE] = at, size
+    return reason
+
+
+def _must_pause(status: Array) -> bool:
+    past = False
+    for counter in range(LIMIT):
+        past |= status[counter] > status[LIMIT + counter]
+    return past
+
+
+def _any(size: int, values: Array) -> bool:
+    found = 0
+    for row in range(size):
+        found |= values[row]
+    return bool(found)
+
+
+def _copy(size: int, out: Array, values: Array) -> None:
+    for row in range(size):
+        out[row] = values[row]
+
+
+def _take(size: int, out: Array, values: Array, rows: Array, step: int) -> None:
+    for row in range(size):
+        out[row] = values[(rows[row] * step) & LOW]
+
+
+def _look_up(size: int, out: Array, table: Array, places: Array, last: int) -> None:
+    for row in range(size):
+        out[row] = table[min(max(places[row], 0), last) & LOW]
+
+
+def _span(size: int, first: Array, count: Array, spans: Array, keys: Array) -> None:
+    """After its words a key has its count of entries above its first, or else -1 above a state that has that key."""
+    for row in range(size):
+        span = spans[keys[row] & LOW]
+        first[row], count[row] = span & LOW, span >> 32
+
+
+def _find(
+    size: int,
+    whole: Array,
+    d: int,
+    a: int,
+    b: int,
+    c: int,
+    kind: int,
+    width: int,
+    status: Array,
+    pool: Array,
+    slots: Array,
+    queues: Array,
+) -> None:
+    stride, shift, used, last = status[STRIDE], status[SHIFT] & 63, status[USED], len(slots) - 1
+    out, wanted, hashes, words = whole[d:], whole[a:], whole[b:], whole[WORD * stride :]
+    rows, count, touched, record, new = whole[SCRATCH * stride :], 0, 0, 0, 0
+    for row in range(size):
+        rows[count] = row
+        count += wanted[row]
+    # With no branch to wait for, the processor fetches many slots from memory at once.
+    for at in range(count if last > 2**15 else 0):
+        touched |= slots[(hashes[rows[at] & LOW] & TAG) >> shift]
+    rows[count] = touched
+    for at in range(count):
+        row = rows[at] & LOW
+        if width or not at:  # rows without words are all the same
+            tag = hashes[row] & TAG
+            place = probe(pool, slots, tag >> shift, tag, kind, words, row, 2 * stride, width)
+            record = slots[place] & LOW
+            if not record:
+                record, used, new = used, used + 1 + width, new + 1
+                slots[place], pool[record] = tag | record, kind << 32
+                for word in range(width):
+                    pool[record + 1 + word] = words[2 * word * stride + row]
+                if c:
+                    pool[used] = whole[c + row] | ~LOW
+                    used += 1
+                enqueue(pool, queues, kind, record)
+        out[row] = record
+    status[USED] = used
+    status[RECORDS] += new
+
+
+def _gather(whole: Array, kind: int, status: Array, pool: Array, queues: Array) -> int:
+    """A round takes only the states that were in the queue when it came there."""
+    left = status[LEFT] if status[LEFT] >= 0 else queues[kind * QUEUE + LENGTH]
+    size = min(left, status[BATCH])
+    dequeue(pool, queues, kind, size, whole[RECORD * status[STRIDE] :])
+    status[LEFT] = left - size if size else -1
+    status[GATHERED], status[CURSOR], status[WITHIN] = size, 0, 0
+    status[BUSY] |= size
+    return size
+
+
+def _admit(
+    size: int,
+    gathered: Array,
+    counts: Array,
+    movers: Array,
+    waiting: int,
+    status: Array,
+    pool: Array,
+    queues: Array,
+    records: Array,
+    first: Array,
+    mover: Array,
+) -> None:
+    state, transitions = status[STATES], status[TRANSITIONS]
+    for row in range(size):
+        record = gathered[row] & LOW
+        if counts[row] < 0:
+            enqueue(pool, queues, waiting, record)
+            status[WAITING] = 1
+        else:
+            transitions += counts[row]
+            pool[record] = (pool[record] & ~LOW) | state
+            records[state & LOW], mover[state & LOW] = record, movers[row]
+            state += 1
+            first[state & LOW] = transitions & (LOW >> 1)  # any more are refused at the next pause
+    status[STATES], status[TRANSITIONS] = state, transitions
+
+
+def _expand(parent: Array, entry: Array, first: Array, counts: Array, status: Array) -> int:
+    state, within, batch, gathered, size = status[CURSOR], status[WITHIN], status[BATCH], status[GATHERED], 0
+    while state < gathered and size < batch:
+        left, begin = counts[state & LOW] - within, first[state & LOW] + within
+        count = max(min(left, batch - size), 0)
+        # Eight at a time is one instruction. What goes past the count is written over, or is in the register's margin.
+        done = 0
+        while done < count:
+            for lane in range(8):
+                parent[((size + done) & LOW) + lane] = state
+            for lane in range(8):
+                entry[((size + done) & LOW) + lane] = begin + done + lane
+            done += 8
+        size += count
+        state, within = (state, within + count) if count < left else (state + 1, 0)
+    status[CURSOR], status[WITHIN] = state, within
+    return size
+
+
+def _spread(whole: Array, floats: Array, weights: int, places: int, status: Array) -> int:
+    state, stride, size = status[CURSOR], status[STRIDE], 0
+    parent, row, weight = whole[PARENT * stride :], whole[ROW * stride :], floats[WEIGHT * stride :]
+    while state < status[GATHERED] and size + places <= status[BATCH]:
+        for place in range(places):
+            here = floats[(weights + 2 * place * stride + state) & LOW]
+            parent[size & LOW], row[size & LOW], weight[size & LOW] = state, place, here
+            size += here > 0
+        state += 1
+    status[CURSOR] = state
+    return size

@@ -1,0 +1,137 @@
+"""The arrays that the machine works on, which grow as it needs."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from sims.engine.exact.interpreter import machine, records
+from sims.engine.exact.interpreter.assembler import MARGIN, Bytecode, word
+from sims.engine.exact.interpreter.machine import LIMIT, RECORDS, STATES, TRANSITIONS, USED
+from sims.engine.exact.interpreter.packing import as_bits, of_bits
+from sims.engine.exact.interpreter.records import HEAD, LENGTH, LOW, QUEUE, TAIL, TOTAL
+from sims.engine.model.arithmetic.evaluation import operation
+from sims.engine.model.arithmetic.nodes import Node, Var
+from sims.errors import TooLarge
+from sims.rows import Array
+
+MOST = 2**31 - 1  # words of the pool, or transitions
+HUGE = 2**24  # items, past which an array grows a little at a time, in place
+PASSES = 12  # of an inner loop, for each transition
+
+
+class Memory:
+    """One batch makes at most `most_records` new records for each row, of `most_words` in all."""
+
+    def __init__(
+        self, program: Bytecode, inputs: Mapping[Var, Any], kinds: int, most_records: int, most_words: int
+    ) -> None:
+        self.program, self._room = program, (most_records * program.batch, most_words * program.batch)
+        self.registers = np.zeros((program.registers, program.batch + MARGIN), np.int64)
+        self.registers[list(program.constants)] = np.array(list(program.constants.values()))[:, None]
+        for register, variable in program.inputs.items():
+            self.registers[register] = as_bits(np.array([inputs[variable]]), variable.kind)
+        self.status = np.zeros(machine.STATUS, np.int64)
+        self.status[[USED, machine.LEFT, machine.BATCH, machine.STRIDE]] = 1, -1, program.batch, program.batch + MARGIN
+        self.queues = np.zeros((kinds, QUEUE), np.int64)
+        self.pool, self.slots, self.entries = np.zeros(1, np.int64), np.zeros(0, np.int64), np.zeros(0, np.int64)
+        # Each state's record, first transition and mover; each transition's target, outcome and gains.
+        self.records, self.first, self.mover = np.zeros(0, np.int32), np.zeros(1, np.int32), np.zeros(0, np.int8)
+        self.target, self.outcome, self.gains = np.zeros((3, 0), np.int32)
+
+    def run(self, limits: Mapping[int, int], with_gains: bool) -> int:
+        """Makes room and runs the machine. It pauses at these limits on its counters, if not sooner."""
+        used, known, states, transitions, _ = self.status[:LIMIT].tolist()
+        new_records, new_words = self._room
+        if used + new_words > MOST:
+            raise TooLarge("its states hold too many numbers")
+        if used + new_words > len(self.pool):
+            self.pool = grown(self.pool, used, used + new_words)
+        if 2 * (known + new_records) > len(self.slots):
+            self._rehash(known + new_records)
+        if (needed := states + self.program.batch + 1) > len(self.records):
+            self.records, self.mover = grown(self.records, states, needed), grown(self.mover, states, needed)
+            self.first = grown(self.first, states + 1, needed)
+        if transitions >= len(self.target):
+            stored = self.status.item(machine.STORED)
+            self.target, self.outcome = (grown(one, stored, transitions) for one in (self.target, self.outcome))
+            self.gains = grown(self.gains, stored, transitions) if with_gains else self.gains
+        room = {
+            USED: min(len(self.pool), MOST) - new_words,
+            RECORDS: len(self.slots) // 2 - new_records,
+            STATES: len(self.records) - self.program.batch - 1,
+            TRANSITIONS: len(self.target),
+            machine.ROUNDS: MOST,
+        }
+        self.status[LIMIT : 2 * LIMIT] = [min(most, limits.get(counter, most)) for counter, most in room.items()]
+        registers = self.registers.ravel()
+        reason: int = machine.run(
+            PASSES * transitions + 100,
+            *(self.program.code, self.status, registers, registers.view(float), self.program.tables, self.entries),
+            *(self.pool, self.slots, self.queues.ravel(), self.records, self.first, self.mover),
+            *(self.target, self.outcome, self.gains),
+        )
+        return reason
+
+    def _rehash(self, wanted: int) -> None:
+        bits = max(((8 if wanted < 2**19 else 2) * wanted).bit_length(), 13)
+        old, self.slots, self.status[machine.SHIFT] = self.slots, np.zeros(1 << bits, np.int64), 63 - bits
+        if len(old):
+            records.rehash(len(old), old, self.slots, 63 - bits)
+
+    def asked_rows(self) -> Array:
+        """The rows that the latest request is about."""
+        register = self._instruction()[2] // self.registers.shape[1]
+        return self.registers[register, : self.status[machine.SIZE]].nonzero()[0]
+
+    def _instruction(self) -> Array:
+        return self.program.code[self.status[machine.AT] - machine.WORDS :]
+
+    def answer(self, node: Node) -> None:
+        """Works a node out in numpy, as the machine has asked."""
+        rows, places = self.asked_rows(), iter(range(len(node.args)))
+        arguments = [
+            of_bits(self.registers[word(next(places))].take(rows), arg.kind) if isinstance(arg, Node) else arg
+            for arg in node.args
+        ]
+        with np.errstate(all="ignore"):
+            values = as_bits(np.asarray(operation(node)(*arguments)), node.kind)
+        self.registers[self._instruction()[1] // self.registers.shape[1], rows] = values
+
+    def enter(self, kind: int, columns: Sequence[Array], size: int) -> None:
+        """Fills an empty queue with records that have a word for each column, and that nothing will look for."""
+        used, width = self.status.item(USED), 1 + len(columns)
+        self.pool, places = grown(self.pool, used, used + size * width), used + width * np.arange(size, dtype=np.int64)
+        for place, column in enumerate([(kind << 32) + places + width, *columns]):
+            self.pool[places + place] = column
+        self.status[USED], self.queues[kind, [HEAD, TAIL, LENGTH]] = used + size * width, (used, places[-1], size)
+
+    def drained(self, kind: int) -> Array:
+        """The records in a queue, which is left empty."""
+        found = np.empty(self.queues[kind, LENGTH], np.int64)
+        if len(found):
+            records.drain(len(found), self.pool, self.queues.ravel(), kind, found)
+        return found
+
+    def resume(self, waiting: int, kind: int) -> None:
+        """Moves the states that have waited to their own queue, which is empty."""
+        self.queues[kind, :TOTAL], self.queues[waiting, LENGTH] = self.queues[waiting, :TOTAL], 0
+
+    def give_values(self, found: Array, values: Array) -> None:
+        self.pool[found] = (self.pool[found] & ~LOW) | values
+
+    def add_entries(self, used: int, rows: Array) -> None:
+        """After so many numbers that are there."""
+        if used + rows.size > len(self.entries):
+            self.entries = grown(self.entries, used, used + rows.size)
+        self.entries[used : used + rows.size] = rows.ravel()
+
+
+def grown(array: Array, used: int, needed: int) -> Array:
+    """With room for more than is needed, all of it 0. The system gives a page only when it is first written to."""
+    if len(array) >= HUGE:
+        array.resize(needed + needed // 8, refcheck=False)  # it moves a large block without copying it
+        return array
+    larger = np.zeros(max(min(16 * needed, HUGE), needed + needed // 8, 2**14), array.dtype)
+    larger[: min(used, len(array))] = array[:used]
+    return larger
