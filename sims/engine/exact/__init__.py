@@ -5,6 +5,7 @@
     solving        the way in: takes the cells of a sweep through all that is below, sharing what they can
     distributions  means, spreads and distributions from a Markov chain
     search         finds the graph of a model's states
+    interpreter    the vector machine that the search runs on
     best_play      picks the options in a graph, for one player or for two
     linear         sums over all paths: the linear equations of a Markov chain
     graphs         the graph itself, and what can follow what

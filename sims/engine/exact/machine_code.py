@@ -156,7 +156,8 @@ def _folder() -> Path:
 def _cached_at(function: Function, signature: Signature) -> Path:
     """In the user's cache, under a digest of all that the code depends on."""
     facts: list[Any] = [_computer(), [(dtype.str, dimensions) for dtype, dimensions in signature]]
-    for called in (*dict.fromkeys(_with_callees(function)), _wrapped, _save):
+    parts: list[Function] = [*dict.fromkeys(_with_callees(function)), _wrapped, _save]
+    for called in parts:
         part = _twins.get(called, called)
         code = part.__code__
         constants = [value for name in code.co_names if isinstance(value := part.__globals__.get(name), int | float)]

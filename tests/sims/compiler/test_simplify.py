@@ -8,6 +8,7 @@ import pytest
 from sims import OddsmithError, load, simulate, solve
 from sims.compiler.game import game_from_text
 from sims.compiler.simplify import pipeline
+from sims.engine.exact.interpreter import machine
 from sims.engine.exact.search import explorer
 from sims.rules import chance, choose, deck, pool, procedure, roll
 from tests.fuzzing.programs import SITUATIONS
@@ -197,12 +198,10 @@ def shoot_out():
 
 @pytest.mark.parametrize(("game", "won"), [(deuces, 5 * 0.36 / 0.52), (shoot_out, 0.75)])
 def test_scores_that_can_rise_for_ever_are_cut_off_after_a_short_search(game, won, monkeypatch):
-    rounds, check = [0], explorer._Explorer._check
-    monkeypatch.setattr(
-        explorer._Explorer, "_check", lambda self, more: (rounds.append(self.rounds), check(self, more))
-    )
+    searches, run = [], explorer._Explorer.run
+    monkeypatch.setattr(explorer._Explorer, "run", lambda self: searches.append(self.memory) or run(self))
     assert solve(game)["won"].mean == pytest.approx(won, rel=1e-12)
-    assert max(rounds) < 300
+    assert 0 < sum(memory.status[machine.TRANSITIONS] for memory in searches) < 400_000
 
 
 @procedure

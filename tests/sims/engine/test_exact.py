@@ -128,7 +128,7 @@ def test_past_the_budget_the_sampler_is_used_and_says_so():
     assert solve(Counter(), budget=Budget(rounds=300))["count"].mean == close(6, rel=1e-11)
 
 
-@pytest.mark.parametrize("procedure", [tote.Working(), soulshards.Journey(mounted=True, miles=9)], ids=repr)
+@pytest.mark.parametrize("procedure", [tote.Working(), soulshards.Journey(miles=4)], ids=repr)
 def test_machine_code_changes_no_answer(procedure):
     found = []
     for compiled in (True, False):

@@ -1,9 +1,9 @@
 """Finds the states of a model and the transitions among them.
 
-`explorer` is the way in. It reads the model as a `control_flow` graph and moves rows of states through it by `walk`,
-with the `outcomes` of each roll. It gives the states their `numbering`, and leaves it to `building`, `odds` and
-`states` to keep what it finds.
+`explorer` is the way in. It reads the model as a `control_flow` graph, of which `script` makes a program for the
+interpreter. `building` gives that the `outcomes` of each roll, with the `odds` of each cell, and makes a graph of what
+it has `found`; `states` is the result. Outside a search, `walk` moves rows through the same control flow in numpy.
 
-The rest save work. `first_look` and `scouting` give up early on what is far too large, and `guessing` finds many states
-at once. `pushing` and `race` take rules that need no graph.
+The rest save work. `first_look` and `scouting` give up early on what is far too large, and `pushing` and `race` take
+rules that need no graph. `course` tells how far a long search has come.
 """

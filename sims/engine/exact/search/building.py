@@ -50,8 +50,8 @@ class GraphBuilder:
                 own, counts = each_outcome(first, counts, len(keys)), spread(counts, len(keys))
                 outputs = [column.take(own) for column in table.columns]
             else:
-                rows, outputs, _ = self.odds.walk.options(location, columns, len(keys))
-                own, counts = np.array(outputs), np.bincount(rows)
+                askers, outputs, _ = self.odds.walk.options(location, columns, len(keys))
+                own, counts = np.array(outputs), np.bincount(askers)
             rows = slice(self.rows, self.rows + own.shape[-1])
             entries = np.zeros((own.shape[-1], self.script.outputs), np.int64)
             for index, (variable, column) in enumerate(zip(location.outputs, outputs, strict=False)):

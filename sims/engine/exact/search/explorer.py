@@ -25,7 +25,7 @@ from sims.engine.model.arithmetic.nodes import MAX_NUMBER, Node, variables_of
 from sims.errors import OddsmithError, TooLarge
 from sims.rows import Array, group
 
-STRETCH = 2**21  # transitions between pauses, at which progress is told and Ctrl-C is heard
+STRETCH = 2**18  # the fewest transitions between the pauses at which progress is told and Ctrl-C is heard
 SCOUT_AT = 50_000  # states
 FEW_ROUNDS = 12
 HASTY_ROUNDS, HASTY_TRANSITIONS = 200, 1_000_000  # a search that is no larger costs little to begin again
@@ -60,7 +60,7 @@ class _Explorer:
         self.builder = GraphBuilder(script, self.memory, odds)
         self.courses: dict[Location, Course] = {}
         self.scouted = False
-        self.rounds = self.slow_rounds = 0  # a slow one is a round in which Python was called for
+        self.reported = self.rounds = self.slow_rounds = 0  # a slow one is a round in which Python was called for
         self.patience = min(HASTY_ROUNDS, self.budget.rounds) if self.budget.hasty else self.budget.rounds
         self.look_at = self.patience  # the round after which growth is next looked for
 
@@ -126,7 +126,7 @@ class _Explorer:
         most = self.budget.states if self.scouted else min(self.budget.states, SCOUT_AT)
         return {
             RECORDS: records + max(most - int(self._counts().sum()), 0),
-            TRANSITIONS: min(transitions + STRETCH, self.budget.edges, MOST),
+            TRANSITIONS: min(transitions + max(STRETCH, transitions // 32), self.budget.edges, MOST),
             ROUNDS: self.look_at,
         }
 
@@ -135,7 +135,7 @@ class _Explorer:
         self._check_size()
         if self._counts().sum() > SCOUT_AT and not self.scouted:
             self._scout()
-        if progress.watcher() and self.memory.status[TRANSITIONS] > STRETCH:
+        if progress.watcher() and self.memory.status[TRANSITIONS] > self.reported + STRETCH // 2:
             self._report()
 
     def _is_past_budget(self) -> str | None:
@@ -185,7 +185,7 @@ class _Explorer:
 
     def _report(self) -> None:
         """By how far the latest states have come round the outermost loop, since the first did."""
-        done = self.memory.status.item(STATES)
+        done, self.reported = self.memory.status[[STATES, TRANSITIONS]].tolist()
         for states in (
             [slice(max(done - 500, 0), done)] if self.courses else [slice(0, 20), slice(max(done - 500, 0), done)]
         ):
@@ -196,7 +196,7 @@ class _Explorer:
                     if there.loop is there:
                         self.courses.setdefault(there, Course(there, self.odds.walk.free, values)).latest = values
         share = max((course.share() for course in self.courses.values()), default=0)
-        progress.report("Finding states", 0.7 * share)  # solving takes the rest of the time
+        progress.report("Finding states", 0.9 * share)  # solving takes the rest of the time
 
     def _too_large(self, reason: str, kind: type[TooLarge] = TooLarge) -> TooLarge:
         location, place = list(self.script.places.items())[self._counts().argmax()]

@@ -18,9 +18,8 @@ from sims.engine.exact.interpreter.machine import COUNT, FIRST, PARENT, RECORD, 
 from sims.engine.exact.interpreter.packing import LAST_TRY, WHOLE_WORD, Packing
 from sims.engine.exact.search.control_flow import ControlFlow, Location
 from sims.engine.exact.search.outcomes import TINY
-from sims.engine.exact.search.walk import MANY_OPTIONS
 from sims.engine.model.arithmetic.nodes import Node, Number, Var, bounds_of, by_age, widest
-from sims.engine.model.program import Weights, reads
+from sims.engine.model.program import FEW_OPTIONS, Weights, reads
 
 BATCH = 256  # rows, so that the registers stay in the processor's nearest caches
 NUMPY_BATCH = 4096  # where each batch calls numpy
@@ -96,12 +95,10 @@ class Script:
     def _begin(self, location: Location, words: Sequence[int], outputs: Sequence[int] = ()) -> None:
         """Takes the location's variables from their words."""
         asm = self._asm
-        values = [
-            words[at]
-            if bits == WHOLE_WORD
-            else asm.emit(op.FIELD, words[at], *map(asm.constant, (2**bits - 1, low)), shift)
-            for _, at, shift, bits, low in self.places[location].state.fields
-        ]
+        values = []
+        for _, at, shift, bits, low in self.places[location].state.fields:
+            field = words[at], asm.constant(2**bits - 1), asm.constant(low), shift
+            values.append(words[at] if bits == WHOLE_WORD else asm.emit(op.FIELD, *field))
         asm.begin([*location.variables, *location.outputs[: len(outputs)]], [*values, *outputs])
 
     def _weights(self, location: Location) -> Sequence[Number]:
@@ -159,7 +156,7 @@ class Script:
         if location.kind == "roll":
             return tuple(location.statement.keys)
         tests = set(reads(replace(location.statement, seen={}, opponent=False)))
-        if len(tests) > MANY_OPTIONS:
+        if len(tests) > FEW_OPTIONS:
             return sorted({variable for test in tests for variable in test.variables}, key=by_age)
         return sorted(tests, key=by_age)
 

@@ -15,8 +15,6 @@ from sims.engine.model.program import FEW_OPTIONS, Check, Table, reads
 from sims.errors import NotAllowed, OddsmithError, TooLarge
 from sims.rows import Array, group, runs
 
-MANY_OPTIONS = FEW_OPTIONS
-
 Lookup: TypeAlias = Callable[[Table], Outcomes]
 # A location, which of the rows come to it (None for all), how many those are, and the values of its variables.
 Arrival: TypeAlias = tuple[Location, Array | None, int, list[Array]]
@@ -60,7 +58,7 @@ class Walk:
 
     def options(self, location: Location, columns: Sequence[Array], size: int) -> tuple[Array, list[Array], Any]:
         """For each open option, or pair of them: its row and each side's pick. Then where the opponent chooses."""
-        if len(location.statement.sides[0].open) <= MANY_OPTIONS or size <= MANY_OPTIONS:
+        if len(location.statement.sides[0].open) <= FEW_OPTIONS or size <= FEW_OPTIONS:
             return self._options(location, columns, size)
         # Many options are worked out only once for each value of the variables that decide which are open.
         read = {variable for node in reads(replace(location.statement, seen={})) for variable in node.variables}
