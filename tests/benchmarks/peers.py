@@ -12,6 +12,7 @@ from analysis import sweep
 from sims import load, simulate, solve, soulshards, tote
 from sims.dice.notation import parse
 from tests.benchmarks.storm import GAMES
+from sims.engine.workers import Workers, using
 from tests.benchmarks.timing import duration, race, times, verdict
 from tests.peers import icepool_models, numba_fights, numba_models, numpy_models, storm_models
 from tests.samples import rule_file
@@ -51,8 +52,9 @@ def within_error(ours, theirs):
 
 
 def sampled(procedure, trials, *metrics):
-    result = simulate(procedure, trials)
-    return [result[name].mean for name in metrics], [result[name].stderr for name in metrics]
+    with using(Workers(jobs=1)):
+        result = simulate(procedure, trials)
+        return [result[name].mean for name in metrics], [result[name].stderr for name in metrics]
 
 
 def fresh(icepool_job):

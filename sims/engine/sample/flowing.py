@@ -15,13 +15,24 @@ from sims.engine.exact.search.control_flow import ControlFlow, Location
 from sims.engine.exact.search.walk import Gains, Walk
 from sims.engine.exact.solving.tables import Tables
 from sims.engine.model.arithmetic.fractions import summed
-from sims.engine.sample.multinomial import MAX_CROWD, OUTCOME, STEP, padded
 from sims.engine.sample.pile import Pile
 from sims.rows import Array, Columns, merge, spread, stack, take
 
 MAX_ROWS = 200_000  # at one location, in a trial run
+MAX_CROWD = 1_000_000  # outcomes in one step
+STEP, OUTCOME = 30_000, 40  # what things cost, in nanoseconds
 
 Rows = tuple[Columns, Array]  # a location's variables by their place, then the tallies; and the counts
+
+
+def padded(first: Array, widths: Array, chances: Array) -> tuple[Array, Array]:
+    """Runs of `chances` as rows of one length: their places, and the chances there.
+
+    A run's last place is repeated, with no chance of its own, since that is where numpy puts any rounding error.
+    """
+    steps = np.arange(widths.max())
+    places = first[:, None] + np.minimum(steps, widths[:, None] - 1)
+    return places, chances.take(places, mode="clip") * ((steps < widths[:, None]) * (1 - 1e-14))
 
 
 class Flowing:

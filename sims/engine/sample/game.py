@@ -21,6 +21,7 @@ from sims.engine.model.measures import Measure
 from sims.engine.model.procedure import STEPS, Procedure
 from sims.engine.model.program import (
     Block,
+    Choose,
     Gain,
     If,
     Loop,
@@ -123,6 +124,10 @@ class Game:
         ranges = Ranges(Analysis(model.body).variables)
         falling = {one.tally for one in walk(model.body) if isinstance(one, Gain) and ranges(one.amount)[0] < 0}
         return {name: name == STEPS or name not in falling for name in model.tallies}
+
+
+def has_choice(model: Model) -> bool:
+    return any(isinstance(statement, Choose) for statement in walk(model.body))
 
 
 def _transitions(block: Block, counted: frozenset[Var], put: Substitution) -> float:

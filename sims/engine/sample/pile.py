@@ -41,17 +41,23 @@ def pile_of(empty: Columns, names: Iterable[str]) -> Pile:
 
 def counted(columns: Mapping[str, Array], size: int) -> tuple[Columns, Array]:
     """Each distinct row of single trials, and how many there are of it."""
-    if size and all(column.dtype.kind != "f" for column in columns.values()):
-        lows = [int(column.min()) for column in columns.values()]
-        spans = [int(column.max()) - low + 1 for column, low in zip(columns.values(), lows, strict=True)]
-        if prod(spans) < 2**16:  # narrow numbers and no sorting
-            code = np.zeros(size, np.uint16)
-            for column, low, span in zip(columns.values(), lows, spans, strict=True):
-                code *= span
-                code += column.astype(np.uint16) - np.uint16(low % 2**16)
-            counts = np.bincount(code).astype(np.int64)
-            digits = np.unravel_index(counts.nonzero()[0], spans) if spans else ()
-            rows = zip(columns.items(), digits, lows, strict=True)
-            found = {name: (digit.astype(np.int64) + low).astype(one.dtype) for (name, one), digit, low in rows}
-            return found, counts[counts > 0]
-    return merge(columns, np.ones(size, np.int64))
+    return counted_quickly(columns, size) or merge(columns, np.ones(size, np.int64))
+
+
+def counted_quickly(columns: Mapping[str, Array], size: int) -> tuple[Columns, Array] | None:
+    """The same, if the columns have so few values between them that it needs no sorting."""
+    if not size or any(column.dtype.kind == "f" for column in columns.values()):
+        return None
+    lows = [int(column.min()) for column in columns.values()]
+    spans = [int(column.max()) - low + 1 for column, low in zip(columns.values(), lows, strict=True)]
+    if prod(spans) >= 2**16:
+        return None
+    code = np.zeros(size, np.uint16)
+    for column, low, span in zip(columns.values(), lows, spans, strict=True):
+        code *= span
+        code += column.astype(np.uint16) - np.uint16(low % 2**16)
+    counts = np.bincount(code).astype(np.int64)
+    digits = np.unravel_index(counts.nonzero()[0], spans) if spans else ()
+    rows = zip(columns.items(), digits, lows, strict=True)
+    found = {name: (digit.astype(np.int64) + low).astype(one.dtype) for (name, one), digit, low in rows}
+    return found, counts[counts > 0]

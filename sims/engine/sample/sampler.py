@@ -1,16 +1,17 @@
 """The Monte Carlo sampler, and its choice of how to play the trials.
 
 Trials that share a state move together, split by one multinomial draw: the same experiment as playing each, at a cost
-that does not grow with their number. Where states rarely coincide, trials are played one by one, a batch at a time.
+that does not grow with their number. Where states rarely coincide, each trial is played in a lane of its own.
 Either way memory is bounded. The choice never depends on how the trials that count fall, which would bias them.
 """
 
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
 from math import inf
 from typing import Any, Literal
+
+import numpy as np
 
 from sims.engine.exact.budget import Budget
 from sims.engine.exact.distributions.solved import Solved
@@ -20,16 +21,14 @@ from sims.engine.exact.search.control_flow import ControlFlow
 from sims.engine.model.compiled import Wanted
 from sims.engine.model.measures import Measure
 from sims.engine.model.procedure import Procedure
-from sims.engine.model.program import Block, Choose, Gain, If, Loop, Model, walk
+from sims.engine.model.program import Block, Gain, If, Loop, Model
 from sims.engine.results.endings import Endings, cut_off
 from sims.engine.sample.flowing import Flowing
-from sims.engine.sample.game import Game, stream
+from sims.engine.sample.game import Game, has_choice, stream
 from sims.engine.sample.lanes.lowering import ROUNDS
-from sims.engine.sample.lanes.player import Player
 from sims.engine.sample.multinomial import Crowd
-from sims.engine.sample.per_trial import CHUNK, Names, Played, play
+from sims.engine.sample.per_trial import Names, Played, play
 from sims.engine.sample.pile import pile_of
-from sims.engine.workers import each
 from sims.errors import OddsmithError, TooLarge
 from sims.rows import Array, Columns
 
@@ -38,7 +37,9 @@ Way = Literal["graph", "flow", "per trial"]
 
 PILOT = 16  # a trial run of the crowd has this many times fewer trials
 VAST = 1_000_000  # transitions
-FEW_TRIALS = 200_000
+SPREAD = 10  # about how many values of its tallies the trials in a state have
+LONG_PLAY = 2000  # rounds
+FEW_TRIALS, MANY_TRIALS = 200_000, 10_000_000
 WORK = 10  # nanoseconds in a unit of `work`
 
 
@@ -85,7 +86,7 @@ class Sampled:
     def _as_a_crowd(self, wanted: Wanted) -> Endings | None:
         game, way, tallies = self._game, self.way, sorted(wanted.tallies)
         model, merging = game.compiled.model(wanted), replace(wanted, purpose="sample")
-        chooses = _has_choice(model)
+        chooses = has_choice(model)
         if not (way or chooses) and self.trials <= FEW_TRIALS and game.strides(model):
             return None  # a crowd would play every round
         size = game.transitions_guessed(model)
@@ -97,14 +98,25 @@ class Sampled:
                 with suppress(TooLarge):
                     self._graphs[model] = self._graph(game.compiled.model(merging), budget)
         crowd = Crowd(*found, tallies, game.horizon) if (found := self._graphs[model]) else None
-        if crowd and (way or chooses or crowd.pays(self.trials)):
+        if crowd and (way or chooses or self._pays(crowd)):
             endings = crowd.play(self.trials, stream(self.procedure, self.seed))
             self.work += crowd.work / WORK
             return endings
-        if way == "flow" or (not way and self.trials > CHUNK and size <= 100 * self.trials):
+        if way == "flow" or (not way and self.trials > MANY_TRIALS and size <= 100 * self.trials):
             with suppress(TooLarge):
                 return self._flowing(game.prepared(game.compiled.model(merging)), tallies)
         return None
+
+    def _pays(self, crowd: Crowd) -> bool:
+        """Whether the trials would share states enough, or for long enough, or could get into play that never ends."""
+        rows = np.count_nonzero(crowd.possible) * (SPREAD if crowd.varying else 1)
+        if rows <= max(self.trials // 20, 2000) or crowd.may_never_end():
+            return True
+        # These few trials do not count.
+        few = Crowd(crowd.graph, crowd.chances, [], LONG_PLAY)
+        return bool(
+            rows <= self.trials // 4 and few.play(32, stream(self.procedure, self.seed, -2)).share(False) > 0.25
+        )
 
     def _graph(self, model: Model, budget: Budget) -> Chances:
         if ROUNDS not in model.derived:
@@ -142,16 +154,7 @@ class Sampled:
         """Every question is about the same trials. They are played again if too little was kept of them."""
         game, names = self._game, wanted.ends | wanted.tallies
         if not any(played.finished(names) for played in self._played):
-            sizes = [min(CHUNK, self.trials - start) for start in range(0, self.trials, CHUNK)]
-            sets = [names, *(game.read_by_metrics() if len(sizes) > 1 else ())]
-            whole = game.everything
-            if _has_choice(game.compiled.model(whole)):  # one that these names do not rest on, and no one need make
-                whole, sets = wanted, [names]
-            job = partial(_chunk, game, whole, self.seed, sets)
-            chunks = each(job, enumerate(sizes), "Sampling") if len(sizes) > 1 else map(job, enumerate(sizes))
-            self._played.append(total := next(chunks))
-            for chunk in chunks:
-                total.add(chunk, names)
+            self._played.append(total := play(game, wanted, self.trials, self.seed))
             self.work += total.work / WORK
         played = next(played for played in self._played if played.finished(names))
         columns, counts = played.stopped.whole()
@@ -162,20 +165,6 @@ class Sampled:
         rising = self._game.rising if len(cut) else dict.fromkeys(tallies, True)
         variables = [name for name in columns if name not in tallies]
         return Endings(columns, counts, [cut_off(variables, tallies, rising, cut)])
-
-
-def _has_choice(model: Model) -> bool:
-    return any(isinstance(statement, Choose) for statement in walk(model.body))
-
-
-def _chunk(game: Game, wanted: Wanted, seed: int, sets: Sequence[Names], job: tuple[int, int]) -> Played:
-    number, trials = job
-
-    def played(model: Model) -> Played:
-        player = Player(model, game.outcomes, stream(game.procedure, seed, number), game.horizon, model.tallies)
-        return play(player, trials, game.empty(model), frozenset(model.tallies), sets)
-
-    return game.with_either_model(wanted, played)
 
 
 def _counting_rounds(block: Block) -> Block:

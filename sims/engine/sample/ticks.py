@@ -12,10 +12,10 @@ from sims.engine.exact.ticks.timeline import PLAYING, Tick
 from sims.engine.model.arithmetic.nodes import Var
 from sims.engine.model.compiled import Wanted
 from sims.engine.model.program import If, Loop, Model, Named, Pick, Statement, Track
+from sims.engine.sample.flowing import padded
 from sims.engine.sample.game import Game, stream
 from sims.engine.sample.lanes.lowering import TICKS, last
 from sims.engine.sample.lanes.player import DTYPES, Player
-from sims.engine.sample.multinomial import padded
 from sims.engine.sample.pile import Pile, counted
 from sims.errors import OddsmithError, TooLarge
 from sims.rows import Array, Columns, merge, stack, take

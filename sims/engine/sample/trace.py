@@ -44,6 +44,7 @@ from sims.errors import NotAllowed
 from sims.rows import Array
 
 MAX_STEPS = 1000
+MAX_SIDES = 1300  # of a die that stands for a pick
 MAX_SHOWN = 100  # throws of one roll whose faces are shown
 
 _TYPES = {"b": bool, "i": int, "f": float}
@@ -238,7 +239,7 @@ class _Play:
     def _by_hand(self, chances: Array) -> int:
         """A place among them: by a die whose faces are shared out in order, if one will do."""
         possible = chances.nonzero()[0]
-        counts = as_counts(chances[possible]) if len(possible) <= MAX_SHOWN else None
+        counts = as_counts(chances[possible], MAX_SIDES) if len(possible) <= MAX_SHOWN else None
         if counts is None:
             return self._place(chances)
         return int(possible[counts.cumsum().searchsorted(self.hand.face(int(counts.sum())))])

@@ -14,7 +14,17 @@ from sims.engine.sample.lanes.segment import Segment
 from sims.rows import Array
 
 LINE = 64  # bytes in a line of the processor's cache. One is left after each row, lest rows compete for the same lines
-_COSTS = {"draw": 120, "look up": 35, "tidy": 40, "below": 18, "share": 14, "quotient": 10, "note": 40, "log": 10}
+_COSTS = {
+    "word": 8,
+    "slot": 12,
+    "look up": 35,
+    "tidy": 40,
+    "below": 18,
+    "share": 14,
+    "quotient": 10,
+    "note": 40,
+    "log": 10,
+}
 
 
 class Program:

@@ -219,27 +219,35 @@ class Instructions:
             return self.negated(joined("or", failing))
         return self.step("and not", BYTE * 3, joined("and", holding), joined("or", failing))
 
-    def looked_up(self, index: Value, entries: Sequence[Any], start: int = 0) -> Value:
+    def looked_up(self, index: Value, entries: Sequence[Any] | Array, start: int = 0) -> Value:
         """The first entry is for an index of `start`. An index beyond the entries takes the nearest."""
         first, last = (int(min(max(end - start, 0), len(entries) - 1)) for end in (index.low, index.high))
-        entries, start = entries[first : last + 1], start + first
-        low, high = min(entries), max(entries)
-        type = type_for("f" if any(isinstance(one, float) for one in entries) else "i", low, high)
-        changes = [place for place in range(1, len(entries)) if entries[place] != entries[place - 1]]
-        if not changes:
+        return self.in_runs(index, np.array(entries[first : last + 1]), np.ones(last + 1 - first, int), start + first)
+
+    def in_runs(self, index: Value, entries: Array, lengths: Array, start: int = 0) -> Value:
+        """The same, where each entry is for so many values of the index."""
+        entries = entries.astype(FLOAT if entries.dtype.kind == "f" else LONG)
+        low, high = entries.min().item(), entries.max().item()
+        if low == high:
             return constant(low)
-        if len(changes) <= MAX_CHANGES and {type, index.type} <= {BYTE, SHORT}:
-            found = constant(entries[0])
-            for place in changes:
-                change = entries[place] - entries[place - 1]
+        type, changes = type_for("f" if isinstance(low, float) else "i", low, high), np.diff(entries)
+        if np.count_nonzero(changes) <= MAX_CHANGES and {type, index.type} <= {BYTE, SHORT}:
+            found = constant(entries[0].item())
+            for place, change in zip(
+                lengths.cumsum()[:-1][changes != 0].tolist(), changes[changes != 0].tolist(), strict=True
+            ):
                 found = self.step("step", type + index.type + type, index, found, k=start + place, m=change)
             return Value(found.register, type, low, high)
+        entries = entries.repeat(lengths)
         if index.type == LONG:
             index = self.step("most", LONG * 3, index, constant(start))
             index = self.step("least", LONG * 3, index, constant(start + len(entries)))
-        place = self.table.added(np.array(entries, FLOAT if type == FLOAT else LONG))
-        word = self.step("look up", LONG + INT, self.total([1], [index], -start, INT), k=place, m=len(entries) - 1)
+        word = self.word(self.total([1], [index], -start, INT), self.table.added(entries), len(entries))
         return self.field(word, 0, type, low, high)
+
+    def word(self, index: Value, place: int, size: int = 2**30) -> Value:
+        """From the part of the table that starts at this place."""
+        return self.step("look up", LONG + INT, index, k=place, m=size - 1)
 
     def field(self, word: Value, shift: int, type: str, low: Any, high: Any) -> Value:
         """A number that is kept in some of the bits of a word of the table."""
@@ -260,7 +268,7 @@ class Instructions:
             return None
         if not np.isfinite(entries).all():
             return None
-        found = self.looked_up(source, entries.astype(FLOAT if node.kind == "f" else LONG).tolist(), source.low)
+        found = self.looked_up(source, entries.astype(FLOAT if node.kind == "f" else LONG), source.low)
         if found.type == FLOAT and found.register >= 0:
             self._tabulated[found.register] = source, entries
         return found

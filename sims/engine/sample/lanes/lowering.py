@@ -17,6 +17,7 @@ from sims.engine.model.arithmetic.nodes import MAX_NUMBER, Kind, Node, Number, V
 from sims.engine.model.program import (
     Block,
     Check,
+    Dice,
     Gain,
     If,
     Loop,
@@ -92,6 +93,7 @@ class Lowering:
         self._survey, self._known, self._logged, self._horizon, self._ticks = survey, known, logged, horizon, ticks
         self._registers = count()
         self._made: dict[Node, _Made] = {}
+        self._thrown: dict[Any, list[tuple[list[Value], list[Branches]]]] = {}
         self.segments: list[Segment] = []
         self.lasting: dict[Any, Value] = {}
         self._cut, self._here = self._segment(), self._segment()
@@ -102,6 +104,10 @@ class Lowering:
         self._block(survey.model.body, ())
         self._branches: Branches = ()  # of the statement in hand
         self.ends = [self._value(end) for end in survey.model.ends.values()]
+        # Each lane keeps the most rounds that it has taken to finish a trial.
+        end, rounds = self._here, self.lasting[ROUNDS]
+        self.longest = self.lasting["the most rounds"] = end.new(rounds.type)
+        end.keep(self.longest, end.step("most", rounds.type * 3, rounds, self.longest), end.going, end.moves)
         for segment, reason, ends in (self._here, FINISHED, self.ends), (self._cut, CUT_OFF, []):
             segment.moves += self._logging(segment.going, reason, ends)
             segment.moves.append(Step("restart", start.waiting, ()))
@@ -123,8 +129,7 @@ class Lowering:
             match statement:
                 case Roll():
                     keys = list(map(self._value, statement.keys))
-                    outputs = self._here.roll(statement, keys, partial(self._heeding, branches))
-                    self._set(statement.outputs, outputs, branches)
+                    self._set(statement.outputs, self._roll(statement, keys, branches), branches)
                 case Pick():
                     weights = list(map(self._value, statement.weights))
                     self._set([statement.output], [self._here.pick(weights)], branches)
@@ -142,6 +147,22 @@ class Lowering:
                     self._block(statement.otherwise, (*branches, (statement.test, False)))
                 case Loop():
                     self._loop(statement, branches)
+
+    def _roll(self, roll: Roll, keys: Sequence[Value], branches: Branches) -> list[Value]:
+        """Equal rolls, of which no trial makes two, are thrown as one."""
+        if any(key.register >= 0 for key in keys) or not isinstance(roll.table, Dice):
+            return self._here.roll(roll, keys, partial(self._heeding, branches))
+        thrown = self._thrown.setdefault((self._here, roll.table.parts, *keys), [])
+        others = {(test, not holds) for test, holds in branches}
+        for outputs, users in thrown[-4:]:
+            if not any(map(others.isdisjoint, users)):
+                users.append(branches)
+                return outputs
+        before = len(self._here.steps)
+        outputs = self._here.roll(roll, keys, partial(self._heeding, branches))
+        if all(step.pure for step in self._here.steps[before:]):  # else it was made only for the lanes that came here
+            thrown.append((outputs, [branches]))
+        return outputs
 
     def _set(self, variables: Sequence[Var], values: Sequence[Value], branches: Branches) -> None:
         for variable, value in zip(variables, values, strict=True):

@@ -15,7 +15,7 @@ import numpy as np
 
 from sims.engine.exact.machine_code import compiled_as
 from sims.engine.model.arithmetic.fractions import NOISE, PARTS
-from sims.rows import Array
+from sims.engine.sample.variates import as_share, split_mix
 
 # Types go by numpy's letters. A yes or no is a byte that holds 1 or 0.
 BYTE, SHORT, INT, LONG, FLOAT = TYPES = "b", "h", "i", "q", "d"
@@ -28,9 +28,12 @@ BLOCK = 1024  # the lanes are a multiple of this
 # and T is any type. V is any whole type again, and N and M are each a byte or a short.
 _FORMULAS = [
     ("bits", "q", "random"),  # a quarter of a row of these is a row of shorts
-    ("below", "ii", "np.int32(_uniform(random) * a)"),
-    ("share", "dd", "_uniform(random) * a"),
-    ("draw", "iq", "_drawn(random, a, table, k)"),
+    ("below", "ii", "np.int32(as_share(random) * a)"),
+    ("share", "dd", "as_share(random) * a"),
+    ("word", "q", "random"),
+    # By the random bits `a`, a slot of the alias table with the entry `b`, and whether they pass its threshold `c`.
+    ("slot", "iqq", "(b >> 6) + np.int64(np.uint64(a) >> np.uint64(1) >> np.uint64(63 - (b & 63))) * k"),
+    ("passes", "bqqq", "np.int64(np.uint64(a) << np.uint64(b & 63) >> np.uint64(2)) >= c"),
     ("die", "Nhh", "np.int16((np.uint32(np.uint16(a)) * np.uint32(np.uint16(b))) >> 16) + m"),
     ("fair", "bhb", "b & (np.uint16(a) >= np.uint16(k))"),
     ("add", "TTT", "a + b + k"),
@@ -52,6 +55,14 @@ _FORMULAS = [
     ("masked", "WWb", "_where(b != 0, a, k)"),
     ("unmasked", "WWb", "_where(b != 0, k, a)"),
     ("step", "MNM", "b + _where(a >= k, m, 0)"),
+    ("step", "bqb", "b + _where(a >= k, m, 0)"),
+    ("add masked", "NNbN", "c + _where(b != 0, a, 0)"),
+    ("add unmasked", "NNbN", "c + _where(b != 0, 0, a)"),
+    ("add three", "NNNN", "a + b + c + k"),
+    ("and three", "bbbb", "a & b & c"),
+    ("or three", "bbbb", "a | b | c"),
+    ("and neither", "bbbb", "c & ~(a | b)"),
+    ("reaches and", "bNb", "(a >= k) & (b != 0)"),
     ("keep", "TTb", "_where(b != 0, a, result)"),
     ("join", "Wb", "result + a"),
     ("drop", "bb", "result - a"),
@@ -78,25 +89,6 @@ def _choice(test: Any, a: Any, b: Any) -> Any:
 @compiled_as(_choice)
 def _where(test: Any, a: Any, b: Any) -> Any:
     return np.where(test, a, b)
-
-
-def _split_mix(count: Any) -> Any:
-    """The random number at this place in the stream of SplitMix64."""
-    bits = count * np.uint64(0x9E3779B97F4A7C15)
-    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return bits ^ (bits >> np.uint64(31))
-
-
-def _uniform(bits: Any) -> Any:
-    return np.float64(np.int64(bits >> np.uint64(11))) * 2.0**-53
-
-
-def _drawn(bits: Any, entry: Any, table: Array, words: Any) -> Any:
-    """Where an outcome lies in the table, by the alias method. `tables.py` describes the `entry` and the slots."""
-    width = np.uint64(entry & 63)
-    slot = (entry >> 6) + np.int64((bits >> np.uint64(1)) >> (np.uint64(63) - width)) * (1 + 2 * words)
-    return slot + 1 + words * (np.int64((bits << width) >> np.uint64(2)) >= table[np.uint64(slot)])
 
 
 def _simplest(total: Any, size: Any) -> Any:
@@ -155,7 +147,7 @@ def _statement(operation: Operation, row: str, place: str) -> str:
     registers = zip(("result", "a", "b", "c"), operation.types, strict=False)
     words = {name: f"{_NAMES[kind]}[{row.format(name)}]" for name, kind in registers}
     words |= {name: f"np.{_NAMES[kind]}({name})" for name, kind in zip("km", operation.constant_types, strict=True)}
-    words["random"] = f"_split_mix(np.uint64(count) + {place})"
+    words["random"] = f"split_mix(np.uint64(count) + {place})"
     return re.sub(r"\b(result|[abckm]|random)\b", lambda found: words[found[0]], f"result = {operation.formula}")
 
 
@@ -164,8 +156,10 @@ def _size(operation: Operation) -> str:
 
 
 def _defined(name: str, lines: list[str]) -> Callable[..., None]:
-    scope: dict[str, Any] = {}
-    exec("\n".join([f"def {name}({_ARGUMENTS}):", *lines]), globals(), scope)
+    scope: dict[str, Any] = {one.__name__: one for one in (_where, _simplest, _tidy, _floor, as_share, split_mix)} | {
+        "np": np
+    }
+    exec("\n".join([f"def {name}({_ARGUMENTS}):", *lines]), scope)
     function: Callable[..., None] = scope[name]
     return function
 

@@ -11,17 +11,18 @@ from sims.engine.model.program import Model
 from sims.engine.sample.lanes import machine
 from sims.engine.sample.lanes.assembly import Program
 from sims.engine.sample.lanes.instructions import Value
-from sims.engine.sample.lanes.lowering import CUT_OFF, ROUNDS, TICKED, Lowering, Survey
+from sims.engine.sample.lanes.lowering import CUT_OFF, TICKED, Lowering, Survey
 from sims.engine.sample.lanes.machine import COUNT, DONE, LOGGED, PAUSED, PLACE, RUNS, UNSTARTED
 from sims.engine.sample.lanes.operations import BLOCK, FLOAT
 from sims.engine.sample.lanes.requests import Known
 from sims.engine.sample.lanes.throws import Outcomes
+from sims.engine.sample.variates import STREAM
 from sims.rows import Array, Columns, stack, take
 
 LANES = 2048  # their registers fit the processor's nearest caches
 PYTHON_LANES = 2**15  # if each run calls Python
 LOG_ROWS = 2**15
-BATCH = 2**18  # trials that are handed over at once
+BATCH = 2**16  # trials that are handed over at once
 BETWEEN_PAUSES = 2**22  # lanes that are run through a segment
 NANOSECONDS = 0.012  # for each lane, in a unit of a segment's cost
 
@@ -47,15 +48,20 @@ class Player:
         ticks: int | None = None,
     ) -> None:
         self._survey, self._known = Survey(model, horizon), Known(outcomes, rng)
-        self._horizon, self._ticks, self._logged = horizon, ticks, [ROUNDS, *memories]
+        self._horizon, self._ticks, self._logged = horizon, ticks, memories
         self.kinds = self._survey.kinds | {name: kind_of(end) for name, end in model.ends.items()}
         self._state = np.zeros(6, np.int64)
-        self._state[COUNT] = rng.integers(2**62)
-        self._idle = self._longest = 0
+        self._state[COUNT] = rng.integers(STREAM)
+        self._idle = 0
         self.work = 0.0
 
-    def batches(self, trials: int, tick: Callable[[Columns], None] | None = None) -> Iterator[tuple[Array, Columns]]:
-        """For some trials at a time: which were cut off, and the columns of them all. `tick` gets those of ticks."""
+    def batches(
+        self, trials: int, tick: Callable[[Columns], None] | None = None, enough: Callable[[int], bool] | None = None
+    ) -> Iterator[tuple[Array, Columns]]:
+        """For some trials at a time: which were cut off, and the columns of them all. `tick` gets those of ticks.
+
+        No more are started once `enough`, which is told how many have been, says so. All that start are played out.
+        """
         self._trials, self._lanes = trials, min(LANES, -(-trials // BLOCK) * BLOCK)
         self._state[UNSTARTED] = trials
         self._assemble({})
@@ -76,6 +82,8 @@ class Player:
             progress.report("Sampling", max(ended / trials, min(self._idle / PATIENCE, 1)))
             if done:
                 return
+            if enough and self._state[UNSTARTED] and enough(trials - int(self._state[UNSTARTED])):
+                self._state[UNSTARTED] = 0
             if self._known.outgrown or self._is_impatient():
                 self._assemble(self._saved())
 
@@ -143,22 +151,21 @@ class Player:
 
     def _emptied_log(self) -> Columns:
         """Its columns by name. The reasons have none."""
-        reasons, rounds, *rest = self._log[:, : self._state[LOGGED]]
+        reasons, *rest = self._log[:, : self._state[LOGGED]]
         self._state[LOGGED] = 0
-        names, lowering = [*self._logged[1:], *self._survey.model.ends], self._lowering
-        values = [*(lowering.lasting[name] for name in self._logged[1:]), *lowering.ends]
+        names, lowering = [*self._logged, *self._survey.model.ends], self._lowering
+        values = [*(lowering.lasting[name] for name in self._logged), *lowering.ends]
         columns = {"": reasons.astype(np.int8)}
         for name, column, value in zip(names, rest, values, strict=True):
             columns[name] = _typed(column, value, self.kinds[name])
         if columns[""].all():
             self._idle += BETWEEN_PAUSES * (len(reasons) < LOG_ROWS)
-        else:
-            self._longest = max(self._longest, int(rounds.max(where=reasons == 0, initial=0)))
         return columns
 
     def _is_impatient(self) -> bool:
         """Whether the horizon has just been brought nearer. It stays well beyond every trial that has finished."""
-        nearer = max(PATIENCE // min(self._trials, BATCH), 2 * self._longest) + (self._ticks or 0)
+        longest = int(self._program.row(self._lowering.longest).max())
+        nearer = max(PATIENCE // min(self._trials, 2**18), 2 * longest) + (self._ticks or 0)
         if self._idle < PATIENCE or nearer >= self._horizon:
             return False
         self._horizon = nearer

@@ -1,5 +1,6 @@
 """A stretch of a program without a loop, which the machine runs from end to end."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from itertools import product
@@ -11,7 +12,7 @@ from sims.engine.model.arithmetic.nodes import Interval, Kind, kind_of
 from sims.engine.model.program import Binomial, Drawn, Hypergeometric, Roll
 from sims.engine.model.ranges import table_bounds
 from sims.engine.sample.lanes.instructions import Step, Value, constant, type_for
-from sims.engine.sample.lanes.operations import BYTE, FLOAT, INT, LONG
+from sims.engine.sample.lanes.operations import BYTE, CODES, FLOAT, INT, LONG
 from sims.engine.sample.lanes.requests import Known, Request
 from sims.engine.sample.lanes.tables import Packing
 from sims.engine.sample.lanes.throws import Thrower
@@ -19,6 +20,20 @@ from sims.errors import OddsmithError
 
 MAX_CASES = 6  # of a roll's keys, for which plain dice are all thrown
 MAX_CODES = 2**21  # combinations of a roll's keys that have a place in a directory
+
+# For an operation, those whose result it may take in as its first or second operand, and what does the two at once.
+_FUSIONS = {
+    "add": {
+        (inner, place): f"add {word}"
+        for inner, word in [("masked", "masked"), ("unmasked", "unmasked"), ("add", "three")]
+        for place in (0, 1)
+    },
+    "and": {
+        (inner, place): name for inner, name in [("and", "and three"), ("reaches", "reaches and")] for place in (0, 1)
+    },
+    "or": {("or", 0): "or three", ("or", 1): "or three"},
+    "and not": {("or", 1): "and neither"},
+}
 
 
 class Segment(Thrower):
@@ -103,7 +118,7 @@ class Segment(Thrower):
         self.table.reserved(1 + 2 * packing.words)  # lanes that do not roll have the entry 0, and read so far
         if codes <= MAX_CODES:
             directory, code = self.table.reserved(codes), self._code(keys, INT)
-            entry = self.step("look up", LONG + INT, code, k=directory, m=codes - 1)
+            entry = self.word(code, directory, codes)
             missing = self.all_of([rolling, self.step("is", BYTE + LONG, entry)])
             self.ask(missing, known.filling(table, packing, directory), [(code, "i"), *reads], entry)
         elif isinstance(table, Binomial | Hypergeometric):
@@ -119,7 +134,7 @@ class Segment(Thrower):
         waits = [Step("wait", None, (target.waiting,), target.number) for target in self.leads_to]
         needed: set[int] = set()
         steps = _needed([*self.steps, *self.saves, *self.moves, *waits], needed)
-        return _needed(self.throwing(needed, self.waiting, self.playing), needed) + steps
+        return _needed(self.throwing(needed, self.waiting, self.playing), needed) + _fused(steps)
 
 
 def _needed(steps: list[Step], needed: set[int]) -> list[Step]:
@@ -129,6 +144,32 @@ def _needed(steps: list[Step], needed: set[int]) -> list[Step]:
             needed.update([operand.register for operand in step.operands])
             kept.append(step)
     return kept[::-1]
+
+
+def _fused(steps: list[Step]) -> list[Step]:
+    """Where one step alone reads another, a single operation may do both."""
+    readers = Counter(operand.register for step in steps for operand in step.operands)
+    made = {step.result.register: step for step in steps if step.result and step.pure}
+    gone, fused = set(), []
+    for step in reversed(steps):
+        if step.result and step.result.register in gone:
+            continue
+        for place, operand in enumerate(step.operands if step.pure and step.name in _FUSIONS else ()):
+            inner = made.get(operand.register)
+            if not inner or readers[operand.register] > 1 or not (name := _FUSIONS[step.name].get((inner.name, place))):
+                continue
+            operands = (*inner.operands, step.operands[1 - place])
+            types = operand.type + "".join([one.type for one in operands])
+            if (
+                (name, types) in CODES
+                and not (inner.k and inner.name.endswith("masked"))
+                and not (step.k and inner.name != "add")
+            ):
+                gone.add(operand.register)
+                step = Step(name, step.result, operands, step.k + inner.k)
+                break
+        fused.append(step)
+    return fused[::-1]
 
 
 def _combinations(keys: Sequence[Value]) -> Any:

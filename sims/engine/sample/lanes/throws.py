@@ -1,6 +1,7 @@
 """The steps that make a roll or a pick in every lane. No chance is rounded to fit the random bits."""
 
 from collections.abc import Callable, Iterator, Sequence
+from fractions import Fraction
 from functools import reduce
 from itertools import accumulate
 from math import lcm, prod
@@ -18,7 +19,8 @@ from sims.rows import Array
 # A table's outcomes for some values of its keys: a column for each output, and the chances.
 Outcomes: TypeAlias = Callable[[Table, tuple[Any, ...]], tuple[Sequence[Array], Array]]
 
-MAX_WAYS = 1300  # of a die
+MAX_WAYS = 32_000  # of a die
+MAX_COMPARED = 10  # outcomes that are told apart by comparisons, rather than by an alias table
 MAX_DICE = 8  # in a sum that is thrown die by die
 MAX_SHARED = 250  # of 65,536 random numbers that may be unfair, so that dice can share one
 MAX_UNFAIR = 8000  # the same, for all the dice of a segment together
@@ -38,10 +40,10 @@ class Thrower(Instructions):
 
     def die(self, sides: int, least: int = 0) -> Value:
         face = self.new(type_for("i", least, least + sides - 1), least, least + sides - 1)
-        self._unfair += 2**16 % sides
-        if self._unfair > MAX_UNFAIR or face.type not in (BYTE, SHORT):
+        if self._unfair + 2**16 % sides > MAX_UNFAIR or face.type not in (BYTE, SHORT):
             return self.bounded(self.total([1], [self._below(constant(sides))], least, face.type), "i", *face[2:])
         self._dice.append((face, sides))
+        self._unfair += 2**16 % sides
         return face
 
     def throwing(self, needed: set[int], waiting: Value, playing: Value) -> list[Step]:
@@ -65,8 +67,8 @@ class Thrower(Instructions):
                 waiting = fair
         return [*steps, Step("offset", playing, (waiting,))]
 
-    def _random(self, name: str, type: str, operand: Value, k: int = 0) -> Value:
-        self.steps.append(Step(name, result := self.new(type), (operand,), k, pure=True))
+    def _random(self, name: str, type: str, *operands: Value) -> Value:
+        self.steps.append(Step(name, result := self.new(type), operands, pure=True))
         return result
 
     def _below(self, limit: Value) -> Value:
@@ -76,7 +78,7 @@ class Thrower(Instructions):
         """The outputs of a roll that plain dice can make."""
         if len(chances) == 1 or not outcomes:
             return [constant(column[0].item()) for column in outcomes]
-        if len(chances) > MAX_WAYS:
+        if len(chances) > MAX_WAYS // 8:
             return None
         if len(outcomes) == 1 and (found := _as_dice(outcomes[0], chances)):
             (dice, sides), least, most = found, outcomes[0][0].item(), outcomes[0][-1].item()
@@ -85,7 +87,7 @@ class Thrower(Instructions):
         if len(outcomes) > 3 or (counts := as_counts(chances)) is None:
             return None
         way = self.die(int(counts.sum()))
-        return [self.looked_up(way, column.repeat(counts).tolist()) for column in outcomes]
+        return [self.in_runs(way, column, counts) for column in outcomes]
 
     def fixed(self, kinds: Sequence[Kind], outcomes: Sequence[Array], chances: Array) -> list[Value]:
         """The outputs of a roll whose table is the same for every trial."""
@@ -93,12 +95,22 @@ class Thrower(Instructions):
             return found
         bounds = [(column.min().item(), column.max().item()) for column in outcomes]
         packing = Packing([type_for(kind, *span) for kind, span in zip(kinds, bounds, strict=True)])
+        if len(chances) <= MAX_COMPARED and len(outcomes) == 1:
+            bits, place = self._random("word", LONG), constant(0)
+            for below in (chances.cumsum()[:-1] / chances.sum()).tolist():
+                place = self.step(
+                    "step", BYTE + LONG + BYTE, bits, place, k=min(int(below * 2**64) - 2**63, 2**63 - 1), m=1
+                )
+            return [self.looked_up(self.bounded(place, "i", 0, len(chances) - 1), outcomes[0].tolist())]
         return self.drawn(constant(packing.alias_table(self.table, outcomes, chances)), packing, bounds)
 
     def drawn(self, entry: Value, packing: Packing, bounds: Sequence[Interval]) -> list[Value]:
         """The outputs from each lane's alias table."""
-        place = self._random("draw", INT, self.converted(entry, LONG), packing.words)
-        words = [self.step("look up", LONG + INT, place, k=word, m=2**30) for word in range(packing.words)]
+        bits, size = self._random("word", LONG), packing.words
+        slot = self.step("slot", INT + LONG * 2, bits, entry, k=1 + 2 * size)
+        passes = self.step("passes", BYTE + LONG * 3, bits, entry, self.word(slot, 0))
+        place = self.total([1, size], [slot, passes], 0, INT)
+        words = [self.word(place, 1 + word) for word in range(size)]
         outputs = zip(packing.places, packing.types, bounds, strict=True)
         return [self.field(words[word], shift, type, *span) for (word, shift), type, span in outputs]
 
@@ -139,11 +151,14 @@ def _as_dice(totals: Array, chances: Array) -> tuple[int, int] | None:
     return None
 
 
-def as_counts(chances: Array) -> Array | None:
+def as_counts(chances: Array, most: int = MAX_WAYS) -> Array | None:
     """The chances as so many of a few equally likely ways."""
-    multiples = chances.min() * np.arange(1, MAX_WAYS + 1)
-    for ways in np.flatnonzero(np.abs(multiples - multiples.round()) <= 1e-14 * multiples)[:60] + 1:
+    ways = 1
+    while ways <= most:
         counts = (chances * ways).round()
-        if (np.abs(chances * ways - counts) <= 1e-14 * counts).all():
+        uneven = np.abs(chances * ways - counts) > 1e-14 * counts
+        if not uneven.any():
             return counts.astype(np.intp)
+        more = lcm(ways, Fraction(float(chances[uneven.argmax()])).limit_denominator(most).denominator)
+        ways = more if more > ways else most + 1
     return None

@@ -38,7 +38,15 @@ def fits(counts, chances):
 
 @pytest.mark.parametrize(
     "texts",
-    [["d4", "d20", "d6"], ["2d3+125", "3d2", "d7-3"], ["3d4kh2", "d200-100"], ["d[1,1,2]", "d20>=8"], ["d2000"]],
+    [
+        ["d4", "d20", "d6"],
+        ["2d3+125", "3d2", "d7-3"],
+        ["3d4kh2", "d200-100"],
+        ["d[1,1,2]", "d20>=8"],
+        ["d300", "d5"],
+        ["4d12kh1", "9d3"],
+        ["11d8kh1", "20d2"],
+    ],
 )
 def test_rolls_have_their_chances_and_are_independent(texts):
     variables = [Var(text, "i") for text in texts]

@@ -8,7 +8,7 @@ from sims.engine.exact.budget import Budget
 from sims.engine.exact.kernels import compiling
 from sims.engine.plan import Result
 from sims.engine.results.endings import HORIZON
-from sims.engine.sample import per_trial, sampler
+from sims.engine.sample import per_trial
 from sims.engine.sample.game import Game
 from sims.engine.sample.lanes import player
 from sims.engine.sample.sampler import Sampled
@@ -84,6 +84,12 @@ for _ in range(3):
     total += roll(f"d4+{size}") % 4 + 1.5 ** (size % 7 + roll("d2") / 2) // 1
 return {"total": total}
 """,
+    "one die in each branch": """
+first = roll("d6") if roll("d2") == 1 else -roll("d6")
+second = roll("d6") if first > 3 else 0
+third = roll("d6") if first < 5 else 0
+return {"all": first * second * third, "same": abs(first) == third, "pair": second == third}
+""",
     "fractions": """
 purse, spent = 1.5, 0
 while 0 < purse < 3:
@@ -108,12 +114,13 @@ def test_it_agrees_with_the_exact_answer(rules, game, way):
     assert_agrees(played(procedure, way), solve(procedure))
 
 
+@pytest.mark.parametrize("way", ["graph", "per trial"])
 @pytest.mark.parametrize("game", GAMES)
-def test_machine_code_plays_the_same_trials_as_python(rules, game):
+def test_machine_code_plays_the_same_trials_as_python(rules, game, way):
     found = []
     for compiled in (True, False):
         with compiling(compiled):
-            sample = played(rules(GAMES[game]), "per trial", 3000)
+            sample = played(rules(GAMES[game]), way, 3000)
             found.append([sample[name].mean for name in sample])
     assert found[0] == found[1]
 
@@ -226,17 +233,18 @@ return {"gain": gain, "high": mine == "high"}
 
 
 def test_the_answer_does_not_depend_on_the_cores_or_on_what_else_is_asked(monkeypatch):
-    monkeypatch.setattr(sampler, "CHUNK", 3000)
+    monkeypatch.setattr(per_trial, "CHUNK_TRIALS", 3000)
+    monkeypatch.setattr(per_trial, "CHUNK_WORK", 0)
     procedure = load(rule_file("wilds.py"))
     with using(Workers(jobs=1)):
-        first = Result(procedure, source := Sampled(procedure, 10_000, 0, HORIZON, Budget(), "per trial"))
+        first = Result(procedure, source := Sampled(procedure, 150_000, 0, HORIZON, Budget(), "per trial"))
         expected = [first[text].mean for text in ("days", "fights", "days * fights")]
     with using(Workers(jobs=2)):
-        second = played(procedure, "per trial", 10_000)
+        second = played(procedure, "per trial", 150_000)
         assert [second[text].mean for text in ("days * fights", "fights", "days")] == expected[::-1]
-    assert first["days"].trials == 10_000
+    assert first["days"].trials == 150_000
     work = source.work
-    assert (first.unfinished, first["arrived"].trials, source.work) == (0, 10_000, work)  # with no new run
+    assert (first.unfinished, first["arrived"].trials, source.work) == (0, 150_000, work)  # with no new run
 
 
 def test_trials_are_played_again_if_they_were_too_many_to_keep(monkeypatch):
