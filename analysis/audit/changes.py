@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from analysis.audit.found import Found, described
 from analysis.audit.patterns import Pattern, merged
-from analysis.audit.review import Review, levers_of, look_over
+from analysis.audit.review import Review, levers_of
 from analysis.audit.survey import Survey
+from sims.engine.workers import spread
 
 
 @dataclass(frozen=True)
@@ -33,16 +35,20 @@ def between(before: Sequence[Pattern], after: Sequence[Pattern]) -> Changed:
 
 def changed(before: Review, after: Review) -> Changed:
     """Only what reads a changed rule is worked out."""
-    earlier = {survey.key: survey for survey in before.surveys}
-    same = {one.key for one in after.surveys if one.key in earlier and _plays_alike(earlier[one.key], one)}
-    # A survey comes next to its twin, with which it may share compiled rules.
-    keys = dict.fromkeys(one.key for side in (before, after) for one in side.surveys if one.key not in same)
-    look_over([(side, one) for key in keys for side in (before, after) for one in side.surveys if one.key == key])
-    was, now = (
-        [pattern for one in side.surveys if one.key not in same for pattern in side.patterns(one)]
-        for side in (before, after)
-    )
-    return between(was, now)
+    earlier, later = ({survey.key: survey for survey in reversed(side.surveys)} for side in (before, after))
+    keys = list(dict.fromkeys(survey.key for side in (before, after) for survey in side.surveys))
+    pairs = [(earlier.get(key), later.get(key)) for key in keys]
+    found = spread(partial(_on_each_side, before, after), pairs, "Comparing findings", at_once=True)
+    by_key = dict(zip(keys, found, strict=True))
+    was = [pattern for survey in before.surveys for pattern in by_key[survey.key][0]]
+    return between(was, [pattern for survey in after.surveys for pattern in by_key[survey.key][1]])
+
+
+def _on_each_side(before: Review, after: Review, pair: tuple[Survey | None, Survey | None]) -> list[list[Pattern]]:
+    first, second = pair
+    if first and second and _plays_alike(first, second):
+        return [[], []]
+    return [side.look(survey).patterns if survey else [] for side, survey in ((before, first), (after, second))]
 
 
 def _plays_alike(first: Survey, second: Survey) -> bool:

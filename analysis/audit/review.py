@@ -40,7 +40,7 @@ class Look(NamedTuple):
 
     @staticmethod
     def of(survey: Survey, grid: Grid) -> "Look":
-        levers_of(survey := survey.ordered_as(grid))
+        survey = _knowing_levers(survey.ordered_as(grid))
         return Look(survey, patterns(grid, survey), grid)
 
     @staticmethod
@@ -72,36 +72,32 @@ class Review:
         self, surveys: Sequence[Survey], looks: Iterable[Look] = (), elsewhere: Callable[[], Iterable[Survey]] = tuple
     ) -> None:
         self.surveys, self._elsewhere = surveys, elsewhere
-        self._looks: dict[Hashable, list[Look]] = {}  # a designer's figures may share a title, and so a key
-        for look in looks:
-            self.keep(look)
-
-    def keep(self, look: Look) -> None:
-        self._looks.setdefault(look.survey.key, []).append(look)
-        self.surveys = [look.survey if one.key == look.survey.key else one for one in self.surveys]
-
-    def has_seen(self, survey: Survey) -> bool:
-        return survey.key in self._looks
+        self._looks = {look.survey.key: look for look in looks}
 
     def look(self, survey: Survey) -> Look:
-        if not self.has_seen(survey):
+        if survey.key not in self._looks:
             with counting():  # or the first search to need it would pay, and which is first depends on the cores
-                self.keep(Look.at(survey))
-        return self._looks[survey.key][-1]
+                self._looks[survey.key] = Look.at(survey)
+        return self._looks[survey.key]
 
-    def patterns(self, survey: Survey) -> list[Pattern]:
-        self.look(survey)
-        return [pattern for look in self._looks[survey.key] for pattern in look.patterns]
+    @cached_property
+    def looks(self) -> list[Look]:
+        """At each of its surveys."""
+        unseen = [survey for survey in self.surveys if survey.key not in self._looks]
+        for look in spread(Look.at, unseen, "Looking for trouble", at_once=True):
+            self._looks.setdefault(look.survey.key, look)
+        return list(map(self.look, self.surveys))
 
     @property
     def seen(self) -> list[Pattern]:
-        look_over([(self, survey) for survey in self.surveys])
-        return [pattern for survey in self.surveys for pattern in self.patterns(survey)]
+        return [pattern for look in self.looks for pattern in look.patterns]
 
     @cached_property
     def watched(self) -> list[Survey]:
-        every = {survey.key: survey for survey in [*self._elsewhere(), *self.surveys]}
-        return [survey for survey in every.values() if levers_of(survey)]
+        told = {look.survey.key: look.survey for look in self.looks}
+        others = [survey for survey in self._elsewhere() if survey.key not in told]
+        every = {survey.key: survey for survey in spread(_knowing_levers, others, "Reading the rules", at_once=True)}
+        return [survey for survey in (every | told).values() if levers_of(survey)]
 
     @cached_property
     def reach(self) -> Counter[Lever]:
@@ -139,7 +135,7 @@ class Review:
                 found.failed.extend([] if self.look(survey).failed else [survey])
                 continue
             after = look.patterns
-            cells, now = _cells(self.patterns(survey)) if after else Counter[Hashable](), _cells(after)
+            cells, now = _cells(self.look(survey).patterns) if after else Counter[Hashable](), _cells(after)
             for one in after:
                 if one.key in keys or (survey.key in origins and one.family == meant[0].family == "choice"):
                     found.left.append(one)
@@ -150,13 +146,9 @@ class Review:
         return found
 
 
-def look_over(surveys: Sequence[tuple[Review, Survey]]) -> None:
-    """Works out, on every core, each of these surveys that its review has not yet seen."""
-    unseen = [(review, survey) for review, survey in surveys if not review.has_seen(survey)]
-    looks = spread(Look.at, [survey for _, survey in unseen], "Looking for trouble", at_once=True)
-    for (review, _), look in zip(unseen, looks, strict=True):
-        if not review.has_seen(look.survey):
-            review.keep(look)
+def _knowing_levers(survey: Survey) -> Survey:
+    levers_of(survey)
+    return survey
 
 
 def levers_of(survey: Survey) -> frozenset[Lever]:

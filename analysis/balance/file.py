@@ -80,7 +80,22 @@ class Balance:
 
 def read_balance(path: str | Path, rules: Rules = None) -> Balance:
     """The whole file, checked before anything is computed. `rules` go on top of its own."""
-    path = Path(path)
+    balance = read_unchecked(Path(path), rules)
+    for name, case in balance.cases.items():
+        balance._case(name, case)
+    for target in balance.targets:
+        question = balance.question(target)
+        with located(balance.place(target)):
+            Conditions.of(target, question)
+    for figure in balance.figures:
+        for one in [figure] if figure.is_timeline else figure.split().values():
+            (balance.timeline if figure.is_timeline else balance.question)(one)
+    balance.rules.check_bearing(*balance._found.values())
+    return balance
+
+
+def read_unchecked(path: Path, rules: Rules = None) -> Balance:
+    """Without compiling what it asks about. Each question is still checked when it is made."""
     document = with_modern_dice(read_toml(path))
     with located(str(path)):
         if {"rolls", "metrics", "state"} & set(map(plain, document)):
@@ -95,18 +110,7 @@ def read_balance(path: str | Path, rules: Rules = None) -> Balance:
         figures = _listed(Figure, "figure", "title", parts.get("figure", []))
         with located("[report]"):
             report = Report.read(parts.get("report", {}))
-    balance = Balance(path, house, cases, targets, figures, report).under(HouseRules.of(rules))
-    for name, case in cases.items():
-        balance._case(name, case)
-    for target in targets:
-        question = balance.question(target)
-        with located(balance.place(target)):
-            Conditions.of(target, question)
-    for figure in figures:
-        for one in [figure] if figure.is_timeline else figure.split().values():
-            (balance.timeline if figure.is_timeline else balance.question)(one)
-    balance.rules.check_bearing(*balance._found.values())
-    return balance
+    return Balance(path, house, cases, targets, figures, report).under(HouseRules.of(rules))
 
 
 def _cases(tables: Any) -> dict[str, NamedCase]:

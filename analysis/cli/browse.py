@@ -24,6 +24,7 @@ def list_procedures(
     from analysis.tables import Table
     from analysis.text.shell import quoted
     from sims import catalogue
+    from sims.engine.workers import spread
 
     house = HouseRules.of(rules)
     games = [catalogue.find_game(name) for name in ([game] if game else catalogue.GAMES)]
@@ -31,7 +32,8 @@ def list_procedures(
     house.check_bearing(*kinds)
     if not kinds and games[0]:
         games[0].only()
-    rows = [(kind.name, kind.title, ", ".join(metric_names(house.draft(kind, {})))) for kind in kinds]
+    metrics = spread(metric_names, [house.draft(kind, {}) for kind in kinds], "Reading the rules", at_once=True)
+    rows = [(kind.name, kind.title, ", ".join(names)) for kind, names in zip(kinds, metrics, strict=True)]
     notes = ["Next: oddsmith describe tote.working. For a game of your own: oddsmith init --examples"]
     notes = [f"Next: oddsmith describe {quoted(kinds[0].name)}"] if game else notes
     o.show_table(Table(["Procedure", "Title", "Metrics"], rows, notes=notes * (output == o.Format.table)), output)

@@ -18,7 +18,7 @@ from analysis.audit.found import Found, as_frame, audit, described, unused_rules
 from analysis.audit.grid import Grid
 from analysis.audit.patterns import merged, patterns
 from analysis.audit.probes import probes
-from analysis.audit.review import Look, Review, look_over
+from analysis.audit.review import Look, Review
 from analysis.audit.survey import Survey
 from analysis.balance.file import Balance
 from analysis.house_rules import HouseRules, Rules, is_balance_file, located, subject, whole_game
@@ -246,8 +246,7 @@ def _of_procedure(
     asked.questions[""].check()
     review = Review(_around(question, how, settled), elsewhere=elsewhere)
     # What is wrong with the situation itself shows in the sweeps around it, unless there are none.
-    look_over([(review, one) for one in review.surveys])
-    if any(review.look(one).grid for one in review.surveys if not one.looks_for):
+    if any(look.grid and not look.survey.looks_for for look in review.looks):
         return review
-    looks = [*map(review.look, review.surveys), look := Look.of(asked, asked.grid())]
-    return Review([asked, *review.surveys], looks, elsewhere) if look.patterns else review
+    look = Look.of(asked, asked.grid())
+    return Review([asked, *review.surveys], [look, *review.looks], elsewhere) if look.patterns else review

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from analysis.audit.around import grids_around, telling_metrics
-from analysis.balance.file import Balance, read_balance
+from analysis.balance.file import Balance, read_balance, read_unchecked
 from analysis.balance.parts import Figure, Report, Target
 from analysis.documents import Page
 from analysis.house_rules import HouseRules, Rules, is_balance_file, whole_game
@@ -100,7 +100,7 @@ def _filled(settings: Report, **usual: Any) -> Report:
 def _built_in(rules: HouseRules, settings: Report, game: str | None) -> Source:
     games = [find_name(game, catalogue.GAMES, "game")] if game else list(catalogue.GAMES)
     rules = rules.only_for(*(catalogue.procedures_of(built_in_game(one))[0] for one in games))
-    books = [read_balance(GAMES / f"{one}.toml", rules) for one in games]
+    books = [read_unchecked(GAMES / f"{one}.toml", rules) for one in games]
     books = [replace(book, report=book.report.model_copy(update={"labels": settings.labels})) for book in books]
     if game:
         settings = _filled(settings, title=books[0].report.title, intro=books[0].report.intro)

@@ -30,9 +30,15 @@ class Cache:
         self.situations = frozenset(name for name, one in parameters.items() if one.kind == "situation")
         self.readings = [name for name, one in parameters.items() if one.kind == "reading"]
         self._kept: deque[tuple[Hashable, Compiled]] = deque(maxlen=MAX_KEPT)
+        self._last: tuple[tuple[Hashable, Compiled], ...] = ()
 
     def find(self, key: Hashable, values: Mapping[str, Any]) -> Compiled | None:
-        return next((one for its, one in list(self._kept) if its == key and _serves(one, values)), None)
+        # The cells of a sweep mostly ask for the same one as the last.
+        for kept in (*self._last, *self._kept):
+            if kept[0] == key and _serves(kept[1], values):
+                self._last = (kept,)
+                return kept[1]
+        return None
 
     def keep(self, key: Hashable, compiled: Compiled) -> Compiled:
         self._kept.appendleft((key, compiled))
