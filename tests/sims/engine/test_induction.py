@@ -128,3 +128,12 @@ def test_a_stiff_loop_with_one_best_option_is_proved_and_keeps_its_digits():
     graph, chances, final, reward, _ = Toy(moves, [PLAYER, 0, 0, 0, 0], [0, 0, 1, 0.5, 0]).arrays()
     first = first_pass(graph, chances, None, final, reward)
     assert (first.proved, first.values[0]) == (True, pytest.approx(0.75, abs=1e-15))
+
+
+@pytest.mark.parametrize(("cost", "way_on", "proved"), [(0, 2, True), (-1, 2, True), (0, 1, False)])
+def test_an_option_that_changes_nothing_is_passed_over_unless_there_is_a_dead_end(cost, way_on, proved):
+    toy = Toy([[(0, 1, 0), (1, 1, cost)], [(1, 1, 0), (way_on, 1, 0)], []], [PLAYER, PLAYER, CHANCE], [0, 0, 0.5])
+    graph, chances, final, reward, _ = toy.arrays()
+    first = first_pass(graph, chances, None, final, reward)
+    assert first.proved == proved
+    assert not proved or (toy.picks(first.played()), first.values[0]) == ({0: 1, 1: 1}, cost + 0.5)

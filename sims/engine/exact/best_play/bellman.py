@@ -88,8 +88,8 @@ def iterate(game: Game, found: Found, secrets: Secrets, states: Array, sweeps: i
     mover, values, stakes = game[4], found[0], found[1]
     plain, last = not len(stakes) and not len(secrets[0]), most == 1
     for turn in range(most):
-        change, scale, settled = 0.0, 0.0, True
-        if picking := last or turn == 0 or not plain:
+        change, scale, settled, picking = 0.0, 0.0, True, last or turn == 0 or not plain
+        if picking:
             for state in states:
                 if mover[state] == TOGETHER and not _mix(game, found, secrets, state):
                     return state + 0

@@ -14,7 +14,7 @@ import numpy as np
 
 from sims.engine.exact.best_play import mdp
 from sims.engine.exact.best_play.bellman import TIE
-from sims.engine.exact.best_play.induction import FROM_VALUES, GUESS_SWEEPS, GUESSING, PROVING, Induction
+from sims.engine.exact.best_play.induction import FROM_VALUES, GUESS_SWEEPS, PROVING, Induction
 from sims.engine.exact.best_play.matrix_games import matrix_widths
 from sims.engine.exact.best_play.mdp import DecisionProcess, Unbounded, within_reach
 from sims.engine.exact.best_play.play import Options, Play
@@ -35,7 +35,9 @@ STALLING = (
 def first_pass(graph: Graph, odds: Array, outcome: Array | None, final: Array, reward: Array) -> Induction:
     """The induction that `best_play` begins with. It overwrites `final`."""
     assert graph.mover is not None
-    return Induction(graph, odds, outcome, reward, final, GUESSING if graph.mover.max() <= PLAYER else PROVING)
+    if graph.mover.max() <= PLAYER:
+        return mdp.first_pass(graph, odds, outcome, final, reward)
+    return Induction(graph, odds, outcome, reward, final, PROVING)
 
 
 def best_play(
