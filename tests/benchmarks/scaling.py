@@ -10,7 +10,7 @@ from unittest.mock import patch
 
 from analysis.views.summary import summarise
 from sims import load, soulshards, tote
-from sims.engine.exact.distributions.forward import Forward
+from sims.engine.exact.distributions.forward import ForwardPass
 from sims.engine.exact.solving import rounds
 from sims.engine.exact.solving.cell_graphs import CellGraphs
 from tests.benchmarks.procedures import LARGE
@@ -20,7 +20,7 @@ from tests.benchmarks.timing import duration, race, times, verdict
 # Where the states, and the steps, can be read once a method has been called.
 WATCHED = [
     (CellGraphs, "__init__", lambda graphs, *_: (len(graphs.graph), 1)),
-    (Forward, "advance", lambda forward, _: (1, forward.now)),
+    (ForwardPass, "advance", lambda forward, _: (1, forward.now)),
     (rounds._Campaign, "ends", lambda campaign, repeats: (len(campaign.rows), repeats + 1)),
 ]
 

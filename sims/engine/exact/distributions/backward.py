@@ -16,7 +16,7 @@ from sims.rows import Array
 OVERHEAD = 8  # what a transition costs however few lanes there are, in lanes
 
 
-class Backward:
+class BackwardPass:
     """Values are indexed by node, channel and column. They are NaN where play could be trapped without ticking."""
 
     def __init__(self, network: Network, odds: Array) -> None:

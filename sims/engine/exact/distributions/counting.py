@@ -13,7 +13,7 @@ import numpy as np
 from sims.engine import progress
 from sims.engine.exact.distributions.chain import Chain
 from sims.engine.exact.distributions.clocks import whole_numbers
-from sims.engine.exact.distributions.forward import Forward
+from sims.engine.exact.distributions.forward import ForwardPass
 from sims.engine.exact.distributions.network import UNDERFLOW, Network
 from sims.engine.exact.graphs.arrivals import arrived
 from sims.engine.results.endings import HORIZON, TAIL, Endings
@@ -137,7 +137,7 @@ class Counter:
 
     def _blocks(self) -> Iterator[_Block]:
         chain, network = self.chain, self._network
-        forward = Forward(network, chain.chances, chain.start, self.lattice.head_start, self.lattice.ring)
+        forward = ForwardPass(network, chain.chances, chain.start, self.lattice.head_start, self.lattice.ring)
         burden, landings = np.ones(forward.size), 0
         if not chain.paths.acyclic:
             burden[network.inlet] = chain.burden

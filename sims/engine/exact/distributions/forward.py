@@ -18,7 +18,7 @@ CROWDED = 0.45  # with play at this share of the nodes, it is quicker to take ev
 ROOM = 2**18  # endings listed at a time
 
 
-class Forward:
+class ForwardPass:
     """The queue is a ring, in which a node's place moves on by `size` with each tick.
 
     `chances` and `start` are in the graph's terms, and each first state begins `head_start` ticks on.

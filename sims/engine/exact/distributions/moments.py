@@ -8,7 +8,7 @@ that fails the condition, the sums over paths of 1, X and X² follow one from an
 
 import numpy as np
 
-from sims.engine.exact.distributions.backward import Backward
+from sims.engine.exact.distributions.backward import BackwardPass
 from sims.engine.exact.distributions.classes import Classes
 from sims.engine.exact.distributions.family import Family, Part
 from sims.engine.model.arithmetic.forms import Linear
@@ -36,7 +36,7 @@ def moments(family: Family, parts: list[Part], deviation: bool) -> Array | None:
         meets = [part.condition.values(ends, size) * 1.0 if part.condition else np.ones(size) for part in parts]
     network, found = family.network(np.arange(len(family.ends))), np.full(len(family), np.nan)
     for odds, rows, column in family.batches(network.held(1) + 4 * network.size):
-        backward, starts = Backward(network, odds), network.inlet[family.start[rows]]
+        backward, starts = BackwardPass(network, odds), network.inlet[family.start[rows]]
         for part, met in zip(parts, meets, strict=True):
             if (own := np.isin(rows, part.rows)).any() and (
                 form := _form(family, part, variables, deviation)
@@ -49,7 +49,9 @@ def _form(family: Family, part: Part, variables: frozenset[str], deviation: bool
     return part.measure.linear({name: family.graph.states[name][family.ends] for name in variables}, deviation)
 
 
-def _moment(backward: Backward, form: Linear, met: Array, deviation: bool, cells: tuple[Array, int, Array]) -> Array:
+def _moment(
+    backward: BackwardPass, form: Linear, met: Array, deviation: bool, cells: tuple[Array, int, Array]
+) -> Array:
     graph, shape = backward.network.graph, (backward.network.size, 1, backward.odds.shape[1])
 
     def solved(at_ends: Array | float, *along: tuple[Array, Array]) -> Array:

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from sims.engine.exact.distributions.backward import OVERHEAD, Backward
+from sims.engine.exact.distributions.backward import OVERHEAD, BackwardPass
 from sims.engine.exact.distributions.classes import Classes, Judged
 from sims.engine.exact.distributions.family import Family, Part
 from sims.engine.exact.distributions.network import Network
@@ -79,10 +79,10 @@ class _Batch:
         ends = np.eye(classes.size)[:, :, None].repeat(odds.shape[1], axis=2)
         self.left = np.ones((1, len(start)))  # by class and cell, the chance of what is still to come
         if whole:
-            values = (backward := Backward(whole, odds)).solve(ends)
+            values = (backward := BackwardPass(whole, odds)).solve(ends)
             self.left, self.underflow = values[whole.inlet[start], :, column].T.copy(), backward.underflow
         self.landed = np.zeros((0, len(start)))  # by tick and timed class, and cell
-        self.backward = Backward(timed, odds) if timed else None
+        self.backward = BackwardPass(timed, odds) if timed else None
         if self.backward and timed:
             ends, before = ends[:, : classes.timed], None
             if not rough:  # a second channel for each class, in which all is still to come before the first tick
@@ -113,7 +113,7 @@ class _Batch:
             if not backward or (due and now >= due) or not self.left[: classes.timed].any():
                 return
 
-    def _advance(self, backward: Backward, stop: int) -> None:
+    def _advance(self, backward: BackwardPass, stop: int) -> None:
         timed = self.classes.timed
         nodes, node = np.unique(backward.network.inlet[self.start[self.waiting]], return_inverse=True)
         values = backward.advance(stop, nodes).transpose(0, 2, 1, 3)[:, :, node, self.column]
