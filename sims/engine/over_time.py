@@ -33,6 +33,8 @@ from sims.errors import OddsmithError, TooLarge
 MAX_TICKS = 10_000
 # Unless told how many ticks, a timeline goes on while at least this share is playing, but no further than this.
 STILL_PLAYING, USUAL_TICKS = 0.01, 50
+BRIEFLY = 1_000_000  # transitions that are followed through the rules before a larger graph is tried
+QUICKER = 20  # times as quick as the rules, a graph takes a transition
 SMALL = Budget(states=30_000, edges=600_000, rounds=400)  # a graph that is worth trying before anything else
 # A sampled long run: how many trials by default, how many ticks each has, and the standard errors by which a run a
 # quarter as long may differ.
@@ -141,7 +143,12 @@ def _exactly(procedure: Procedure, reader: "_Reader", budget: Budget) -> list[Ti
         with suppress(TooLarge):
             return on_graph(SMALL if budget.states > SMALL.states else budget)
         with suppress(TooLarge):
-            return reader.first(Forward(procedure, reader.names, budget).ticks())
+            forward = Forward(procedure, reader.names, budget)
+            with suppress(TooLarge):
+                return reader.first(forward.ticks(allowed=min(BRIEFLY, budget.edges)))
+            with suppress(TooLarge):
+                return on_graph(replace(budget, edges=min(QUICKER * forward.latest, budget.edges)))
+            return reader.first(forward.ticks())
     try:
         return on_graph(budget)
     except TableTooLarge:

@@ -83,6 +83,8 @@ def test_every_way_agrees_at_best_play_and_with_a_policy(stated, monkeypatch):
         assert (abs(sampled[name] - exact[name][:6]) <= 4.5 * sampled[frames.stderr(name)]).all()
     monkeypatch.setattr(over_time, "SMALL", Budget(states=2))
     assert timeline(duel, **asked | {"ticks": 8}).to_numpy() == close(exact.to_numpy()[:8])
+    monkeypatch.setattr(over_time, "BRIEFLY", exact.size)  # which is too brief, so a larger graph is tried
+    assert timeline(duel, **asked | {"ticks": 8}).to_numpy() == close(exact.to_numpy()[:8])
 
 
 def test_best_play_for_a_sum_that_is_also_tracked(rules):

@@ -49,16 +49,20 @@ class Forward:
         self._control = ControlFlow(Model(model.inputs, model.body, {}))
         self._walk = Walk(self._control, inputs)
         self._waiting: dict[Location, list[Rows]] = {}
-        self._work, self._missing = 0, 0.0
+        self._work, self._allowed, self._missing = 0, 0, 0.0
+        self.latest = 0  # the transitions that the last whole tick took
 
-    def ticks(self, total: float = 1.0) -> Iterator[Tick]:
-        """Ticks 1, 2, 3 and so on without end. It raises `TooLarge` once they have used up the budget."""
+    def ticks(self, total: float = 1.0, allowed: int | None = None) -> Iterator[Tick]:
+        """Ticks 1, 2, 3 and so on without end. It raises `TooLarge` past the budget, or the transitions `allowed`."""
         control, names = self._control, self.names
+        self._work, self._allowed, self._missing = 0, allowed or 2 * self.budget.edges, 0.0
         self._waiting = {control.start: [({}, np.array([total]))]}
         stopped: list[Rows] = []
         unseen, playing = 0.0, total
         while True:
+            before = self._work
             self._until_tick(playing)
+            self.latest = self._work - before
             for columns, weights in self._waiting.pop(control.end, ()):
                 if PLAYING in columns:
                     last = {name: columns[name] for name in names} | {PLAYING: np.zeros(len(weights), bool)}
@@ -84,8 +88,8 @@ class Forward:
 
     def _spend(self, work: int) -> None:
         self._work += work
-        if self._work > 2 * self.budget.edges:
-            raise TooLarge(f"its ticks have more than {2 * self.budget.edges:,} moves between states")
+        if self._work > self._allowed:
+            raise TooLarge(f"its ticks have more than {self._allowed:,} moves between states")
 
     def _until_tick(self, playing: float) -> None:
         between = [location for location in self._control.locations if location.kind not in ("track", "end")]
