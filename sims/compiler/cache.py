@@ -11,7 +11,7 @@ from sims.engine.model.arithmetic.rewriting import Substitution
 from sims.engine.model.compiled import Compiled
 from sims.engine.model.parameters import Parameter
 
-MAX_KEPT = 48  # for each procedure
+MAX_KEPT = 160  # for each procedure
 
 
 def as_input(parameter: Parameter, value: Any) -> Var | None:
@@ -29,30 +29,34 @@ class Cache:
     def __init__(self, parameters: Mapping[str, Parameter]) -> None:
         self.situations = frozenset(name for name, one in parameters.items() if one.kind == "situation")
         self.readings = [name for name, one in parameters.items() if one.kind == "reading"]
-        self._kept: deque[tuple[Hashable, Compiled]] = deque(maxlen=MAX_KEPT)
+        self._kept: deque[tuple[Hashable, frozenset[str], Compiled]] = deque(maxlen=MAX_KEPT)
         self._last: tuple[tuple[Hashable, Compiled], ...] = ()
 
-    def find(self, key: Hashable, values: Mapping[str, Any]) -> Compiled | None:
-        # The cells of a sweep mostly ask for the same one as the last.
-        for kept in (*self._last, *self._kept):
-            if kept[0] == key and _serves(kept[1], values):
-                self._last = (kept,)
-                return kept[1]
+    def find(self, key: Hashable, opened: frozenset[str], values: Mapping[str, Any]) -> Compiled | None:
+        """`opened` are the parameters to be left open, which matters only for the numbers that the rules read."""
+        given = values.items()
+        for its_key, its_opened, one in list(self._kept):
+            if one.fixed.items() <= given and its_key == key:
+                differing = opened ^ its_opened
+                if any(name in one.inputs or type(one.fixed.get(name)) in (int, float) for name in differing):
+                    continue
+                if _serves(one, values):
+                    return one
         return None
 
-    def keep(self, key: Hashable, compiled: Compiled) -> Compiled:
-        self._kept.appendleft((key, compiled))
+    def keep(self, key: Hashable, opened: frozenset[str], compiled: Compiled) -> Compiled:
+        self._kept.appendleft((key, opened, compiled))
         return compiled
 
 
 def _serves(compiled: Compiled, values: Mapping[str, Any]) -> bool:
-    if not compiled.fixed.items() <= values.items():
-        return False
-    if any(isinstance(values[name], bool) != isinstance(value, bool) for name, value in compiled.fixed.items()):
-        return False
-    given = {variable: neat(values[name]) for name, variable in compiled.inputs.items()}
-    for variable, value in given.items():
+    """For values that equal those it has fixed."""
+    given = {}
+    for name, variable in compiled.inputs.items():
+        value = given[variable] = neat(values[name])
         if type(value) is not (int if variable.kind == "i" else float) or not variable.low <= value <= variable.high:
             return False
     value_of = Substitution(given)
-    return all(value_of(node) == value for node, value in compiled.assumed.items())
+    if any(value_of(node) != value for node, value in compiled.assumed.items()):
+        return False
+    return all((type(values[name]) is bool) == (type(value) is bool) for name, value in compiled.fixed.items())

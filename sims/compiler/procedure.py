@@ -44,8 +44,8 @@ class FromRules(Procedure):
         # A stated rule is for a choice that the rules leave to the player.
         values = {**self._values, **self.accept(self._declared.best_play)} if self._stated else self._values
         opened = frozenset() if narrate else self.cache.situations | self._opened
-        key = narrate, opened, tuple((name, rule.text) for name, rule in self._stated.items())
-        if (compiled := self.cache.find(key, values)) is None:
+        key = narrate, tuple((name, rule.text) for name, rule in self._stated.items())
+        if (compiled := self.cache.find(key, opened, values)) is None:
             played = self.holding(values)
             request = Request(
                 self.function,
@@ -58,7 +58,7 @@ class FromRules(Procedure):
                 narrate,
                 all(values.get(name) == one.default for name, one in self.parameters.items()),
             )
-            compiled = self.cache.keep(key, compile_rules(request, self.aim))
+            compiled = self.cache.keep(key, opened, compile_rules(request, self.aim))
         return compiled
 
     @property

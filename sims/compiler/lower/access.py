@@ -42,8 +42,13 @@ METHODS = {
 METHODS["pool"] = METHODS["list"]
 
 
+_SIMPLE = Node, int, str
+
+
 def from_data(data: Any) -> Value:
     """A parameter's value as the rules see it."""
+    if isinstance(data, _SIMPLE):
+        return data
     if isinstance(data, list):
         return Ref("list", once_each(map(from_data, data)))
     if isinstance(data, dict):
@@ -114,6 +119,8 @@ def _has(cx: Context, value: Value, name: str) -> bool:
 
 
 def attribute(cx: Context, value: Value, name: str) -> Value:
+    if type(value) is Ref and value.kind == "record" and name in (fields := cx.state.contents(value)):
+        return defined(cx, fields[name], name)
     if isinstance(value, OneOf):
         if all(_has(cx, option, name) for option in value.options):
             cx.spend(len(value.options))

@@ -22,11 +22,11 @@ MAX_CALLS = 40  # within one another
 
 def call(cx: Context, function: Value, args: list[Value], keywords: dict[str, Value]) -> Value:
     match function:
+        case Word():
+            return _checked_call(cx, function.name, WORDS[function.name], args, keywords)
         case Function():
             values = _arguments(cx, function, args, keywords)
             return (_aimed if function.declared and function.declared.objective else _run)(cx, function, values)
-        case Word(name):
-            return _checked_call(cx, name, WORDS[name], args, keywords)
         case Method(owner, name) if name in READING:
             return _checked_call(cx, name, READING[name], [owner, *args], keywords)
         case Method(owner, name):
@@ -83,7 +83,7 @@ def _arguments(cx: Context, function: Function, args: list[Value], keywords: dic
         if name not in function.arguments:
             cx.mistake(no_such(f"{function.name} takes nothing called", name, list(function.arguments)))
         values[name] = value
-    for name in function.arguments:
+    for name in function.arguments[len(args) :]:
         if name not in values:
             if name not in function.defaults:
                 cx.mistake(f"This needs a value for {name}. Write it as {function.signature}.")

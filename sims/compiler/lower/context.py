@@ -117,6 +117,8 @@ class Context:
     def parameter(self, name: str) -> Any:
         if name in self.inputs:
             return self.inputs[name]
+        if name in self.fixed:
+            return self.fixed[name]
         value = self.value_of(name)
         if (variable := self.open_as(name)) is None:
             self.fixed[name] = value

@@ -31,16 +31,20 @@ from sims.compiler.lower.values import (
 from sims.compiler.lower.words import WORDS
 from sims.engine.model.arithmetic.algebra import add, negated, negative
 from sims.engine.model.arithmetic.effort import spend
-from sims.engine.model.arithmetic.nodes import MAX_NUMBER, Number, kind_of
+from sims.engine.model.arithmetic.nodes import MAX_NUMBER, Node, Number, kind_of
 from sims.engine.model.arithmetic.operators import SIGNS, neat
 from sims.engine.model.expressions.code import COMPARISONS
 
+_PLAIN = Node, int, float, str, Ref
 _GENERATING = ast.GeneratorExp, ast.ListComp
 _WORDS = {name: Word(name) for name in WORDS}
 
 
 def evaluate(cx: Context, node: ast.expr) -> Value:
-    spend(EFFORT_OF_A_STEP)
+    if type(node) is ast.Name and isinstance(value := cx.state.variables.get(node.id), _PLAIN):
+        cx.node = node
+        return value  # half of all expressions
+    spend(2 * EFFORT_OF_A_STEP)
     if (rule := _RULES.get(type(node))) is None:
         cx.node = node
         cx.mistake("This is not something that rules can use.")
@@ -49,6 +53,10 @@ def evaluate(cx: Context, node: ast.expr) -> Value:
 
 def condition(cx: Context, node: ast.expr) -> Any:
     """Whether it holds. `and`, `or` and `not` are followed as tests, so the values of their parts are never joined."""
+    if isinstance(node, ast.Compare):
+        spend(2 * EFFORT_OF_A_STEP)
+        holds, cx.node = _comparison(cx, node), node
+        return holds
     if isinstance(node, ast.BoolOp):
         return _short_circuit(cx, node, node.values, condition)
     if isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.Not):
@@ -71,6 +79,8 @@ def _short_circuit(cx: Context, node: ast.BoolOp, parts: Sequence[ast.expr], rea
         return first
     cx.node = parts[0]
     holds, both = truth(cx, first), isinstance(node.op, ast.And)
+    if holds is both:
+        return _short_circuit(cx, node, parts[1:], read)
     rest = partial(_short_circuit, cx, node, parts[1:], read)
     if isinstance(first, NUMBER) and (both or kind_of(first) == "b"):
         first = not both if kind_of(first) == "b" else 0
@@ -93,8 +103,7 @@ def _constant(cx: Context, node: ast.Constant) -> Value:
 def _name(cx: Context, node: ast.Name) -> Value:
     name, cx.node = node.id, node
     if name in cx.state.variables:
-        value = cx.state.variables[name]
-        return value if isinstance(value, NUMBER) else access.defined(cx, value, name)
+        return access.defined(cx, cx.state.variables[name], name)
     if (binding := cx.module.names.get(name)) is not None:
         return access.bound_value(cx, binding)
     if name in WORDS:
@@ -112,9 +121,9 @@ def _name(cx: Context, node: ast.Name) -> Value:
 def _operator(cx: Context, node: ast.BinOp) -> Value:
     a, b = evaluate(cx, node.left), evaluate(cx, node.right)
     cx.node = node
-    if type(node.op) not in SIGNS:
+    if (sign := SIGNS.get(type(node.op))) is None:
         cx.mistake("Rules cannot use this sign. Write and, or, or ** for a power.")
-    return arithmetic(cx, SIGNS[type(node.op)], a, b)
+    return arithmetic(cx, sign, a, b)
 
 
 def _sign(cx: Context, node: ast.UnaryOp) -> Value:
@@ -135,6 +144,8 @@ def _comparison(cx: Context, node: ast.Compare, left: Value = NOTHING, at: int =
     if isinstance(left, NUMBER) and isinstance(right, NUMBER) and type(test) in COMPARISONS:
         holds = COMPARISONS[type(test)](left, right)
         holds = neighbours.face_by_face(cx, holds) if cx.ranked else holds
+    elif type(left) is type(right) is str and left == right and type(test) in (ast.Eq, ast.NotEq):
+        holds = type(test) is ast.Eq
     else:
         written = node.comparators[at - 1] if at else node.left, node.comparators[at]
         slips.check_comparison(cx, test, written, left, right)

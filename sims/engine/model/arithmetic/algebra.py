@@ -29,6 +29,7 @@ from sims.engine.model.arithmetic.nodes import (
     by_age,
     kind_of,
     make,
+    negation_of,
     same,
     widest,
 )
@@ -214,6 +215,8 @@ def minimum(a: Number, b: Number) -> Any:
 
 
 def _extreme(op: str, a: Number, b: Number) -> Any:
+    if type(a) is type(b) is int:
+        return max(a, b) if op == "max" else min(a, b)
     if kind_of(a) == kind_of(b) == "b":
         return any_of((a, b)) if op == "max" else all_of((a, b))
     (a_low, a_high), (b_low, b_high) = bounds_of(a), bounds_of(b)
@@ -269,6 +272,8 @@ def _reaches(base: Node, least: int) -> Any:
 
 
 def equal(a: Number, b: Number) -> Any:
+    if type(a) is type(b) is int:
+        return a == b
     if type(b) is int and isinstance(a, Node) and a.kind == "i":
         scale, base, constant = based(a)
         constant -= b
@@ -320,7 +325,7 @@ def truth(a: Number) -> Any:
 def negated(test: Number) -> Any:
     if not isinstance(test, Node):
         return not test
-    return test.args[0] if test.op == "not" else make("not", (test,), "b")
+    return test.args[0] if test.op == "not" else negation_of(test)
 
 
 def conjuncts(test: Node) -> tuple[Node, ...]:

@@ -53,7 +53,7 @@ class Node:
     high: Any
     variables: frozenset["Var"]
     serial: int
-    _users: dict[tuple[Any, ...], "Node"]
+    _users: dict[Any, "Node"]
 
     def __bool__(self) -> bool:
         raise TypeError("The value of a node is not known until play.")
@@ -140,6 +140,16 @@ def make(op: str, args: tuple[Any, ...], kind: Kind, data: Any = None) -> Any:
     node.op, node.args, node.data = op, args, data
     node.kind, node.low, node.high = kind, low, high
     node.variables, node.serial, node._users = variables, next(_serials), {}
+    return node
+
+
+def negation_of(test: Node) -> Node:
+    """The one "not" of a test. It is a quarter of all nodes, and needs little of what `make` does."""
+    if (node := test._users.get("not")) is None:
+        node = test._users["not"] = Node()
+        node.op, node.args, node.data = "not", (test,), None
+        node.kind, node.low, node.high = "b", False, True
+        node.variables, node.serial, node._users = test.variables, next(_serials), {}
     return node
 
 

@@ -1,6 +1,7 @@
 """The arithmetic operators with their checks, for rules and questions alike, so that no slip becomes a wrong number."""
 
 import ast
+import operator
 from collections.abc import Callable
 from math import isfinite
 from typing import Any, Literal, NoReturn, Protocol, TypeAlias
@@ -45,6 +46,8 @@ def neat(number: Any) -> Any:
 
 def operate(checker: Checker, sign: str, a: Number, b: Number) -> Any:
     """a + b, and so on for each of the `SIGNS`."""
+    if type(a) is type(b) is int and sign in _OF_WHOLE and abs(whole := _OF_WHOLE[sign](a, b)) <= MAX_NUMBER:
+        return whole
     result = _OPERATORS[sign](checker, a, b)
     if not isinstance(result, Node):
         if not (abs(result) <= MAX_NUMBER or (type(result) is float and isfinite(result))):
@@ -106,6 +109,7 @@ def _power(checker: Checker, a: Number, b: Number) -> Any:
     return _within_limit(checker, result, lambda: _passes(algebra.power(a, b, False)))
 
 
+_OF_WHOLE = {"+": operator.add, "-": operator.sub, "*": operator.mul}
 _OPERATORS: dict[str, Callable[[Checker, Number, Number], Any]] = {
     "+": lambda checker, a, b: algebra.add(a, b),
     "-": lambda checker, a, b: algebra.subtract(a, b),
