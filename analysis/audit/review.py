@@ -11,7 +11,7 @@ from analysis.audit.patterns import Pattern, patterns
 from analysis.audit.probes import has_every_word
 from analysis.audit.survey import Change, Survey
 from analysis.questions.levers import Lever
-from analysis.questions.work import counting
+from analysis.questions.work import counting, spend
 from sims.engine.workers import spread
 from sims.errors import OddsmithError
 
@@ -73,12 +73,25 @@ class Review:
     ) -> None:
         self.surveys, self._elsewhere = surveys, elsewhere
         self._looks = {look.survey.key: look for look in looks}
+        self._changed: dict[Hashable, tuple[Look, int]] = {}  # each with the work that it took
 
     def look(self, survey: Survey) -> Look:
         if survey.key not in self._looks:
             with counting():  # or the first search to need it would pay, and which is first depends on the cores
                 self._looks[survey.key] = Look.at(survey)
         return self._looks[survey.key]
+
+    def look_under(self, survey: Survey, change: Change) -> Look:
+        """Findings often come to the same change. Each is charged for it, whichever was the first."""
+        key = survey.key, frozenset((lever, repr(value)) for lever, value in change.items())
+        if key not in self._changed:
+            with counting() as count:
+                is_told = any(one.key == survey.key for one in self.surveys)
+                look = self.look(survey).under(change) if is_told else Look.at(survey.under(change))
+            self._changed[key] = look, count.work
+        look, work = self._changed[key]
+        spend(work)
+        return look
 
     @cached_property
     def looks(self) -> list[Look]:
@@ -116,7 +129,6 @@ class Review:
         It stops once something that was `meant` to go is left, or it has seen `enough`.
         """
         origins, keys = {one.origin for one in meant}, {one.key for one in meant}
-        told = {survey.key for survey in self.surveys}
         surveys = [survey for survey in self.watched if not survey.levers.isdisjoint(change)]
         touched = origins.intersection(survey.key for survey in surveys)
         if any(lever.row for lever in change):
@@ -130,8 +142,7 @@ class Review:
                 found.skipped.append(survey)
                 continue
             own = {one: value for one, value in change.items() if not one.row or survey.key == meant[0].origin}
-            look = self.look(survey).under(own) if survey.key in told else Look.at(survey.under(own))
-            if look.failed:
+            if (look := self.look_under(survey, own)).failed:
                 found.failed.extend([] if self.look(survey).failed else [survey])
                 continue
             after = look.patterns
