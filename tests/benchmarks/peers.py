@@ -11,8 +11,8 @@ import numpy as np
 from analysis import sweep
 from sims import load, simulate, solve, soulshards, tote
 from sims.dice.notation import parse
-from tests.benchmarks.storm import GAMES
 from sims.engine.workers import Workers, using
+from tests.benchmarks.storm import GAMES
 from tests.benchmarks.timing import duration, race, times, verdict
 from tests.peers import icepool_models, numba_fights, numba_models, numpy_models, storm_models
 from tests.samples import rule_file

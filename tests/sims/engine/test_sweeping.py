@@ -88,6 +88,25 @@ def drift(place=3, luck=3):
     return {"east": place > 0, "storms": storms}
 """
 
+STALL = """
+from sims.rules import *
+
+@procedure
+def stall(days=5, skill=0, fee=0):
+    mood, profit = 1, 0
+    while days > 0:
+        if roll("d6") + skill + mood >= 6:
+            profit += 2 * roll("d4")
+            days, mood = days - 1, 2
+        elif roll("d4") == 1 or mood == 0:
+            profit -= roll("d6") / 2
+            days, mood = days - 1, 1
+        else:
+            profit -= fee
+            mood = roll("d2") - 1
+    return {"profit": profit, "glad": mood == 2}
+"""
+
 
 def alone(cell, statistic, given):
     try:
@@ -174,3 +193,13 @@ def test_a_large_loop_in_which_the_tally_stands_still(monkeypatch, tmp_path, sta
     monkeypatch.setattr("sims.engine.exact.distributions.network.SPARE", spare)  # opened up, or left tangled
     drift = written(tmp_path, "drift.py", DRIFT)
     assert_together(monkeypatch, drift, {"place": [3, 20], "luck": [3, 4]}, statistic, given)
+
+
+@pytest.mark.parametrize("fee", [0, 1])  # a loop that loses is counted downwards
+@pytest.mark.parametrize(
+    ("statistic", "given"),
+    [("profit.p10", None), ("profit > 0", None), ("profit.p50", "glad"), ("glad", "profit >= 3")],
+)
+def test_a_tally_that_goes_both_ways(monkeypatch, tmp_path, statistic, given, fee):
+    stall = written(tmp_path, "stall.py", STALL).replace(fee=fee)
+    assert_together(monkeypatch, stall, {"days": [2, 3, 7], "skill": [0, 1]}, statistic, given)

@@ -1,6 +1,7 @@
 """The ends of a graph, in as few classes as a question can tell apart, and the tally that serves it as a clock."""
 
 from dataclasses import replace
+from functools import partial
 from itertools import product
 from typing import Any, NamedTuple
 
@@ -37,7 +38,9 @@ class Classes:
 
     def __init__(self, family: Family, parts: list[Part], clocked: bool = True) -> None:
         tallies, variables = Measure.columns([one for part in parts for one in part.measures])
-        self.clocks = {name: Clock.of(family.graph.gain(name)) for name in sorted(tallies)}
+        only = clocked and len(tallies) == 1
+        clock = partial(Clock.either_way, family.graph, starts=family.start) if only else Clock.of
+        self.clocks = {name: clock(family.graph.gain(name)) for name in sorted(tallies)}
         self.caps = _caps(family, parts, self.clocks) if len(tallies) > clocked else dict.fromkeys(tallies, 0)
         self.tally = max(self.caps, key=self.caps.__getitem__, default=None) if clocked else None
         self.caps.pop(self.tally or "", None)
@@ -101,6 +104,11 @@ class Classes:
         surely, maybe = bounds(part.condition) > 0
         least, most = (0, 1) if part.measure.kind == "chance" else (-np.inf, np.inf)
         return Judged(np.where(surely, low, least), np.where(surely, high, most), maybe)
+
+    def head_starts(self, states: Array) -> Array:
+        """The ticks that play has when it starts in these states."""
+        ticks = self.clocks[self.tally].head_start if self.tally else None
+        return np.zeros(len(states), int) if ticks is None else ticks[states]
 
     def settled_by(self, parts: list[Part]) -> int | None:
         """The first tick from which on the clock changes nothing, if one is found."""

@@ -4,7 +4,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from sims.engine.exact.graphs.graph import Graph
+from sims.engine.exact.graphs.graph import Graph, linked
+from sims.engine.exact.graphs.paths import shortest
+from sims.engine.exact.graphs.scc import Components
 from sims.engine.model.arithmetic.bounds import Bounds
 from sims.engine.model.arithmetic.fractions import PARTS
 from sims.errors import TooLarge
@@ -26,23 +28,45 @@ def whole_numbers(gain: Array) -> tuple[Array, int]:
 
 @dataclass
 class Clock:
-    """A tally that moves only one way, as `unit * ticks / parts`."""
+    """A tally as `(unit * ticks + base) / parts`, where no transition has fewer ticks than 0."""
 
     unit: int
     parts: int
     ticks: Array  # of each transition
+    base: int = 0
+    head_start: Array | None = None  # the ticks that play has when it starts in each state, if any
 
     @staticmethod
     def of(gain: Array) -> "Clock":
+        """For a tally that moves only one way."""
         whole, parts = whole_numbers(gain)
-        ticks = whole if whole.max(initial=0) > 0 else -whole
+        sign = 1 if whole.max(initial=0) > 0 else -1
+        ticks = sign * whole
         unit = 1 if (ticks == 1).any() else int(np.gcd.reduce(ticks)) or 1
         if ticks.min(initial=0) < 0 or ticks.max(initial=0) > MAX_GAIN * unit:
             raise TooLarge("it cannot be counted")
-        return Clock(unit if ticks is whole else -unit, parts, ticks // unit if unit > 1 else ticks)
+        return Clock(sign * unit, parts, ticks // unit if unit > 1 else ticks)
+
+    @staticmethod
+    def either_way(graph: Graph, gain: Array, starts: Array) -> "Clock":
+        """It may go both ways, if no loop loses or none gains: the least that is to come is counted from the start."""
+        if gain.min(initial=0) >= 0 or gain.max(initial=0) <= 0:
+            return Clock.of(gain)
+        (whole, parts), (back, order) = whole_numbers(gain), linked(len(graph), graph.target, graph.source)
+        components = Components(back, possible := np.ones(len(order)))
+        for sign in (1, -1):
+            least = shortest(back, possible, components, sign * whole[order], graph.ended)
+            if np.isfinite(least).all():
+                least = least.astype(np.int64)
+                base, reduced = int(least[starts].min()), sign * whole + least[graph.target] - least[graph.source]
+                unit = int(np.gcd.reduce(np.append(reduced, least[starts] - base))) or 1
+                if reduced.max() <= MAX_GAIN * unit:
+                    return Clock(sign * unit, parts, reduced // unit, sign * base, (least - base) // unit)
+        raise TooLarge("it goes both ways without end")
 
     def total(self, ticks: Array) -> Array:
-        return ticks * self.unit if self.parts == 1 else ticks * self.unit / self.parts
+        whole = ticks * self.unit + self.base
+        return whole if self.parts == 1 else whole / self.parts
 
     def totals(self, ticks: Array, or_more: Array) -> Bounds:
         total = self.total(ticks)

@@ -22,6 +22,7 @@ from sims.rows import Array
 MAX_HELD = 30_000_000  # numbers, for one column of odds or for the distributions of its cells
 MAX_TICKS = 4000  # a cell that is not settled by then is likely to be a spiral, which has only bounds
 ONE_CELL = 10_000_000  # what a small cell costs when it is worked out alone, in multiplications
+PASS = 50  # and each transition besides
 STAGE = 2_000_000  # what it costs to see which cells are settled, in the same terms
 
 
@@ -40,7 +41,8 @@ def swept(family: Family, parts: list[Part], statistic: Statistic) -> Array:
     # Subtraction leaves what is still to come good to 15 decimal places, which will do for a percentile.
     rough = by_rank and not (parts[0].condition and parts[0].condition.tallies)
     held = (whole.held(classes.size) if whole else 1) + (timed.held(classes.timed * (2 - rough)) if timed else 0)
-    if held > MAX_HELD:
+    lanes = classes.size * len(np.unique(family.column))  # a cell alone goes forwards, to all classes in one pass
+    if held > MAX_HELD or lanes * len(graph.target) > len(family) * (ONE_CELL + PASS * len(graph.target)):
         return found
     part_of = np.zeros(len(family), int)
     for place, part in enumerate(parts):
@@ -99,17 +101,19 @@ class _Batch:
                 step = max(1 + now // 5, min(STAGE // backward.cost, 32 + now), 0 if now else 4)
                 step = due - now if due and now < due <= max(now + 8 * step, 64) else step
                 spent += (step * backward.cost + STAGE) / len(self.waiting)  # for each cell
-                held = (now + step) * len(self.waiting) * classes.timed
+                held = (now + step + int(classes.head_starts(self.start).max())) * len(self.waiting) * classes.timed
                 alone = ONE_CELL + (now + step) * len(backward.network.target) * OVERHEAD
                 if held > MAX_HELD or now > MAX_TICKS or spent > alone:
                     return
                 self._advance(backward, now := now + step)
-            seen = np.flatnonzero(self.landed.any(axis=1))
+            early = classes.head_starts(self.start[self.waiting])
+            landed = _delayed(self.landed, early * classes.timed)
+            seen = np.flatnonzero(landed.any(axis=1))
             ticks, timed = np.divmod(seen, max(classes.timed, 1))
             every = np.arange(classes.size)
-            later = np.where(every < classes.timed, now, 0)
+            later = np.where(every < classes.timed, now + early.min(), 0)
             or_more = np.arange(len(seen) + classes.size) >= len(seen)
-            yield (np.append(timed, every), np.append(ticks, later), or_more), np.vstack([self.landed[seen], self.left])
+            yield (np.append(timed, every), np.append(ticks, later), or_more), np.vstack([landed[seen], self.left])
             if not backward or (due and now >= due) or not self.left[: classes.timed].any():
                 return
 
@@ -131,6 +135,15 @@ class _Batch:
         if self.backward and 0 < len(columns) <= 0.7 * self.backward.odds.shape[1]:
             self.backward.narrow(columns)
             self.column = column
+
+
+def _delayed(table: Array, rows: Array) -> Array:
+    """With each column moved down by so many rows."""
+    if not rows.any():
+        return table
+    moved = np.zeros((len(table) + rows.max(), len(rows)))
+    moved[np.arange(len(table))[:, None] + rows, np.arange(len(rows))] = table
+    return moved
 
 
 def _statistic(statistic: Statistic, is_chance: bool, judged: Judged, weights: Array) -> Array:
