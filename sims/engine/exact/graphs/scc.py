@@ -15,6 +15,7 @@ from sims.rows import Array
 
 PLAIN, LOOP, TRAP = range(3)  # a component is one state that is never come back to; or a loop; or one with no way out
 _UNSEEN = 2**31 - 1
+_SHALLOW = 24  # states in a search
 
 Search: TypeAlias = tuple[Array, Array, Array, Array, Array, Array, Array]
 
@@ -89,28 +90,32 @@ def find_components(first: Array, target: Array, chances: Array, search: Search,
     Empty `chances` make every transition count. Until a state has its place, it has a negative number there: the time
     at which it was found, and later the earliest such time that it leads back to. `path` has three numbers for each
     state that is being searched from: the state, its next transition, and the earliest time so far, without its sign.
+
+    States mostly lead to later ones, so searches that start from the last are short, and go through memory in order.
+    But a long loop is best entered where play enters it. So the first search that is not short is undone, and the
+    others start from the first state.
     """
     order, bounds, kinds, place, waiting, path, cursor = search
     root, depth, clock, waits, count, back = cursor[0], cursor[1], cursor[2], cursor[3], cursor[4], cursor[5]
     placed, wanted = bounds[count], min(wanted, len(order))
-    while back >= 0 and placed < wanted:  # for as long as the last states lead only to later ones, no search is needed
-        earliest = len(order)
-        for edge in range(first[back], first[back + 1]):
-            earliest = min(earliest, target[edge])
-        if earliest <= back:
-            back = -1
-        else:
-            order[placed], place[back], bounds[count + 1] = back, placed, placed + 1
-            placed, count, back = placed + 1, count + 1, back - 1
     while placed < wanted:
+        if back >= 0 and depth + 3 * waits > 3 * _SHALLOW:
+            for at in range(0, depth, 3):
+                place[path[at]] = _UNSEEN
+            for at in range(waits):
+                place[waiting[at]] = _UNSEEN
+            back, depth, waits = -1, 0, 0
         if depth:
             depth -= 3
             state, start, least = path[depth], path[depth + 1], 0 - path[depth + 2]
         else:
-            while place[root] != _UNSEEN:
+            while back >= 0 and place[back] != _UNSEEN:
+                back -= 1
+            while back < 0 and place[root] != _UNSEEN:
                 root += 1
-            path[0], clock = root, clock + 1
-            state, start, least, place[root] = path[0], first[root], 0, clock
+            path[0], clock = back if back >= 0 else root, clock + 1
+            state = path[0]
+            start, least, place[state] = first[state], 0, clock
         descends = True
         while descends:
             descends = False
