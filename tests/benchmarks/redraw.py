@@ -53,7 +53,8 @@ SLIDES = {
     "The same, swept along skill": ([*SCENE, "skill=0..5"], partial(sliding, "max_difficulty")),
     "Sliding a situation, under both sets of rules": ([*SCENE, "max_difficulty=13"], partial(sliding, "wealth")),
     "Sliding in the Lost spiral": (["soulshards.lost", "navigation_dl=4"], partial(sliding, "navigation_dl")),
-    "Sliding in a journey": (["soulshards.journey", "terrain_roll=always"], partial(sliding, "miles")),
+    "Sliding in a journey": (["soulshards.journey"], partial(sliding, "miles")),
+    "The same, under both sets of rules": (["soulshards.journey", "terrain_roll=always"], partial(sliding, "miles")),
 }
 
 
