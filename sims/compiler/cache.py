@@ -30,7 +30,6 @@ class Cache:
         self.situations = frozenset(name for name, one in parameters.items() if one.kind == "situation")
         self.readings = [name for name, one in parameters.items() if one.kind == "reading"]
         self._kept: deque[tuple[Hashable, frozenset[str], Compiled]] = deque(maxlen=MAX_KEPT)
-        self._last: tuple[tuple[Hashable, Compiled], ...] = ()
 
     def find(self, key: Hashable, opened: frozenset[str], values: Mapping[str, Any]) -> Compiled | None:
         """`opened` are the parameters to be left open, which matters only for the numbers that the rules read."""

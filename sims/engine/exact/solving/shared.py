@@ -207,8 +207,8 @@ def _compiled_again(cells: Cells, inputs: dict[str, Any], budget: Budget) -> Sha
 def compiled_alike(cells: Cells, budget: Budget) -> Iterator[Shared]:
     """The cells in groups whose rules compile alike, with the parameters that vary left open where they can be."""
     tables, varying = Tables(budget), cells.varying()
+    cells = replace(cells, base=cells.base.opened(varying))
     forms = {name: np.array([_form(value) for value in cells.values[name]]) for name in varying}
-    cells = replace(cells, base=cells.base.opened(name for name in varying if forms[name].any()))
     waiting = np.ones(len(cells), bool)
     while waiting[row := int(waiting.argmax())]:
         procedure = cells.procedure(row)
