@@ -1,10 +1,8 @@
 """The part of a graph that a policy comes to. It is often small, and every other question is asked of it alone."""
 
-from collections.abc import Iterator, Mapping
-
 import numpy as np
 
-from sims.engine.exact.graphs.graph import OPPONENT, PLAYER, Graph
+from sims.engine.exact.graphs.graph import OPPONENT, PLAYER, Graph, gains_of
 from sims.engine.exact.graphs.scc import unsigned
 from sims.engine.exact.kernels import Kernel
 from sims.rows import Array, take
@@ -29,27 +27,8 @@ def followed(
     )
     _copy(work, *game, number, states, first, target, new_outcome := np.empty(count, outcome.dtype), moves)
     ways = [(number[starts].view(np.int32) - 1, chances)]
-    rest = take(graph.states, states), _Taken(graph.gains, moves), graph.mover[states]
+    rest = take(graph.states, states), gains_of(graph.gains, moves), graph.mover[states]
     return Graph(first, target, new_outcome, odds[:, None], ways, *rest, cut=graph.cut), states
-
-
-class _Taken(Mapping[str, Array]):
-    """Some rows of columns, taken when each is first asked for."""
-
-    def __init__(self, columns: Mapping[str, Array], rows: Array) -> None:
-        self._columns, self._rows = columns, rows
-        self._taken: dict[str, Array] = {}
-
-    def __getitem__(self, name: str) -> Array:
-        if name not in self._taken:
-            self._taken[name] = self._columns[name][self._rows]
-        return self._taken[name]
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._columns)
-
-    def __len__(self) -> int:
-        return len(self._columns)
 
 
 def _open(first: Array, mover: Array, picks: Array, state: int) -> tuple[int, int]:

@@ -21,7 +21,7 @@ def matrix_widths(graph: Graph, states: Array) -> Array:
     if not len(states):
         return states
     assert graph.options is not None
-    changes = np.append(np.flatnonzero(np.diff(graph.options[:, 0])) + 1, len(graph.target))
+    changes = np.append(np.flatnonzero(np.diff(graph.options[graph.outcome, 0])) + 1, len(graph.target))
     first = graph.first[states]
     return np.minimum(changes[changes.searchsorted(first, "right")] - first, graph.degree[states])
 

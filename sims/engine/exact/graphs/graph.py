@@ -4,7 +4,7 @@ There is one state for each chance node, decision or end. Nothing here knows any
 """
 
 import operator
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property, reduce
 
@@ -14,6 +14,41 @@ from sims.rows import Array, Columns, runs, take
 
 # Who picks a state's transition. At TOGETHER both sides pick in secret.
 CHANCE, PLAYER, OPPONENT, TOGETHER = range(4)
+
+
+HUGE = 2**22  # transitions, past which room matters more than convenience
+
+
+class CodedGains(Mapping[str, Array]):
+    """What each transition adds to each tally, put together when it is first asked for.
+
+    Transitions that gain the same share one of the `codes`, which is a place in each tally's `amounts`.
+    """
+
+    def __init__(self, amounts: Columns, codes: Array) -> None:
+        self.amounts, self.codes = amounts, codes
+        self._whole: Columns = {}
+
+    def __getitem__(self, tally: str) -> Array:
+        if tally not in self._whole:
+            amounts = self.amounts[tally]
+            if len(self.codes) <= HUGE:
+                self._whole[tally] = amounts.take(self.codes)
+            else:
+                small = amounts.dtype.kind == "i" and np.abs(amounts).max() < 2**12
+                self._whole[tally] = (amounts.astype(np.int32) if small else amounts)[self.codes]
+        return self._whole[tally]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.amounts)
+
+    def __len__(self) -> int:
+        return len(self.amounts)
+
+
+def gains_of(gains: Mapping[str, Array], moves: Array) -> Mapping[str, Array]:
+    """Those of some transitions."""
+    return CodedGains(gains.amounts, gains.codes[moves]) if isinstance(gains, CodedGains) else take(gains, moves)
 
 
 @dataclass(eq=False)
@@ -33,7 +68,7 @@ class Graph:
     states: Columns = field(default_factory=dict)  # the variables that metrics read; valid in absorbing states only
     gains: Mapping[str, Array] = field(default_factory=dict)  # for each tally, what each transition adds
     mover: Array | None = None  # int8, for each state; None if all are CHANCE
-    options: Array | None = None  # for each transition, the index of the player's and the opponent's option
+    options: Array | None = None  # for each row of `odds`, the index of the player's and the opponent's option
     cut: Array | None = None  # for each row of `odds`, whether it stands in for a tail of dice that was cut off
     # For states of play that never ends, the least and the most of each variable if play were stopped there.
     standing: Callable[[Array], tuple[Columns, Columns]] | None = None
@@ -88,9 +123,9 @@ class Graph:
             self.odds,
             [(number(first), chances) for first, chances in starts],
             take(self.states, states),
-            take(self.gains, moves),
+            gains_of(self.gains, moves),
             None if self.mover is None else self.mover.take(states),
-            None if self.options is None else self.options.take(moves, axis=0),
+            self.options,
             self.cut,
         )
 

@@ -6,7 +6,7 @@ call goes on from there.
 """
 
 from sims.engine.exact.interpreter.arithmetic import ARITHMETIC, calculate
-from sims.engine.exact.interpreter.records import LENGTH, LOW, QUEUE, TAG, dequeue, enqueue, probe
+from sims.engine.exact.interpreter.records import LENGTH, LOW, QUEUE, TAG, dequeue, enqueue, found_at_once, probe
 from sims.engine.exact.kernels import Kernel
 from sims.rows import Array
 
@@ -161,31 +161,27 @@ def _find(
     slots: Array,
     queues: Array,
 ) -> None:
-    stride, shift, used, last = status[STRIDE], status[SHIFT] & 63, status[USED], len(slots) - 1
+    stride, shift, used = status[STRIDE], status[SHIFT] & 63, status[USED]
     out, wanted, hashes, words = whole[d:], whole[a:], whole[b:], whole[WORD * stride :]
-    rows, count, touched, record, new = whole[SCRATCH * stride :], 0, 0, 0, 0
+    rows, count, new = whole[SCRATCH * stride :], 0, 0
     for row in range(size):
-        rows[count] = row
+        rows[count & LOW] = row
         count += wanted[row]
-    # With no branch to wait for, the processor fetches many slots from memory at once.
-    for at in range(count if last > 2**15 else 0):
-        touched |= slots[(hashes[rows[at] & LOW] & TAG) >> shift]
-    rows[count] = touched
+    count = found_at_once(pool, slots, shift, kind, words, 2 * stride, width, hashes, rows, count, out)
     for at in range(count):
         row = rows[at] & LOW
-        if width or not at:  # rows without words are all the same
-            tag = hashes[row] & TAG
-            place = probe(pool, slots, tag >> shift, tag, kind, words, row, 2 * stride, width)
-            record = slots[place] & LOW
-            if not record:
-                record, used, new = used, used + 1 + width, new + 1
-                slots[place], pool[record] = tag | record, kind << 32
-                for word in range(width):
-                    pool[record + 1 + word] = words[2 * word * stride + row]
-                if c:
-                    pool[used] = whole[c + row] | ~LOW
-                    used += 1
-                enqueue(pool, queues, kind, record)
+        tag = hashes[row] & TAG
+        place = probe(pool, slots, tag >> shift, tag, kind, words, row, 2 * stride, width)
+        record = slots[place] & LOW
+        if not record:
+            record, used, new = used & LOW, used + 1 + width, new + 1
+            slots[place], pool[record] = tag | record, kind << 32
+            for word in range(width):
+                pool[record + 1 + word] = words[(2 * word * stride + row) & LOW]
+            if c:
+                pool[used] = whole[c + row] | ~LOW
+                used += 1
+            enqueue(pool, queues, kind, record)
         out[row] = record
     status[USED] = used
     status[RECORDS] += new

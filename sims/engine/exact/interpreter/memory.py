@@ -16,7 +16,8 @@ from sims.errors import TooLarge
 from sims.rows import Array
 
 MOST = 2**31 - 1  # words of the pool, or transitions
-HUGE = 2**24  # items, past which an array grows a little at a time, in place
+LARGE = 2**19  # items, past which an array is given all the room that it may soon need
+HUGE = 2**24  # and past which it grows a little at a time, in place
 PASSES = 12  # of an inner loop, for each transition
 
 
@@ -34,7 +35,7 @@ class Memory:
         self.status = np.zeros(machine.STATUS, np.int64)
         self.status[[USED, machine.LEFT, machine.BATCH, machine.STRIDE]] = 1, -1, program.batch, program.batch + MARGIN
         self.queues = np.zeros((kinds, QUEUE), np.int64)
-        self.pool, self.slots, self.entries = np.zeros(1, np.int64), np.zeros(0, np.int64), np.zeros(0, np.int64)
+        self.pool, self.slots, self.entries = np.full(1, -1, np.int64), np.zeros(0, np.int64), np.zeros(0, np.int64)
         # Each state's record, first transition and mover; each transition's target, outcome and gains.
         self.records, self.first, self.mover = np.zeros(0, np.int32), np.zeros(1, np.int32), np.zeros(0, np.int8)
         self.target, self.outcome, self.gains = np.zeros((3, 0), np.int32)
@@ -132,6 +133,7 @@ def grown(array: Array, used: int, needed: int) -> Array:
     if len(array) >= HUGE:
         array.resize(needed + needed // 8, refcheck=False)  # it moves a large block without copying it
         return array
-    larger = np.zeros(max(min(16 * needed, HUGE), needed + needed // 8, 2**14), array.dtype)
+    room = HUGE if needed >= LARGE else min(max(16 * needed, 2**14), LARGE)
+    larger = np.zeros(max(room, needed + needed // 8), array.dtype)
     larger[: min(used, len(array))] = array[:used]
     return larger

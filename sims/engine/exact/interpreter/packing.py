@@ -59,6 +59,10 @@ class Packing:
             self.fields.append(Field(kind, word, shift, bits, int(low)))
             shift += bits
 
+    @property
+    def bits(self) -> int:
+        return sum(field.bits for field in self.fields)
+
     def unpacked(self, pool: Array, records: Array) -> list[Array]:
         """The columns of some records."""
         words = [pool[1 + word :].take(records) for word in range(self.words)]

@@ -13,6 +13,41 @@ LOW, TAG = 2**32 - 1, 2**63 - 2**32
 HEAD, TAIL, LENGTH, TOTAL, QUEUE = range(5)
 
 
+def found_at_once(
+    pool: Array,
+    slots: Array,
+    shift: int,
+    kind: int,
+    words: Array,
+    step: int,
+    width: int,
+    hashes: Array,
+    rows: Array,
+    count: int,
+    out: Array,
+) -> int:
+    """Gives `out` the records that are in their first slots. Leaves the other `rows`, and says how many they are.
+
+    With no branch to wait for, the processor fetches many slots and records from memory at once.
+    """
+    for at in range(count):
+        row = rows[at] & LOW
+        tag = hashes[row] & TAG
+        differs = slots[(tag >> shift) & LOW] ^ tag
+        out[row] = differs if differs <= LOW else 0
+    for word in range(width):
+        for at in range(count):
+            row = rows[at] & LOW
+            record = out[row] & LOW
+            out[row] = record if pool[record + 1 + word] == words[(row + word * step) & LOW] else 0
+    left = 0
+    for at in range(count):
+        row = rows[at] & LOW
+        rows[left & LOW] = row
+        left += pool[out[row] & LOW] >> 32 != kind  # the pool begins with a header of no kind
+    return left
+
+
 def probe(
     pool: Array, slots: Array, place: int, tag: int, kind: int, words: Array, row: int, step: int, width: int
 ) -> int:

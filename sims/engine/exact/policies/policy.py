@@ -78,7 +78,7 @@ class Strategy:
             assert graph.options is not None
             moves = runs(graph.first[states], graph.degree[states])
             rows = np.arange(len(states)).repeat(graph.degree[states])
-            table[(rows, *graph.options[moves].T[: len(sides)])] = values[moves]
+            table[(rows, *graph.options[graph.outcome[moves]].T[: len(sides)])] = values[moves]
         return table
 
     def _locations(self, choose: Choose) -> list[Location]:

@@ -1,11 +1,10 @@
 """Gives the interpreter the outcomes that it asks for, and makes a graph of what it has found."""
 
-from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from sims.engine.exact.graphs.graph import Graph
+from sims.engine.exact.graphs.graph import CodedGains, Graph
 from sims.engine.exact.interpreter import machine
 from sims.engine.exact.interpreter.memory import Memory
 from sims.engine.exact.interpreter.packing import as_bits
@@ -17,8 +16,7 @@ from sims.engine.exact.search.outcomes import Outcomes, each_outcome
 from sims.engine.exact.search.script import GAINS, KEY, WAITING, Script
 from sims.rows import Array, Columns, spread
 
-HUGE = 2**22  # transitions, past which room matters more than convenience
-VAST = 2**25  # and past which it matters more than speed
+VAST = 2**25  # transitions, past which room matters more than speed
 
 
 class _Listed(NamedTuple):
@@ -81,11 +79,9 @@ class GraphBuilder:
         ways = [(state, certain) for state in np.arange(starts)[:, None]]
         graph = Graph(memory.first[: size + 1], target, outcome, odds, ways, self._ends(size), self._gains(moves))
         if choices := [one for one in self._listed if one.table is None]:
-            picks = np.zeros((len(odds), max(len(one.own) for one in choices)), np.int32)
+            graph.mover, graph.options = memory.mover[:size], np.zeros((len(odds), 2), np.int32)
             for one in choices:
-                picks[one.rows, 0], picks[one.rows, -1] = one.own[0], one.own[-1]
-            picks = picks.astype(np.int16 if picks.max() < 2**15 and picks.shape[1] == 1 else np.int32)
-            graph.mover, graph.options = memory.mover[:size], np.broadcast_to(picks[outcome], (moves, 2))
+                graph.options[one.rows, 0], graph.options[one.rows, 1] = one.own[0], one.own[-1]
         if any(one.table and one.table.is_cut for one in self._listed):
             graph.cut = self._cut(graph)
         return graph
@@ -117,16 +113,23 @@ class GraphBuilder:
             states[name][live:] = column
         return states
 
-    def _gains(self, moves: int) -> "_Gains":
-        memory, rows, parts = self.memory, 1, []
+    def _gains(self, moves: int) -> CodedGains:
+        memory, codes, parts = self.memory, self.script.codes, []
         for place in self.script.places.values():
-            if place.gains and len(records := memory.drained(place.kind + GAINS)):
-                amounts = dict(zip(place.tallies, place.gains.unpacked(memory.pool, records), strict=True))
-                parts.append((slice(rows, rows + len(records)), amounts))
-                memory.give_values(records, np.arange(rows, rows := rows + len(records)))
-        if parts:
-            resolve(moves, memory.pool, memory.gains[:moves], 1)
-        return _Gains(self.script.control.model.tallies, parts, rows, memory.gains[:moves] if parts else None, moves)
+            if place.gains and place.first_code:
+                words = np.arange(-1, 2**place.gains.bits, dtype=np.int64)  # as records without headers of their own
+                parts.append((place.first_code, place.tallies, place.gains.unpacked(words, words[1:])))
+            elif place.gains and len(records := memory.drained(place.kind + GAINS)):
+                parts.append((codes, place.tallies, place.gains.unpacked(memory.pool, records)))
+                memory.give_values(records, np.arange(codes, codes := codes + len(records)))
+        if codes > self.script.codes:
+            resolve(moves, memory.pool, memory.gains[:moves], -1)
+        amounts = {tally: np.zeros(codes, np.int64) for tally in self.script.control.model.tallies}
+        for first, tallies, columns in parts:
+            for tally, column in zip(tallies, columns, strict=True):
+                amounts[tally] = amounts[tally].astype(np.result_type(amounts[tally], column), copy=False)
+                amounts[tally][first : first + len(column)] = column
+        return CodedGains(amounts, memory.gains[:moves] if len(memory.gains) else np.zeros(moves, np.int32))
 
     def _cut(self, graph: Graph) -> Array | None:
         """The outcomes that stand in for a tail of dice which could have led elsewhere."""
@@ -144,33 +147,3 @@ class GraphBuilder:
             rolled = [*(one.take(rows) for one in columns), *(one.take(own[outcome]) for one in table.columns)]
             cut[outcome[self.odds.walk.cut_short(location, rolled, table, own[outcome])]] = True
         return cut if cut.any() else None
-
-
-class _Gains(Mapping[str, Array]):
-    """What each transition adds to each tally, put together when it is first asked for.
-
-    Transitions that gain the same share one of so many `rows`. Each of the `parts` has the amounts in some of those.
-    """
-
-    def __init__(
-        self, tallies: Sequence[str], parts: list[tuple[slice, Columns]], rows: int, row: Array | None, moves: int
-    ) -> None:
-        self._tallies, self._parts, self._rows, self._row, self._moves = tallies, parts, rows, row, moves
-        self._whole: dict[str, Array] = {}
-
-    def __getitem__(self, tally: str) -> Array:
-        if tally not in self._whole:
-            parts = [(rows, amounts[tally]) for rows, amounts in self._parts if tally in amounts]
-            table = np.zeros(self._rows, float if any(one.dtype.kind == "f" for _, one in parts) else np.int64)
-            for rows, amount in parts:
-                table[rows] = amount
-            if table.dtype.kind == "i" and self._moves > HUGE and np.abs(table).max() < 2**12:
-                table = table.astype(np.int32)
-            self._whole[tally] = table[self._row] if parts else np.zeros(self._moves, table.dtype)
-        return self._whole[tally]
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._tallies)
-
-    def __len__(self) -> int:
-        return len(self._tallies)

@@ -26,7 +26,7 @@ from sims.errors import OddsmithError, TooLarge
 from sims.rows import Array, group
 
 STRETCH = 2**18  # the fewest transitions between the pauses at which progress is told and Ctrl-C is heard
-SCOUT_AT = 50_000  # states
+SCOUT_AT = 0.02  # of the states that the budget allows
 FEW_ROUNDS = 12
 HASTY_ROUNDS, HASTY_TRANSITIONS = 200, 1_000_000  # a search that is no larger costs little to begin again
 TRIFLE = 200_000  # transitions: so few are tried in any case, since they take less time than cutting the search off
@@ -59,7 +59,7 @@ class _Explorer:
         self.memory = Memory(script.bytecode, free, script.chances + 1, script.most_records, script.most_words)
         self.builder = GraphBuilder(script, self.memory, odds)
         self.courses: dict[Location, Course] = {}
-        self.scouted = False
+        self.scouted, self.scout_at = False, int(SCOUT_AT * max(self.budget.states, Budget.states))
         self.reported = self.rounds = self.slow_rounds = 0  # a slow one is a round in which Python was called for
         self.patience = min(HASTY_ROUNDS, self.budget.rounds) if self.budget.hasty else self.budget.rounds
         self.look_at = self.patience  # the round after which growth is next looked for
@@ -123,7 +123,7 @@ class _Explorer:
 
     def _limits(self) -> dict[int, int]:
         _, records, _, transitions, _ = self.memory.status[: machine.LIMIT].tolist()
-        most = self.budget.states if self.scouted else min(self.budget.states, SCOUT_AT)
+        most = self.budget.states if self.scouted else min(self.budget.states, self.scout_at)
         return {
             RECORDS: records + max(most - int(self._counts().sum()), 0),
             TRANSITIONS: min(transitions + max(STRETCH, transitions // 32), self.budget.edges, MOST),
@@ -133,7 +133,7 @@ class _Explorer:
     def _take_stock(self) -> None:
         self._check_growth()
         self._check_size()
-        if self._counts().sum() > SCOUT_AT and not self.scouted:
+        if self._counts().sum() > self.scout_at and not self.scouted:
             self._scout()
         if progress.watcher() and self.memory.status[TRANSITIONS] > self.reported + STRETCH // 2:
             self._report()

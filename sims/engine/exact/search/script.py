@@ -23,6 +23,7 @@ from sims.engine.model.program import FEW_OPTIONS, Weights, reads
 
 BATCH = 256  # rows, so that the registers stay in the processor's nearest caches
 NUMPY_BATCH = 4096  # where each batch calls numpy
+FEW_BITS = 10  # of gains that need no records
 MAX_PLACES = 512  # of a pick that needs no table
 
 # Each location has a kind of record, or at least a queue, for each of these. One more kind is for probabilities.
@@ -52,6 +53,7 @@ class Place:
     key_words: int = 0
     tallies: Sequence[str] = ()
     gains: Packing | None = None
+    first_code: int = 0  # where the gains are so few that their packed word, counted from here, is their code
 
 
 class Script:
@@ -68,6 +70,7 @@ class Script:
         }
         self.chances = KINDS * len(self.places)
         self.outputs = max(len(location.outputs) for location in self.places)
+        self.codes = 1  # of gains; the first is for none
         self.most_records = self.most_words = self._most_places = 0
         for loop, members in groupby(self.places, lambda location: location.loop):
             for group in [list(members)] if loop else ([one] for one in members):
@@ -188,11 +191,16 @@ class Script:
                     gains[tally] = asm.scaled(gains[tally], gain, 1)
             for there, (test, *values) in here.flow.exits.items():
                 self._exit(there, asm.both(asm.live, asm.value(test, "b")), values, arrived)
-        asm.live, record = asm.yes, ZERO
+        asm.live, code = asm.yes, ZERO
         if gains:
             place.tallies, place.gains = list(gains), Packing(list(sums.values()), self._labels)
-            record = self._found(place.kind + GAINS, place.gains, list(gains.values()))
-        asm.emit(machine.STORE, outcome, record, k=bool(gains), m=top, d=ZERO)
+            if place.gains.bits <= FEW_BITS:
+                self._pack(place.gains, list(gains.values()))
+                place.first_code, self.codes = self.codes, self.codes + 2**place.gains.bits
+                code = asm.emit(op.ADD, word(0), asm.constant(place.first_code))
+            else:
+                code = asm.emit(op.SUBTRACT, ZERO, self._found(place.kind + GAINS, place.gains, list(gains.values())))
+        asm.emit(machine.STORE, outcome, code, k=bool(gains), m=top, d=ZERO)
 
     def _exit(
         self, there: Location, rows: int, values: Sequence[Number], arrived: dict[Location, tuple[int, list[int]]]
@@ -221,6 +229,16 @@ class Script:
         variables: Sequence[Var] = (),
     ) -> int:
         """The register with the record of each live row, which is made if it is new."""
+        asm, emit = self._asm, self._asm.emit
+        self._pack(packing, values, variables)
+        hashed = asm.constant((kind + 1) * 0x9E3779B97F4A7C15)
+        for index in range(packing.words):
+            hashed = emit(op.MIX, hashed, word(index))
+        self._records, self._words = self._records + 1, self._words + packing.words + 2
+        return emit(machine.FIND, asm.live, hashed, example, kind, packing.words, into)
+
+    def _pack(self, packing: Packing, values: Sequence[int], variables: Sequence[Var] = ()) -> None:
+        """Into the registers for a record's words."""
         asm, emit, fields = self._asm, self._asm.emit, list(zip(packing.fields, values, strict=True))
         outside = ZERO
         for index, (field, value) in enumerate(fields):
@@ -238,11 +256,6 @@ class Script:
             total = asm.constant(-sum(field.low << field.shift for field, _ in parts))
             total = reduce(lambda total, part: asm.scaled(total, part[1], 1 << part[0].shift), others, total)
             emit(op.SCALE, total, value, k=1 << last.shift, d=word(index))
-        hashed = asm.constant((kind + 1) * 0x9E3779B97F4A7C15)
-        for index in range(packing.words):
-            hashed = emit(op.MIX, hashed, word(index))
-        self._records, self._words = self._records + 1, self._words + packing.words + 2
-        return emit(machine.FIND, asm.live, hashed, example, kind, packing.words, into)
 
 
 def _in_flowing_order(location: Location) -> list[Location]:

@@ -137,5 +137,5 @@ def _reached(graph: Graph, start: Array) -> Graph:
         layers.append(np.unique(graph.target[runs(graph.first[layers[-1]], graph.degree[layers[-1]])]))
     states = np.unique(np.concatenate(layers))
     part = graph.part(states, states.searchsorted, [(start, np.ones(1))])
-    cut = None if part.cut is None else part.cut[part.outcome]
-    return replace(part, outcome=np.arange(len(part.target)), odds=part.odds[part.outcome], cut=cut)
+    cut, options = (None if rows is None else rows[part.outcome] for rows in (part.cut, part.options))
+    return replace(part, outcome=np.arange(len(part.target)), odds=part.odds[part.outcome], cut=cut, options=options)
