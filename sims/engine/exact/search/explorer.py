@@ -25,7 +25,7 @@ from sims.engine.model.arithmetic.nodes import MAX_NUMBER, Node, variables_of
 from sims.errors import OddsmithError, TooLarge
 from sims.rows import Array, group
 
-STRETCH = 2**18  # the fewest transitions between the pauses at which progress is told and Ctrl-C is heard
+STRETCH = 2**17  # the fewest transitions between the pauses at which progress is told and Ctrl-C is heard
 SCOUT_AT = 0.02  # of the states that the budget allows
 FEW_ROUNDS = 12
 HASTY_ROUNDS, HASTY_TRANSITIONS = 200, 1_000_000  # a search that is no larger costs little to begin again
@@ -196,7 +196,7 @@ class _Explorer:
                     if there.loop is there:
                         self.courses.setdefault(there, Course(there, self.odds.walk.free, values)).latest = values
         share = max((course.share() for course in self.courses.values()), default=0)
-        progress.report("Finding states", 0.9 * share)  # solving takes the rest of the time
+        progress.report("Finding states", 0.95 * share)  # solving takes the rest of the time
 
     def _too_large(self, reason: str, kind: type[TooLarge] = TooLarge) -> TooLarge:
         location, place = list(self.script.places.items())[self._counts().argmax()]
