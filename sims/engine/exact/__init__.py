@@ -10,5 +10,6 @@
     linear         sums over all paths: the linear equations of a Markov chain
     graphs         the graph itself, and what can follow what
 
-`budget` limits their work. `kernels` and `machine_code` run their inner loops as machine code.
+`budget` limits their work. `kernels` and `machine_code` run their inner loops as machine code, and
+`prefetching` gives those loops a hint for the processor's cache.
 """

@@ -13,12 +13,23 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from sims.engine.exact.best_play.bellman import MIXED, SETTLED, iterate, lingers, mark_near, start_below, update
+from sims.engine.exact.best_play.bellman import (
+    MIXED,
+    SETTLED,
+    Found,
+    Game,
+    iterate,
+    lingers,
+    mark_near,
+    start_below,
+    update,
+)
 from sims.engine.exact.best_play.feedback import CLEAR, FAILED, new_loop, solve_loop
 from sims.engine.exact.best_play.matrix_games import MAX_SIMPLEX, matrix_widths, mixes_by_highs
 from sims.engine.exact.graphs.graph import OPPONENT, PLAYER, TOGETHER, Graph
-from sims.engine.exact.graphs.scc import PLAIN, TRAP, Components, find_components, new_search, unsigned
+from sims.engine.exact.graphs.scc import BEYOND_CACHE, PLAIN, TRAP, Components, find_components, new_search, unsigned
 from sims.engine.exact.kernels import Kernel
+from sims.engine.exact.prefetching import prefetch
 from sims.rows import Array
 
 GUESS_SWEEPS = 40
@@ -152,6 +163,8 @@ def _induct(
     while bounds[done] < len(order):
         search = order, bounds, kinds, place, waiting, path, at
         count = find_components(first, target, possible, search, bounds[done] + _BATCH)
+        if len(order) > BEYOND_CACHE:
+            _fetch(game, found, order[bounds[done] : bounds[count]])
         for component in range(done, count):
             state, kind = order[bounds[component]], kinds[component]
             if kind == PLAIN and mover[state] != TOGETHER:
@@ -177,6 +190,20 @@ def _induct(
                 return component, -1, False
         done = count
     return done, -1, proved
+
+
+def _fetch(game: Game, found: Found, states: Array) -> None:
+    """What solving these states will read, and the search has not."""
+    first, target, outcome, _, mover, _ = game
+    values, _, picks, _, _ = found
+    for state in states:
+        prefetch(outcome, first[state])
+        prefetch(mover, state)
+        prefetch(values, state)
+        prefetch(picks, state)
+        if first[state] < first[state + 1]:
+            prefetch(values, target[first[state]])
+            prefetch(values, target[first[state + 1] - 1])
 
 
 def lingering(graph: Graph, components: Components, chances: Array, near: Array, sweeps: int) -> Array:

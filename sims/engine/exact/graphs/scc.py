@@ -11,9 +11,11 @@ import numpy as np
 
 from sims.engine.exact.graphs.graph import Graph
 from sims.engine.exact.kernels import Kernel, heap_pop, heap_push
+from sims.engine.exact.prefetching import prefetch
 from sims.rows import Array
 
 PLAIN, LOOP, TRAP = range(3)  # a component is one state that is never come back to; or a loop; or one with no way out
+BEYOND_CACHE = 200_000  # states
 _UNSEEN = 2**31 - 1
 _SHALLOW = 24  # states in a search
 
@@ -125,6 +127,8 @@ def find_components(first: Array, target: Array, chances: Array, search: Search,
                         path[depth], path[depth + 1], path[depth + 2] = state, edge, -least
                         state, depth, clock, descends = target[edge], depth + 3, clock + 1, True
                         start, least, place[state] = first[state], 0, clock
+                        if len(order) > BEYOND_CACHE:
+                            _fetch_around(first, target, place, state)
                         break
                     least = min(least, place[target[edge]])
         found = place[state]
@@ -144,6 +148,17 @@ def find_components(first: Array, target: Array, chances: Array, search: Search,
         bounds[count] = placed
     cursor[0], cursor[1], cursor[2], cursor[3], cursor[4], cursor[5] = root, depth, clock, waits, count, back
     return count
+
+
+def _fetch_around(first: Array, target: Array, place: Array, state: int) -> None:
+    """The search will soon come to a state's successors, and later to its neighbours in memory."""
+    for edge in range(first[state], first[state + 1]):
+        prefetch(place, target[edge])
+        prefetch(target, first[target[edge]])
+    for way in (-1, 1):
+        prefetch(place, state + 16 * way)
+        prefetch(first, state + 16 * way)
+        prefetch(target, first[state] + 22 * way)
 
 
 def _is_left(first: Array, target: Array, chances: Array, states: Array, place: Array, begin: int) -> bool:
