@@ -14,12 +14,11 @@ Step: TypeAlias = tuple[dict[str, Any], dict[str, Any]]
 class Varied:
     """A roll that depends on the state: `make(*key)` gives the draw for each row of the `keys` columns.
 
-    What `make` gives must depend on its arguments and the parameters alone. If it is `cheap`, the solver may ask for
-    keys that play never comes to.
+    What `make` gives must depend on its arguments and the parameters alone.
     """
 
-    def __init__(self, make: Callable[..., Any], *keys: Array, cheap: bool = True) -> None:
-        self.make, self.keys, self.cheap = make, keys, cheap
+    def __init__(self, make: Callable[..., Any], *keys: Array) -> None:
+        self.make, self.keys = make, keys
 
 
 @dataclass(frozen=True)

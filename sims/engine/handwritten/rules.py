@@ -121,7 +121,7 @@ class _Builder:
         draw = make(*(self.examples[key].item() for key in keys))
         outputs = {field: Var(field, _kind(column)) for field, column in prefixed(name, draw.outcomes).items()}
         self.examples |= {one: column[:1] for one, column in zip(outputs.values(), draw.outcomes.values(), strict=True)}
-        table = Drawn(partial(_in_order, make, list(draw.outcomes)), not isinstance(roll, Varied) or roll.cheap)
+        table = Drawn(partial(_in_order, make, list(draw.outcomes)))
         self.body.append(Roll(tuple(outputs.values()), table, tuple(keys)))
         return outputs
 

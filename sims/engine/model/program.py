@@ -53,7 +53,6 @@ class Drawn:
     """A table that is made in numpy: `make(*key)` gives a `Draw`, whose fields are the outputs in order."""
 
     make: Callable[..., Any]
-    cheap: bool = True  # whether the solver may ask for keys that play never comes to
 
 
 @dataclass(eq=False)

@@ -5,5 +5,5 @@ interpreter. `building` gives that the `outcomes` of each roll, with the `odds` 
 it has `found`; `states` is the result. Outside a search, `walk` moves rows through the same control flow in numpy.
 
 The rest save work. `first_look` and `scouting` give up early on what is far too large, and `pushing` and `race` take
-rules that need no graph. `course` tells how far a long search has come.
+rules that need no graph. `foresight` lists many keys of a table at once. `course` tells how far a search has come.
 """

@@ -7,11 +7,12 @@ import numpy as np
 
 from sims.engine.exact.budget import Budget
 from sims.engine.exact.search.control_flow import Location
+from sims.engine.exact.search.foresight import Foresight
 from sims.engine.exact.search.outcomes import Listing, Outcomes, by_weight, each_outcome
 from sims.engine.exact.search.walk import Lookup, Walk
 from sims.engine.model.arithmetic.evaluation import Code
 from sims.engine.model.arithmetic.nodes import kind_of
-from sims.engine.model.program import Weights
+from sims.engine.model.program import Subprogram, Weights
 from sims.errors import TooLarge
 from sims.rows import Array, group, spread
 
@@ -24,19 +25,26 @@ class Odds:
         self.width = len(examples)
         self._inputs = {variable: inputs[name][examples] for name, variable in stand_ins.items()}
         self._rolls: dict[Location, tuple[Outcomes, Code]] = {}
+        self._foresights: dict[Location, Foresight] = {}
 
     def rows(self, location: Location, columns: Sequence[Array], size: int) -> tuple[Outcomes, Any, Any]:
         """The table of a roll, and for each of these states where its outcomes begin there and how many they are."""
-        if location not in self._rolls:
-            roll = location.statement
-            if location in self.walk.control.swept_rolls:
-                self._rolls[location] = self._by_column(location)
-            elif isinstance(roll.table, Weights) and any(kind_of(key) != "b" for key in roll.keys):
-                self._rolls[location] = Outcomes(by_weight, as_quick=True), location.question
-            else:
-                self._rolls[location] = self.tables(roll.table), location.question
-        table, keys = self._rolls[location]
-        return table, *table.rows(keys(*self.walk.free, *columns), size)
+        table, keys = self._rolls[location] = self._rolls.get(location) or self._roll(location)
+        values = keys(*self.walk.free, *columns)
+        if location in self._foresights:
+            self._foresights[location].look_ahead(values, size)
+        return table, *table.rows(values, size)
+
+    def _roll(self, location: Location) -> tuple[Outcomes, Code]:
+        """A roll's table, and what works out its keys."""
+        roll, swept = location.statement, self.walk.control.swept_rolls
+        if location in swept:
+            return self._by_column(location)
+        if isinstance(roll.table, Weights) and any(kind_of(key) != "b" for key in roll.keys):
+            return Outcomes(by_weight, as_quick=True), location.question
+        if isinstance(roll.table, Subprogram) and not roll.table.solved and location.loop:
+            self._foresights[location] = Foresight(self.tables(roll.table), roll.keys)
+        return self.tables(roll.table), location.question
 
     def transitions(self, location: Location, columns: Sequence[Array], size: int) -> tuple[list[Array], int]:
         """A row for each transition of some states, with their variables and then its outputs; and how many."""
