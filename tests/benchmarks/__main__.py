@@ -10,6 +10,7 @@ from importlib import import_module
 
 PARTS = [
     "peers",
+    "sampling",
     "storm",
     "forms",
     "cases",

@@ -14,6 +14,7 @@ from tests.peers.numba_models import GOLDEN, _mix
 LOW = np.uint64(0xFFFFFFFF)
 HALF = np.uint64(32)
 WAYS = 2560  # room for all the throws of an attack
+STUNS, POISONS, HEALS = 1, 2, 3
 
 
 def _attacks(attackers, defences):
@@ -172,3 +173,118 @@ def skirmish(trials, *, seed=1):
     """The share won, and the mean rounds, of skirmish.py."""
     attacks = _attacks([(4, 1, 6, 0), (5, 1, 6, 0), (4, 1, 6, 1), (3, 1, 4, 0)], [15, 12, 13, 13])
     return _play_skirmishes(trials, seed, np.array([9, 6, 8, 5]), np.array([0, 2, 0, 1]), *attacks)
+
+
+@njit(inline="always")
+def _fallen(side, standing, place):
+    """The order of turns is kept."""
+    for later in range(place, standing - 1):
+        side[later] = side[later + 1]
+    return standing - 1
+
+
+@njit(inline="always")
+def _war_turns(counter, friends, many, foes, standing, hp, poison, stunned, powers, damage, ways):
+    turn = 0
+    while turn < many:
+        one = friends[turn]
+        sick = poison[one] > 0
+        poison[one] -= sick
+        hp[one] -= 2 * sick
+        if hp[one] <= 0:
+            many = _fallen(friends, many, turn)
+            continue
+        turn += 1
+        if stunned[one] or not standing:
+            stunned[one] = False
+            continue
+        counter += GOLDEN
+        bits = _mix(counter)
+        if powers[one] == HEALS:
+            weakest = friends[0]
+            for place in range(1, many):
+                weakest = friends[place] if hp[friends[place]] < hp[weakest] else weakest
+            if hp[weakest] < 10:
+                hp[weakest] += 1 + np.int64(((bits >> HALF) * uint64(6)) >> HALF)
+                continue
+        place, throw = ((bits & LOW) * uint64(standing)) >> HALF, ((bits >> HALF) * ways[one]) >> HALF
+        target = foes[place]
+        dealt = damage[one, target, throw]
+        hp[target] -= dealt
+        poison[target] = 3 if (dealt > 0) & (powers[one] == POISONS) else poison[target]
+        # Throws are in order of their natural roll, and 17 always hits.
+        stunned[target] |= (powers[one] == STUNS) & (throw * uint64(5) >= ways[one] * uint64(4))
+        if hp[target] <= 0:
+            standing = _fallen(foes, standing, np.int64(place))
+    return counter, many, standing
+
+
+@njit
+def _play_warbands(trials, seed, full, powers, damage, ways):
+    counter, won, rounds = _mix(uint64(seed)), 0, 0
+    hp, poison, stunned = full.copy(), np.zeros(10, np.int64), np.zeros(10, np.bool_)
+    party, foes = np.empty(5, np.uint64), np.empty(5, np.uint64)
+    for _ in range(trials):
+        for one in range(10):
+            hp[one], poison[one], stunned[one] = full[one], 0, False
+        for one in range(5):
+            party[one], foes[one] = one, 5 + one
+        heroes, monsters = 5, 5
+        while heroes and monsters:
+            rounds += 1
+            counter, heroes, monsters = _war_turns(
+                counter, party, heroes, foes, monsters, hp, poison, stunned, powers, damage, ways
+            )
+            counter, monsters, heroes = _war_turns(
+                counter, foes, monsters, party, heroes, hp, poison, stunned, powers, damage, ways
+            )
+        won += heroes > 0
+    return won / trials, rounds / trials
+
+
+def warbands(trials, *, seed=1):
+    """The share won, and the mean rounds, of warbands.py."""
+    heroes = [(34, 17, (6, 1, 8, 3), 0), (26, 15, (6, 1, 6, 3), STUNS), (22, 14, (7, 2, 6, 0), POISONS)]
+    heroes += [(24, 15, (4, 1, 6, 1), HEALS), (16, 12, (6, 2, 8, 0), 0)]
+    ogre, spider, orc = (48, 11, (5, 2, 8, 2), STUNS), (18, 13, (5, 1, 6, 1), POISONS), (24, 13, (5, 1, 12, 2), 0)
+    hp, defences, attacks, powers = zip(*heroes, ogre, spider, spider, orc, orc, strict=True)
+    return _play_warbands(trials, seed, np.array(hp), np.array(powers), *_attacks(attacks, defences))
+
+
+@njit
+def _play_decks(trials, seed, goal, start, coins_of, draws_of, buys, points_of):
+    """One array holds the draw pile, then the hand, then the discards. A card that is drawn changes places."""
+    counter, turns, sizes = _mix(uint64(seed)), 0, 0
+    cards = np.empty(1024, np.uint8)
+    for _ in range(trials):
+        for place in range(10):
+            cards[place] = start[place]
+        pile, size, points = uint64(10), uint64(10), 3
+        while points < goal:
+            turns += 1
+            coins, draws, held = 0, 5, uint64(0)
+            while draws and held < size:
+                if not pile:  # the hand goes to the far end, and the rest are the new pile
+                    for place in range(min(held, size - held)):
+                        far = size - uint64(1) - uint64(place)
+                        cards[place], cards[far] = cards[far], cards[place]
+                    pile = size - held
+                counter += GOLDEN
+                drawn = ((_mix(counter) >> HALF) * pile) >> HALF
+                pile, held, card = pile - uint64(1), held + uint64(1), cards[drawn]
+                cards[drawn], cards[pile] = cards[pile], card
+                coins += coins_of[card]
+                draws += draws_of[card] - 1
+            bought = buys[min(coins, 8)]
+            cards[size] = bought
+            size += uint64(coins >= 3)
+            points += points_of[bought]
+        sizes += np.int64(size)
+    return turns / trials, sizes / trials
+
+
+def deck_builder(trials, *, seed=1, goal=27):
+    """The mean turns and size of deck_builder.py. Its cards are numbered in the order of their table."""
+    coins, draws, points = np.array([[0, 3, 1, 2, 0, 1], [0, 0, 1, 0, 0, 0], [6, 0, 0, 0, 1, 0]])
+    start, buys = np.array([4] * 3 + [5] * 7, np.uint8), np.array([5, 5, 5, 3, 3, 2, 1, 1, 0], np.uint8)
+    return _play_decks(trials, seed, goal, start, coins, draws, buys, points)

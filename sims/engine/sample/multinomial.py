@@ -50,22 +50,24 @@ class Rows(NamedTuple):
 class Crowd:
     """One run over a graph whose gains include the rounds. `chances` has each transition's, under best play.
 
-    `work` is the cost so far in nanoseconds, by a clock that is the same on every machine.
+    It follows `tallies`, and those others that only count rounds, as they divide no rows. `work` is the cost so far
+    in nanoseconds, by a clock that is the same on every machine.
     """
 
     def __init__(self, graph: Graph, chances: Array, tallies: Sequence[str], horizon: int) -> None:
-        self.graph, self.chances, self.tallies, self.horizon = graph, chances, tallies, horizon
+        self.graph, self.chances, self.horizon = graph, chances, horizon
         self.possible = used = chances > 0
         self._ends_round = rounds = graph.gain(ROUNDS)[used] > 0
         self.rates = {}  # of the tallies that gain the same in every round
         self.varying: Columns = {}  # the gains of the others
-        for name in tallies:
+        for name in sorted(graph.gains.keys() - {ROUNDS}):
             gain = graph.gain(name)[used]
             rate = gain[rounds][0].item() * 1 if rounds.any() else 0
             if gain.dtype.kind != "f" and np.array_equal(gain, rate * rounds):
                 self.rates[name] = rate
-            else:
+            elif name in tallies:
                 self.varying[name] = gain
+        self.tallies = [*self.rates, *self.varying]
         self.last = graph.ended
         self.trap: Array | None = None
         empty = self._columns(np.zeros((0, TALLIES + len(self.varying))), np.zeros(0, np.int64))

@@ -19,7 +19,7 @@ from sims.errors import TooLarge
 from sims.rows import Array, Columns, merge, take
 
 # A chunk has its own random numbers, so that any process may play it. The first goes on until it has this many trials
-# and has cost this many nanoseconds, and the others are as large.
+# and has cost this many nanoseconds, and the others are twice as large.
 CHUNK_TRIALS, CHUNK_WORK = 2**17, 10**8
 AT_ONCE = 128  # chunks whose results are held
 MAX_KEPT = 2**26  # bytes of rows that have all the columns
@@ -93,7 +93,7 @@ def play(game: Game, wanted: Wanted, trials: int, seed: int) -> Played:
     for names in sets:
         with suppress(TooLarge):
             total.finished(names)
-    size, watcher = total.trials, progress.watcher()
+    size, watcher = 2 * total.trials, progress.watcher()
 
     def report(work: str, share: float) -> None:
         if watcher:

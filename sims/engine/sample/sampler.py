@@ -98,10 +98,12 @@ class Sampled:
                 with suppress(TooLarge):
                     self._graphs[model] = self._graph(game.compiled.model(merging), budget)
         crowd = Crowd(*found, tallies, game.horizon) if (found := self._graphs[model]) else None
+        if crowd and (key := (model, frozenset(crowd.varying))) in self._crowds:
+            return self._crowds[key]
         if crowd and (way or chooses or self._pays(crowd)):
-            endings = crowd.play(self.trials, stream(self.procedure, self.seed))
+            self._crowds[key] = crowd.play(self.trials, stream(self.procedure, self.seed))
             self.work += crowd.work / WORK
-            return endings
+            return self._crowds[key]
         if way == "flow" or (not way and self.trials > MANY_TRIALS and size <= 100 * self.trials):
             with suppress(TooLarge):
                 return self._flowing(game.prepared(game.compiled.model(merging)), tallies)
@@ -110,7 +112,7 @@ class Sampled:
     def _pays(self, crowd: Crowd) -> bool:
         """Whether the trials would share states enough, or for long enough, or could get into play that never ends."""
         rows = np.count_nonzero(crowd.possible) * (SPREAD if crowd.varying else 1)
-        if rows <= max(self.trials // 20, 2000) or crowd.may_never_end():
+        if rows <= max(self.trials // 50, 1000) or crowd.may_never_end():
             return True
         # These few trials do not count.
         few = Crowd(crowd.graph, crowd.chances, [], LONG_PLAY)

@@ -44,7 +44,7 @@ def binomial(trials: int, chance: float, place: int) -> tuple[int, int]:
     """The successes among some trials, for a chance of at most a half; and the next unused place of the stream."""
     odds = chance / (1 - chance)
     if trials * chance <= FEW:
-        none = exp(trials * _log_of_one_plus(-chance))
+        none = _power(1 - chance, trials) if trials < 256 else exp(trials * _log_of_one_plus(-chance))
         while True:
             left, exactly, successes = uniform(place), none, 0
             place += 1
@@ -73,6 +73,14 @@ def binomial(trials: int, chance: float, place: int) -> tuple[int, int]:
         ways = _log_factorial_ratio(mode, successes) + _log_factorial_ratio(trials - mode, trials - successes)
         if log(height) <= ways + (successes - mode) * log(odds):
             return successes, place
+
+
+def _power(base: float, exponent: int) -> float:
+    """By squaring, for an exponent of up to 8 bits."""
+    power = 1.0
+    for bit in range(8):
+        power, base = power * (base if exponent >> bit & 1 else 1.0), base * base
+    return power
 
 
 def _log_of_one_plus(small: float) -> float:

@@ -63,6 +63,7 @@ class Instructions:
         self.table, self._registers = table, registers
         self._taken: dict[tuple[Any, ...], Value] = {}
         self._opposites: dict[int, Value] = {}  # the test that each negation is of
+        self._negatives: dict[int, Value] = {}  # likewise, the number that each negative is of
         self._tabulated: dict[int, tuple[Value, Array]] = {}  # fractions, for each value of a whole number
 
     def new(self, type: str, low: Any = -inf, high: Any = inf) -> Value:
@@ -155,6 +156,8 @@ class Instructions:
             return self._fractional_total(factors, terms, plus)
         parts = []
         for factor, term in zip(factors, terms, strict=True):
+            if term.register in self._negatives:
+                factor, term = -factor, self._negatives[term.register]
             if term.register < 0:
                 plus += factor * term.low
             elif abs(factor) == 1:
@@ -163,14 +166,29 @@ class Instructions:
                 parts.append((1, self.step("multiply", type * 3, term, constant(wrapped(factor, type)))))
         if not parts:
             return self.converted(constant(plus), type)
-        if parts[0][0] < 0 and len(parts) > 1 and parts[1][0] > 0:
-            parts[:2] = parts[1::-1]
+        parts = parts if type == BYTE else self._in_bytes(parts)
+        parts.insert(0, parts.pop(next((place for place, (sign, _) in enumerate(parts) if sign > 0), 0)))
         sign, total = parts[0]
         if sign < 0 or (plus and len(parts) == 1):
-            total, plus = self.step("offset" if sign > 0 else "take from", type * 2, total, k=plus), 0
+            total = self.step("offset" if sign > 0 else "take from", type * 2, total, k=plus)
+            if not plus and len(parts) == 1 and type_for("i", -parts[0][1].high, -parts[0][1].low) == type:
+                self._negatives[total.register] = parts[0][1]
+            plus = 0
         for place, (sign, term) in enumerate(parts[1:], 2):
             total = self.step("add" if sign > 0 else "subtract", type * 3, total, term, k=plus * (place == len(parts)))
         return total
+
+    def _in_bytes(self, parts: list[tuple[int, Value]]) -> list[tuple[int, Value]]:
+        """The terms of a wide sum, with those added up beforehand whose total fits a byte."""
+        fewer = parts[:1]
+        for sign, term in parts[1:]:
+            signs, terms = (fewer[-1][0], sign), (fewer[-1][1], term)
+            low, high = interval("sum", (signs, 0), "i", [one[2:] for one in terms])
+            if terms[0].type == term.type == type_for("i", low, high) == BYTE:
+                fewer[-1] = 1, self.bounded(self.total(signs, terms, 0, BYTE), "i", low, high)
+            else:
+                fewer.append((sign, term))
+        return fewer
 
     def select(self, test: Value, a: Value, b: Value, type: str) -> Value:
         if test.register < 0:
@@ -183,12 +201,20 @@ class Instructions:
             return self.step("unmasked", type * 2 + BYTE, b, test, k=a.low)
         return self.step("select", type * 3 + BYTE, a, b, test)
 
+    def either(self, test: Value, a: Value, b: Value) -> Value:
+        """`select`, with bounds."""
+        kind: Kind = "f" if FLOAT in (a.type, b.type) else "i"
+        bounds = min(a.low, b.low), max(a.high, b.high)
+        return self.bounded(self.select(test, a, b, type_for(kind, *bounds)), kind, *bounds)
+
     def masked(self, value: Value, tests: Sequence[tuple[Value, bool]]) -> Value:
         """0 unless each test comes out as it says.
 
         A blow that falls on one of several targets has such tests for each. Those that they share come first.
         """
         low, high = min(value.low, 0), max(value.high, 0)
+        if positive := self._negatives.get(value.register):
+            return self.bounded(self.total([-1], [self.masked(positive, tests)], 0, value.type), "i", low, high)
         for test, holds in tests:
             a, b = (value, constant(0)) if holds else (constant(0), value)
             value = self.select(test, a, b, type_for("i", low, high))

@@ -2,7 +2,7 @@
 
 Trials do not part ways at a branch: every lane works out both sides, and heeds only its own. A loop in a branch is no
 exception, though lanes that are not to enter it leave after one round. So each trial passes through every segment in
-order, and an expression is worked out in the segment of its youngest variable: what a loop does not change, before it.
+order. What a loop does not change is worked out before it, and what it does not need is worked out after it.
 """
 
 from collections import Counter
@@ -13,7 +13,18 @@ from math import inf
 from typing import Any, NamedTuple, TypeAlias
 
 from sims.engine.model.arithmetic.evaluation import operation
-from sims.engine.model.arithmetic.nodes import MAX_NUMBER, Kind, Node, Number, Var, bounds_of, in_order, kind_of, same
+from sims.engine.model.arithmetic.nodes import (
+    MAX_NUMBER,
+    Kind,
+    Node,
+    Number,
+    Var,
+    bounds_of,
+    in_order,
+    kind_of,
+    same,
+    variables_of,
+)
 from sims.engine.model.program import (
     Block,
     Check,
@@ -94,6 +105,7 @@ class Lowering:
         self._registers = count()
         self._made: dict[Node, _Made] = {}
         self._thrown: dict[Any, list[tuple[list[Value], list[Branches]]]] = {}
+        self._open: list[int] = []  # for each segment, itself or else the first after the finished loops that it is in
         self.segments: list[Segment] = []
         self.lasting: dict[Any, Value] = {}
         self._cut, self._here = self._segment(), self._segment()
@@ -115,6 +127,7 @@ class Lowering:
 
     def _segment(self) -> Segment:
         self.segments.append(segment := Segment(len(self.segments), self._registers, self._known))
+        self._open.append(segment.number)
         self.lasting["waiting for", segment.number] = segment.waiting
         return segment
 
@@ -130,7 +143,7 @@ class Lowering:
                 case Roll():
                     keys = list(map(self._value, statement.keys))
                     self._set(statement.outputs, self._roll(statement, keys, branches), branches)
-                case Pick():
+                case Pick() if statement.output not in self._made:
                     weights = list(map(self._value, statement.weights))
                     self._set([statement.output], [self._here.pick(weights)], branches)
                 case Check():
@@ -143,6 +156,7 @@ class Lowering:
                 case Track():
                     self._track(statement, self._heeding(branches))
                 case If():
+                    self._pick_for_both(statement, branches)
                     self._block(statement.then, (*branches, (statement.test, True)))
                     self._block(statement.otherwise, (*branches, (statement.test, False)))
                 case Loop():
@@ -163,6 +177,17 @@ class Lowering:
         if all(step.pure for step in self._here.steps[before:]):  # else it was made only for the lanes that came here
             thrown.append((outputs, [branches]))
         return outputs
+
+    def _pick_for_both(self, branch: If, branches: Branches) -> None:
+        """Where each side picks from as many things, one pick does, by the weights of each lane's own side."""
+        picks = [[one for one in side if isinstance(one, Pick)] for side in (branch.then, branch.otherwise)]
+        for a, b in zip(*picks, strict=False):
+            needed = frozenset[Var]().union(*map(variables_of, (*a.weights, *b.weights)))
+            if len(a.weights) != len(b.weights) or not needed or not needed <= self._made.keys():
+                return
+            test, pairs = self._value(branch.test), zip(a.weights, b.weights, strict=True)
+            weights = [self._here.either(test, self._value(mine), self._value(other)) for mine, other in pairs]
+            self._set([a.output, b.output], [self._here.pick(weights)] * 2, branches)
 
     def _set(self, variables: Sequence[Var], values: Sequence[Value], branches: Branches) -> None:
         for variable, value in zip(variables, values, strict=True):
@@ -191,7 +216,7 @@ class Lowering:
                 tests.append((test, holds))
             args = (inner, *(test for test, _ in tests))
         parts = [self._made[arg] for arg in args if isinstance(arg, Node)]
-        segment = max([part.segment for part in parts], key=lambda one: one.number)
+        segment = self.segments[self._open[max([part.segment.number for part in parts])]]
         branches = max([part.branches for part in parts], key=len)
         values = [self._seen_from(segment, arg) for arg in args]
         if tests:
@@ -276,6 +301,7 @@ class Lowering:
         self._carry(variables, nexts, again, again)
         here.send(again, head)
         self._here = self._segment()
+        self._open[head.number :] = [self._here.number] * (len(self._open) - head.number)
         here.send(here.all_of([here.going, here.negated(wanting)]), self._here)
 
     def _carry(self, variables: Sequence[Var], values: Sequence[Value], heeding: Value, moving: Value) -> None:

@@ -28,6 +28,7 @@ BLOCK = 1024  # the lanes are a multiple of this
 # and T is any type. V is any whole type again, and N and M are each a byte or a short.
 _FORMULAS = [
     ("bits", "q", "random"),  # a quarter of a row of these is a row of shorts
+    ("below", "bb", "np.int32(as_share(random) * a)"),
     ("below", "ii", "np.int32(as_share(random) * a)"),
     ("share", "dd", "as_share(random) * a"),
     ("word", "q", "random"),
@@ -56,8 +57,10 @@ _FORMULAS = [
     ("unmasked", "WWb", "_where(b != 0, k, a)"),
     ("step", "MNM", "b + _where(a >= k, m, 0)"),
     ("step", "bqb", "b + _where(a >= k, m, 0)"),
-    ("add masked", "NNbN", "c + _where(b != 0, a, 0)"),
-    ("add unmasked", "NNbN", "c + _where(b != 0, 0, a)"),
+    ("add masked", "bbbb", "c + _where(b != 0, a, 0)"),
+    ("add unmasked", "bbbb", "c + _where(b != 0, 0, a)"),
+    ("subtract masked", "bbbb", "c - _where(b != 0, a, 0)"),
+    ("subtract unmasked", "bbbb", "c - _where(b != 0, 0, a)"),
     ("add three", "NNNN", "a + b + c + k"),
     ("and three", "bbbb", "a & b & c"),
     ("or three", "bbbb", "a | b | c"),

@@ -21,18 +21,13 @@ from sims.errors import OddsmithError
 MAX_CASES = 6  # of a roll's keys, for which plain dice are all thrown
 MAX_CODES = 2**21  # combinations of a roll's keys that have a place in a directory
 
-# For an operation, those whose result it may take in as its first or second operand, and what does the two at once.
+# For an operation, another that makes one of its operands, and which operand that is: what does the two at once.
 _FUSIONS = {
-    "add": {
-        (inner, place): f"add {word}"
-        for inner, word in [("masked", "masked"), ("unmasked", "unmasked"), ("add", "three")]
-        for place in (0, 1)
-    },
-    "and": {
-        (inner, place): name for inner, name in [("and", "and three"), ("reaches", "reaches and")] for place in (0, 1)
-    },
-    "or": {("or", 0): "or three", ("or", 1): "or three"},
-    "and not": {("or", 1): "and neither"},
+    **{("add", inner, place): f"add {inner}" for inner in ("masked", "unmasked") for place in (0, 1)},
+    **{("subtract", inner, 1): f"subtract {inner}" for inner in ("masked", "unmasked")},
+    **{(name, name, place): f"{name} three" for name in ("add", "and", "or") for place in (0, 1)},
+    **{("and", "reaches", place): "reaches and" for place in (0, 1)},
+    ("and not", "or", 1): "and neither",
 }
 
 
@@ -98,10 +93,10 @@ class Segment(Thrower):
         if len(thrown) < len(tables):
             return self._keyed(roll, keys, rolling(), bounds)
         case, found = self._code(keys, BYTE), []
-        for kind, span, (value, *others) in zip(kinds, bounds, zip(*thrown, strict=True), strict=True):
+        for value, *others in zip(*thrown, strict=True):
             for place, other in enumerate(others, 1):
-                value = self.select(self.step("reaches", BYTE * 2, case, k=place), other, value, type_for(kind, *span))
-            found.append(self.bounded(value, kind, *span))
+                value = self.either(self.step("reaches", BYTE * 2, case, k=place), other, value)
+            found.append(value)
         return found
 
     def _code(self, keys: Sequence[Value], type: str) -> Value:
@@ -148,27 +143,22 @@ def _needed(steps: list[Step], needed: set[int]) -> list[Step]:
 
 def _fused(steps: list[Step]) -> list[Step]:
     """Where one step alone reads another, a single operation may do both."""
-    readers = Counter(operand.register for step in steps for operand in step.operands)
+    readers = Counter([operand.register for step in steps for operand in step.operands])
     made = {step.result.register: step for step in steps if step.result and step.pure}
     gone, fused = set(), []
     for step in reversed(steps):
         if step.result and step.result.register in gone:
             continue
-        for place, operand in enumerate(step.operands if step.pure and step.name in _FUSIONS else ()):
-            inner = made.get(operand.register)
-            if not inner or readers[operand.register] > 1 or not (name := _FUSIONS[step.name].get((inner.name, place))):
-                continue
-            operands = (*inner.operands, step.operands[1 - place])
-            types = operand.type + "".join([one.type for one in operands])
-            if (
-                (name, types) in CODES
-                and not (inner.k and inner.name.endswith("masked"))
-                and not (step.k and inner.name != "add")
-            ):
-                gone.add(operand.register)
-                step = Step(name, step.result, operands, step.k + inner.k)
-                break
         fused.append(step)
+        for place, operand in enumerate(step.operands):
+            inner = made.get(operand.register) if readers[operand.register] == 1 else None
+            if inner and (name := _FUSIONS.get((step.name, inner.name, place))):
+                operands, k = (*inner.operands, step.operands[1 - place]), step.k + inner.k
+                exists = (name, operand.type + "".join([one.type for one in operands])) in CODES
+                if exists and not (name.endswith("masked") and (step.k or inner.k)):
+                    gone.add(operand.register)
+                    fused[-1] = Step(name, step.result, operands, k)
+                    break
     return fused[::-1]
 
 

@@ -72,7 +72,8 @@ class Thrower(Instructions):
         return result
 
     def _below(self, limit: Value) -> Value:
-        return self.bounded(self._random("below", INT, self.converted(limit, INT)), "i", 0, max(limit.high - 1, 0))
+        type = BYTE if limit.type == BYTE else INT
+        return self.bounded(self._random("below", type, self.converted(limit, type)), "i", 0, max(limit.high - 1, 0))
 
     def plain(self, outcomes: Sequence[Array], chances: Array) -> list[Value] | None:
         """The outputs of a roll that plain dice can make."""
