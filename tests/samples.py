@@ -13,5 +13,5 @@ AMENDMENTS = sorted(RULE_FILES.glob("amendments/*.py"))
 
 
 def rule_file(name):
-    (path,) = [path for path in [*GAMES, *RULE_FILES.glob("*.toml")] if path.name == name]
-    return path
+    timed = RULE_FILES.parent / "benchmarks" / "games" / name
+    return next((path for path in [*GAMES, *RULE_FILES.glob("*.toml")] if path.name == name), timed)

@@ -15,6 +15,8 @@ from sims.engine.model.procedure import STEPS, Procedure
 from sims.engine.results.endings import HORIZON, Source
 from sims.engine.results.estimates import Estimate
 from sims.engine.results.measurement import Measurement
+from sims.engine.sample.census import too_large_at_sight
+from sims.engine.sample.game import Game
 from sims.engine.sample.sampler import Sampled
 from sims.errors import NotAllowed, OddsmithError, TooLarge, find_name
 
@@ -206,12 +208,22 @@ def _why_sampled(procedure: Procedure, reason: TooLarge) -> str:
     return f"{too_large(procedure, reason)}, so it was sampled."
 
 
-def sampled(procedure: Procedure, how: Method, statistics: Sequence[str], given: str | None, note: str = "") -> Result:
+def sampled(
+    procedure: Procedure,
+    how: Method,
+    statistics: Sequence[str],
+    given: str | None,
+    note: str = "",
+    game: Game | None = None,
+) -> Result:
     """With enough trials to bring these statistics to the wanted precision, if there is one."""
-    trials = how.trials
+    trials, game = how.trials, game or Game(procedure, how.horizon, how.budget)
     while True:
         result = Result(
-            procedure, Sampled(procedure, trials, how.seed, how.horizon, how.budget), note, None if note else how
+            procedure,
+            Sampled(procedure, trials, how.seed, how.horizon, how.budget, game=game),
+            note,
+            None if note else how,
         )
         result = result.given(given) if given else result
         if how.precision is None:
@@ -242,7 +254,10 @@ def answer(
     if not isinstance(procedure, Procedure):
         raise OddsmithError(f'Expected a procedure, such as tote.Working() or load("duel.toml"), not {procedure!r}.')
     how, note = how or Method(), ""
-    if how.method != "sample":
+    game = Game(procedure, how.horizon, how.budget) if how.method == "auto" and not exact else None
+    if game and (sight := too_large_at_sight(game)):
+        note = _why_sampled(procedure, sight)
+    elif how.method != "sample":
         try:
             result = Result(
                 procedure, exact() if exact else Exact.of(procedure, how.budget), how=how if mixed else None
@@ -252,7 +267,7 @@ def answer(
             if how.method == "exact":
                 raise TooLarge(f"{too_large(procedure, reason)}. It can be sampled.") from None
             note = _why_sampled(procedure, reason)
-    return read(sampled(procedure, how, statistics, given, note))
+    return read(sampled(procedure, how, statistics, given, note, game))
 
 
 def solve(procedure: Procedure, *, given: str | None = None, budget: Budget | None = None) -> Result:

@@ -193,11 +193,6 @@ def scattered_rows(folder):
             )
 
 
-def game_file(name):
-    path = Path(__file__).parent / "games" / name
-    return path if path.exists() else rule_file(name)
-
-
 def afresh(path):
     """A game is remembered by its text, so each reading gets a copy that differs."""
     with tempfile.TemporaryDirectory() as folder:
@@ -216,7 +211,7 @@ def fight_rows(trials=2_000_000):
         ("fights of five against five, with conditions", "warbands.py", ["won", "rounds"], numba_fights.warbands),
         ("games of a deck-builder", "deck_builder.py", ["turns", "size"], numba_fights.deck_builder),
     ):
-        path = game_file(file)
+        path = rule_file(file)
         yield row(
             f"{trials:,} sampled {work}",
             "numba",

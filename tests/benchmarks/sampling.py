@@ -5,8 +5,9 @@ import sys
 
 from sims import Method, evaluate
 from sims.engine.workers import Workers, using
-from tests.benchmarks.peers import afresh, game_file
+from tests.benchmarks.peers import afresh
 from tests.benchmarks.timing import duration, race, times, verdict
+from tests.samples import rule_file
 
 TOO_LARGE = {"dungeon.py": "A delve", "warbands.py": "Five against five", "deck_builder.py": "A deck-builder"}
 
@@ -14,7 +15,7 @@ TOO_LARGE = {"dungeon.py": "A delve", "warbands.py": "Five against five", "deck_
 def means(file, how, jobs=1):
     """Reading and compiling the file are timed too."""
     with using(Workers(jobs=jobs)):
-        result = evaluate(afresh(game_file(file)), how=how)
+        result = evaluate(afresh(rule_file(file)), how=how)
         return result.method, [result[name].mean for name in result]
 
 

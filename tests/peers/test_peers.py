@@ -203,6 +203,8 @@ def test_numpy_models_play_their_procedure_files(name):
         ("skirmish", "skirmish.py", ["won", "rounds"]),
         ("delve", "dungeon.py", ["survivors", "hp_left"]),
         ("trek", "wilds.py", ["arrived", "days", "fights"]),
+        ("warbands", "warbands.py", ["won", "rounds"]),
+        ("deck_builder", "deck_builder.py", ["turns", "size"]),
     ],
 )
 def test_numba_fights_play_their_rule_files(numba_models, peer, file, metrics):

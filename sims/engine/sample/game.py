@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from math import prod
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from sims.engine.exact.budget import Budget
 from sims.engine.exact.search.outcomes import TableTooLarge
 from sims.engine.exact.solving.shared import inputs_of
 from sims.engine.exact.solving.tables import Tables
+from sims.engine.model.arithmetic.evaluation import as_kind
 from sims.engine.model.arithmetic.nodes import Node, Number, Var, kind_of, variables_of
 from sims.engine.model.arithmetic.rewriting import Substitution
 from sims.engine.model.compiled import Wanted
@@ -34,10 +35,12 @@ from sims.engine.model.program import (
     walk,
 )
 from sims.engine.model.ranges import Analysis, Ranges
-from sims.engine.sample.lanes.player import DTYPES
 from sims.engine.sample.striding import with_strides
 from sims.errors import NotAllowed, OddsmithError
 from sims.rows import Array, Columns
+
+if TYPE_CHECKING:
+    from sims.engine.sample.lanes.player import Player
 
 T = TypeVar("T")
 
@@ -59,6 +62,7 @@ class Game:
         self.tables = Tables(budget)
         self._bound: dict[Model, Model] = {}
         self._prepared: dict[Model, Model] = {}
+        self._players: dict[Model, Player] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Game, (self.procedure, self.horizon, self.budget)
@@ -81,6 +85,14 @@ class Game:
         if model not in self._prepared:
             self._prepared[model] = with_strides(self.bound(model), self.outcomes)
         return self._prepared[model]
+
+    def player(self, model: Model) -> "Player":
+        """Of a prepared model's single trials, with all its tallies."""
+        from sims.engine.sample.lanes.player import Player
+
+        if model not in self._players:
+            self._players[model] = Player(model, self.outcomes, self.horizon, model.tallies)
+        return self._players[model]
 
     def strides(self, model: Model) -> bool:
         return self.prepared(model) is not self.bound(model)
@@ -106,7 +118,7 @@ class Game:
             for name, one in (*self.compiled.ends.items(), *self.compiled.tallies.items())
             if name in kinds
         }
-        return {name: np.zeros(0, DTYPES[kind]) for name, kind in kinds.items()}
+        return {name: as_kind(np.zeros(0), kind) for name, kind in kinds.items()}
 
     def read_by_metrics(self) -> list[frozenset[str]]:
         """For each metric that applies, its ends and tallies."""

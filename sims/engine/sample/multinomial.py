@@ -24,7 +24,7 @@ from sims.engine.sample.crowding import (
     STATE,
     TALLIES,
 )
-from sims.engine.sample.lanes.lowering import ROUNDS
+from sims.engine.sample.memories import ROUNDS
 from sims.engine.sample.pile import Pile
 from sims.engine.sample.variates import STREAM
 from sims.rows import Array, Columns

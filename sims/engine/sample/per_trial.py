@@ -12,7 +12,6 @@ from sims.engine import progress
 from sims.engine.model.compiled import Wanted
 from sims.engine.model.program import Model
 from sims.engine.sample.game import Game, has_choice, stream
-from sims.engine.sample.lanes.player import Player
 from sims.engine.sample.pile import Pile, counted, counted_quickly, pile_of
 from sims.engine.workers import spread
 from sims.errors import TooLarge
@@ -113,15 +112,14 @@ def _chunk(game: Game, wanted: Wanted, seed: int, sets: Sequence[Names], job: tu
     start, trials = job
 
     def played(model: Model) -> Played:
-        player = Player(model, game.outcomes, stream(game.procedure, seed, start), game.horizon, model.tallies)
-        empty = game.empty(model)
+        player, empty = game.player(model), game.empty(model)
         found = Played(pile_of(empty, model.tallies), {names: pile_of(empty, names) for names in sets}, empty)
         found.unmerged = None if start else []
 
         def enough(started: int) -> bool:
             return not start and CHUNK_TRIALS <= started <= trials / 2 and player.work >= CHUNK_WORK
 
-        for batch in player.batches(trials, enough=enough):
+        for batch in player.batches(trials, stream(game.procedure, seed, start), enough=enough):
             found.add_batch(*batch)
         found.work = player.work
         return found

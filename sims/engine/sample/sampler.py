@@ -25,7 +25,7 @@ from sims.engine.model.program import Block, Gain, If, Loop, Model
 from sims.engine.results.endings import Endings, cut_off
 from sims.engine.sample.flowing import Flowing
 from sims.engine.sample.game import Game, has_choice, stream
-from sims.engine.sample.lanes.lowering import ROUNDS
+from sims.engine.sample.memories import ROUNDS
 from sims.engine.sample.multinomial import Crowd
 from sims.engine.sample.per_trial import Names, Played, play
 from sims.engine.sample.pile import pile_of
@@ -44,16 +44,23 @@ WORK = 10  # nanoseconds in a unit of `work`
 
 
 class Sampled:
-    """The sampled answer for one cell. Tests may force a `way`.
+    """The sampled answer for one cell. Tests may force a `way`. A `game` that was made for it before saves work.
 
     `work` is the cost so far, by a clock that is the same on every machine.
     """
 
     def __init__(
-        self, procedure: Procedure, trials: int, seed: int, horizon: int, budget: Budget, way: Way | None = None
+        self,
+        procedure: Procedure,
+        trials: int,
+        seed: int,
+        horizon: int,
+        budget: Budget,
+        way: Way | None = None,
+        game: Game | None = None,
     ) -> None:
         self.procedure, self.trials, self.seed, self.way, self.work = procedure, trials, seed, way, 0.0
-        self._game = Game(procedure, horizon, budget)
+        self._game = game or Game(procedure, horizon, budget)
         self._graphs: dict[Model, Chances | None] = {}
         self._crowds: dict[tuple[Model, Names], Endings | None] = {}
         self._played: list[Played] = []

@@ -39,7 +39,7 @@ from sims.engine.model.program import (
     sets,
     walk,
 )
-from sims.engine.sample.lanes.throws import Outcomes
+from sims.engine.sample.odds import Outcomes
 from sims.errors import OddsmithError
 
 LONG = 64  # rounds that a loop must surely last for strides to pay

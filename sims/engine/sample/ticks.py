@@ -9,13 +9,13 @@ import numpy as np
 from sims.engine.exact.policies.policy import out_of_reach
 from sims.engine.exact.ticks.forward import Forward
 from sims.engine.exact.ticks.timeline import PLAYING, Tick
+from sims.engine.model.arithmetic.evaluation import as_kind
 from sims.engine.model.arithmetic.nodes import Var
 from sims.engine.model.compiled import Wanted
 from sims.engine.model.program import If, Loop, Model, Named, Pick, Statement, Track
 from sims.engine.sample.flowing import padded
 from sims.engine.sample.game import Game, stream
-from sims.engine.sample.lanes.lowering import TICKS, last
-from sims.engine.sample.lanes.player import DTYPES, Player
+from sims.engine.sample.memories import TICKS, last
 from sims.engine.sample.pile import Pile, counted
 from sims.errors import OddsmithError, TooLarge
 from sims.rows import Array, Columns, merge, stack, take
@@ -100,14 +100,14 @@ def _watched(
 ) -> tuple[tuple[Columns, Array], tuple[Columns, Array]]:
     """The tick and the values at each tick, and the same where play ended early. If any are skipped, the rest are all
     counted as one tick."""
+    from sims.engine.sample.lanes.player import Player
 
     def watch(model: Model) -> tuple[tuple[Columns, Array], tuple[Columns, Array]]:
         model = _in_groups(model) if _GROUP in names else model
         memories = [TICKS, *map(last, names)]
-        rng = stream(game.procedure, seed)
-        player = Player(replace(model, ends={}), game.outcomes, rng, game.horizon + ticks, memories, ticks)
+        player = Player(replace(model, ends={}), game.outcomes, game.horizon + ticks, memories, ticks)
         empty = {
-            name: np.zeros(0, DTYPES[player.kinds[kept]]) for name, kept in zip([TICKS, *names], memories, strict=True)
+            name: as_kind(np.zeros(0), player.kinds[kept]) for name, kept in zip([TICKS, *names], memories, strict=True)
         }
         seen, ended = Pile(empty), Pile(empty)
 
@@ -119,7 +119,7 @@ def _watched(
         def tick(memory: Columns) -> None:
             note(memory, memory[TICKS] > skipped, seen, pooled=skipped > 0)
 
-        for cut, memory in player.batches(trials, tick):
+        for cut, memory in player.batches(trials, stream(game.procedure, seed), tick):
             early = memory[TICKS] < ticks
             if (cut & early).any():
                 raise OddsmithError(

@@ -39,7 +39,7 @@ from sims.engine.model.program import (
     Weights,
 )
 from sims.engine.sample.game import stream
-from sims.engine.sample.lanes.throws import as_counts
+from sims.engine.sample.odds import as_counts
 from sims.errors import NotAllowed
 from sims.rows import Array
 

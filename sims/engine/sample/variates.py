@@ -1,7 +1,7 @@
 """Random numbers for kernels. Each is a function of its place in one long stream, so a kernel only keeps a count."""
 
 from functools import lru_cache
-from math import exp, floor, log, pi, sqrt
+from math import exp, floor, log, pi
 from typing import Any
 
 import numpy as np
@@ -55,7 +55,7 @@ def binomial(trials: int, chance: float, place: int) -> tuple[int, int]:
             if exactly > 0:  # else rounding has led it past the last outcome
                 return successes, place
     # Hörmann's transformed rejection with a squeeze (BTRS), with the constants of that method.
-    deviation = sqrt(trials * chance * (1 - chance))
+    deviation = exp(log(trials * chance * (1 - chance)) / 2)  # machine code has no `sqrt`
     b = 1.15 + 2.53 * deviation
     a = -0.0873 + 0.0248 * b + 0.01 * chance
     while True:
@@ -100,6 +100,6 @@ def _beyond(number: int) -> float:
         factorial = 1.0
         for factor in range(2, number + 1):
             factorial *= factor
-        return log(factorial / sqrt(2 * pi)) - (number + 0.5) * log(after) + after
+        return log(factorial) - log(2 * pi) / 2 - (number + 0.5) * log(after) + after
     square = 1 / (after * after)
     return (1 / 12 - square * (1 / 360 - square * (1 / 1260 - square / 1680))) / after

@@ -43,7 +43,7 @@ def too_large_at_sight(body: Block, inputs: Mapping[Var, Any], tables: Lookup, b
     if any(isinstance(one, Choose) or isinstance(getattr(one, "table", None), Subprogram) for one in statements):
         return None
     loops = [one for one in statements if isinstance(one, Loop) and len(one.carried) > 4]
-    if all(prod(map(_breadth, loop.carried)) < SUSPECT * budget.states for loop in loops):
+    if all(prod(map(breadth, loop.carried)) < SUSPECT * budget.states for loop in loops):
         return None
     play = _Play(tables, budget)
     with suppress(OddsmithError), np.errstate(all="ignore"):  # that is for the solver or the sampler to report
@@ -51,13 +51,13 @@ def too_large_at_sight(body: Block, inputs: Mapping[Var, Any], tables: Lookup, b
     return play.verdict
 
 
-def _breadth(carried: Carried) -> float:
+def breadth(carried: Carried) -> float:
     """A guess at how many values a variable takes."""
     start = 20 if isinstance(carried.first, Node) else max(abs(carried.first) + 1, 10)
     return float(min(carried.variable.high - carried.variable.low + 1, start))
 
 
-def _steering(loop: Loop) -> list[Carried]:
+def steering_of(loop: Loop) -> list[Carried]:
     """The variables on which it depends whether the loop goes on, so that every model has them in its state."""
     sources = {one.variable: variables_of(one.next) for inner in walk((loop,)) for one in getattr(inner, "carried", ())}
     for statement in walk(loop.body):
@@ -116,7 +116,7 @@ class _Play:
         """Gives the walks that are still in the loop when it is left off."""
         variables, last = [one.variable for one in loop.carried], dict[Var, Any]()
         values = firsts = self.values([one.first for one in loop.carried], known)
-        steering = _steering(loop) if outermost else []
+        steering = steering_of(loop) if outermost else []
         for _ in range(ROUNDS):
             inside = known | {
                 one: as_kind(spread(value, WALKS), one.kind) for one, value in zip(variables, values, strict=True)

@@ -1,9 +1,13 @@
-"""Plays single trials side by side, each in a lane of a small vector machine.
+"""Plays single trials side by side, each in a lane of a small vector machine. Each module stands on those below it.
 
-| Module | Job |
-|---|---|
-| `operations`, `machine` | what the machine can do to a row of lanes; the kernel that runs a program |
-| `instructions`, `throws`, `tables` | the steps that work out an expression, or make a roll; what they look up |
-| `segments`, `assembly` | a model as segments of steps; and those with their places in memory |
-| `player` | runs the machine, and does for it what takes Python |
+player        runs the machine, and makes its program again when a number outgrows its type
+assembly      gives registers their places in memory, and writes the instructions
+lowering      turns a model into segments, which end where loops begin and end
+segment       one of those: its rolls by their keys, and its steps in order
+requests      what the machine asks of Python
+throws        the steps that throw dice
+instructions  the steps that work out an expression
+tables        what the machine looks up
+machine       the kernel that runs a program
+operations    what it can do to a row of lanes
 """

@@ -14,6 +14,8 @@ from sims.engine.sample.lanes.segment import Segment
 from sims.rows import Array
 
 LINE = 64  # bytes in a line of the processor's cache. One is left after each row, lest rows compete for the same lines
+# What things cost, where an operation on bytes costs 1.
+PYTHON = 300
 _COSTS = {
     "word": 8,
     "slot": 12,
@@ -48,9 +50,7 @@ class Program:
             steps = segment.finished()
             starts.append(len(code))
             code += [*self._instructions(steps), end]
-            self.costs.append(
-                sum(_COSTS.get(one.name) or WIDTHS[one.result.type if one.result else "b"] for one in steps)
-            )
+            self.costs.append(sum(map(_cost, steps)) + PYTHON * segment.python_columns)
             self.most_notes = max(self.most_notes, sum(step.name == "note" for step in steps))
         self.code = np.array(code, np.int64)
         # Costly segments wait for more lanes: the square root makes the total cost least.
@@ -107,6 +107,10 @@ class Program:
                     del last[operand.register]
                     self._free[WIDTHS[operand.type]].append(self._places[operand.register])
         return code
+
+
+def _cost(step: Step) -> int:
+    return _COSTS.get(step.name) or (WIDTHS[step.result.type] if step.result else 1)
 
 
 def _key(value: Value) -> Any:

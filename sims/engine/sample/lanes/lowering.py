@@ -44,16 +44,11 @@ from sims.engine.sample.lanes.instructions import Step, Value, constant, type_fo
 from sims.engine.sample.lanes.operations import BYTE, FLOAT, LONG, WIDTHS
 from sims.engine.sample.lanes.requests import Known, stop
 from sims.engine.sample.lanes.segment import Segment
+from sims.engine.sample.memories import ROUNDS, TICKS, last
 
-# With their spaces, these can be no designer's names.
-ROUNDS, TICKS = "the rounds", "the ticks"
 FINISHED, CUT_OFF, TICKED = range(3)  # why a row is in the log
 
 Branches: TypeAlias = tuple[tuple[Number, bool], ...]  # the tests on the way to a statement, and whether each held
-
-
-def last(tracked: str) -> str:
-    return f"last {tracked}"
 
 
 class Survey:
@@ -107,6 +102,7 @@ class Lowering:
         self._thrown: dict[Any, list[tuple[list[Value], list[Branches]]]] = {}
         self._open: list[int] = []  # for each segment, itself or else the first after the finished loops that it is in
         self.segments: list[Segment] = []
+        self.loops: dict[Loop, list[Segment]] = {}
         self.lasting: dict[Any, Value] = {}
         self._cut, self._here = self._segment(), self._segment()
         start = self.start = self._here
@@ -300,6 +296,7 @@ class Lowering:
         again = here.all_of([wanting, here.negated(self._cut_off(wanting, ROUNDS, self._horizon))])
         self._carry(variables, nexts, again, again)
         here.send(again, head)
+        self.loops[loop] = self.segments[head.number :]
         self._here = self._segment()
         self._open[head.number :] = [self._here.number] * (len(self._open) - head.number)
         here.send(here.all_of([here.going, here.negated(wanting)]), self._here)

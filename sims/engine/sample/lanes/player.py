@@ -1,13 +1,14 @@
 """Plays a model's trials on the machine."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from sims.engine import progress
+from sims.engine.model.arithmetic.evaluation import as_kind
 from sims.engine.model.arithmetic.nodes import Kind, kind_of
-from sims.engine.model.program import Model
+from sims.engine.model.program import Carried, Loop, Model
 from sims.engine.sample.lanes import machine
 from sims.engine.sample.lanes.assembly import Program
 from sims.engine.sample.lanes.instructions import Value
@@ -15,7 +16,8 @@ from sims.engine.sample.lanes.lowering import CUT_OFF, TICKED, Lowering, Survey
 from sims.engine.sample.lanes.machine import COUNT, DONE, LOGGED, PAUSED, PLACE, RUNS, UNSTARTED
 from sims.engine.sample.lanes.operations import BLOCK, FLOAT
 from sims.engine.sample.lanes.requests import Known
-from sims.engine.sample.lanes.throws import Outcomes
+from sims.engine.sample.memories import ROUNDS
+from sims.engine.sample.odds import Outcomes
 from sims.engine.sample.variates import STREAM
 from sims.rows import Array, Columns, stack, take
 
@@ -29,46 +31,37 @@ NANOSECONDS = 0.012  # for each lane, in a unit of a segment's cost
 # After this many rounds of single trials in which none has finished, trials are cut off before the horizon.
 PATIENCE = 2_000_000_000
 
-DTYPES: dict[Kind, Any] = {"b": bool, "i": np.int64, "f": float}
-
 
 class Player:
-    """Some trials of a model without inputs or choices. `memories` are the wanted tallies, or the like.
+    """Plays a model without inputs or choices. `memories` are the wanted tallies, or the like.
 
-    `work` is the cost so far in nanoseconds, by a clock that is the same on every machine.
+    `work` is the cost of the latest trials in nanoseconds, by a clock that is the same on every machine.
     """
 
     def __init__(
-        self,
-        model: Model,
-        outcomes: Outcomes,
-        rng: np.random.Generator,
-        horizon: int,
-        memories: Sequence[str],
-        ticks: int | None = None,
+        self, model: Model, outcomes: Outcomes, horizon: int, memories: Sequence[str], ticks: int | None = None
     ) -> None:
-        self._survey, self._known = Survey(model, horizon), Known(outcomes, rng)
-        self._horizon, self._ticks, self._logged = horizon, ticks, memories
+        self._survey, self._outcomes, self._logged = Survey(model, horizon), outcomes, memories
+        self._whole_horizon, self._ticks = horizon, ticks
         self.kinds = self._survey.kinds | {name: kind_of(end) for name, end in model.ends.items()}
-        self._state = np.zeros(6, np.int64)
-        self._state[COUNT] = rng.integers(STREAM)
-        self._idle = 0
-        self.work = 0.0
+        self._as_new = False  # whether there is a program, and it is still the one that play begins with
 
     def batches(
-        self, trials: int, tick: Callable[[Columns], None] | None = None, enough: Callable[[int], bool] | None = None
+        self,
+        trials: int,
+        rng: np.random.Generator,
+        tick: Callable[[Columns], None] | None = None,
+        enough: Callable[[int], bool] | None = None,
     ) -> Iterator[tuple[Array, Columns]]:
         """For some trials at a time: which were cut off, and the columns of them all. `tick` gets those of ticks.
 
         No more are started once `enough`, which is told how many have been, says so. All that start are played out.
         """
-        self._trials, self._lanes = trials, min(LANES, -(-trials // BLOCK) * BLOCK)
-        self._state[UNSTARTED] = trials
-        self._assemble({})
+        self._begin(trials, rng)
         parts: list[Columns] = []
         rows = ended = 0
         while True:
-            done = self._run()
+            done = self._run(BETWEEN_PAUSES // self._program.lanes)
             parts.append(self._emptied_log())
             rows += len(parts[-1][""])
             if done or rows >= BATCH:
@@ -85,44 +78,86 @@ class Player:
             if enough and self._state[UNSTARTED] and enough(trials - int(self._state[UNSTARTED])):
                 self._state[UNSTARTED] = 0
             if self._known.outgrown or self._is_impatient():
-                self._assemble(self._saved())
+                self._go_on_afresh()
 
-    def _saved(self) -> dict[Any, Any]:
-        """Every trial in play, as it waits."""
-        lasting = self._lowering.lasting.items()
-        saved = {key: one.low if one.register < 0 else self._program.row(one) for key, one in lasting}
+    def looks(
+        self, rng: np.random.Generator, watched: Mapping[Loop, Sequence[Carried]], times: int
+    ) -> dict[Loop, list[Array]]:
+        """Plays a little, and looks so many times at the trials that are in each of some loops.
+
+        It gives a column of their lanes, one of their rounds, and one for each of the watched variables.
+        """
+        self._begin(2**30, rng)
+        seen: dict[Loop, list[list[Array]]] = {loop: [] for loop in watched}
+        for look in range(times):
+            self._run((1 + look) * (len(self._lowering.segments) - 2) // 2)
+            self._state[LOGGED] = 0
+            if self._known.outgrown:
+                self._go_on_afresh()
+            row, lasting = self._program.row, self._lowering.lasting
+            for loop, carried in watched.items():
+                lanes = np.flatnonzero(sum(row(one.waiting) for one in self._lowering.loops[loop]))
+                values = [lasting[ROUNDS], *(lasting[one.variable] for one in carried)]
+                seen[loop].append([lanes, *(row(value).take(lanes) for value in values)])
+        return {loop: list(map(np.concatenate, zip(*parts, strict=True))) for loop, parts in seen.items()}
+
+    def _begin(self, trials: int, rng: np.random.Generator) -> None:
+        """The same random numbers give the same trials, whatever was played before."""
+        self._trials, self._horizon, self._idle, self.work = trials, self._whole_horizon, 0, 0.0
+        self._state = np.zeros(6, np.int64)
+        self._state[COUNT], self._state[UNSTARTED] = rng.integers(STREAM), trials
+        if not (self._as_new and self._program.lanes == self._lanes()):
+            self._known = Known(self._outcomes, rng)
+            self._assemble()
+        self._known.rng, self._as_new = rng, True
+        for value in self._lowering.lasting.values():
+            if value.register >= 0:
+                self._program.row(value)[:] = 0
+        self._fill_lanes(0)
+
+    def _go_on_afresh(self) -> None:
+        """With a new program for the bounds and the horizon that now hold, and every trial where it was."""
+        before, lasting = self._program, self._lowering.lasting.items()
+        saved = {key: one.low if one.register < 0 else before.row(one) for key, one in lasting}
         for variable, lanes, values in self._known.outgrown:
             saved[variable] = saved[variable].astype(np.int64)
             saved[variable][lanes] = values
         self._known.outgrown.clear()
-        return saved
-
-    def _assemble(self, saved: dict[Any, Any]) -> None:
-        """Makes the program for the bounds and the horizon that now hold, and fills its lanes."""
-        lowering = self._lowering = Lowering(self._survey, self._known, self._logged, self._horizon, self._ticks)
-        before = self._lanes if saved else 0
-        if any(segment.needs_python for segment in lowering.segments):
-            self._lanes = min(PYTHON_LANES, -(-self._trials // BLOCK) * BLOCK)
-        program = self._program = Program(lowering.segments, lowering.lasting.values(), self._lanes, LOG_ROWS)
-        for key, value in lowering.lasting.items():
+        self._assemble(before.lanes)
+        for key, value in self._lowering.lasting.items():
             if key in saved and value.register >= 0:
-                program.row(value)[:before] = saved[key]
-        starting = min(self._lanes - before, self._state[UNSTARTED])
-        program.row(lowering.start.waiting)[before : before + starting] = 1
+                self._program.row(value)[: before.lanes] = saved[key]
+        self._fill_lanes(before.lanes)
+
+    def _lanes(self) -> int:
+        most = PYTHON_LANES if any(segment.python_columns for segment in self._lowering.segments) else LANES
+        return min(most, -(-self._trials // BLOCK) * BLOCK)
+
+    def _assemble(self, fewest_lanes: int = 0) -> None:
+        self._as_new = False
+        lowering = self._lowering = Lowering(self._survey, self._known, self._logged, self._horizon, self._ticks)
+        lanes = max(self._lanes(), fewest_lanes)
+        self._program = Program(lowering.segments, lowering.lasting.values(), lanes, LOG_ROWS)
+        self._noted = np.zeros(lanes + 1, np.int32)
+        columns = 1 + len(self._logged) + len(lowering.ends)
+        self._log = np.empty((columns, LOG_ROWS + self._program.most_notes * lanes), np.int64)
+
+    def _fill_lanes(self, first: int) -> None:
+        """Starts a trial in each lane from this one on, while there are any."""
+        program, lowering = self._program, self._lowering
+        starting = min(program.lanes - first, self._state[UNSTARTED])
+        program.row(lowering.start.waiting)[first : first + starting] = 1
         program.segments[:, 2] = [np.count_nonzero(program.row(one.waiting)) for one in lowering.segments]
         self._state[PLACE], self._state[UNSTARTED] = 0, self._state[UNSTARTED] - starting
-        self._noted = np.zeros(self._lanes + 1, np.int32)
-        columns = 1 + len(self._logged) + len(lowering.ends)
-        self._log = np.empty((columns, LOG_ROWS + program.most_notes * self._lanes), np.int64)
 
-    def _run(self) -> bool:
-        """Until a pause. Whether all trials have ended."""
+    def _run(self, runs: int) -> bool:
+        """Until a pause, or so many runs of segments. Whether all trials have ended."""
         program, state = self._program, self._state
-        state[RUNS], program.segments[:, 3] = BETWEEN_PAUSES // program.lanes, 0
+        state[RUNS], program.segments[:, 3] = runs, 0
         read: dict[Any, Array] = {}
         while True:
             arrays = program.code, state, program.segments, self._noted, self._log, self._known.table.array
-            work = len(program.code) * min(self._trials // program.lanes + 10, 100)
+            work = len(program.code) * min(self._trials // program.lanes + 10, 100, runs)
             number = machine.run(work, *arrays, *program.views.values())
             if number in (PAUSED, DONE):
                 self.work += float(program.segments[:, 3] @ program.costs) * program.lanes * NANOSECONDS
@@ -130,7 +165,7 @@ class Player:
             read = read if read.get("run") == state[RUNS] else {"run": state[RUNS]}
             self._answer(number, read)
             if self._known.outgrown:
-                state[RUNS] = 0
+                state[RUNS], self._as_new = 0, False
 
     def _answer(self, number: int, read: dict[Any, Array]) -> None:
         """`read` has the columns that were read in this run: rules in numpy are run once for the same columns."""
@@ -142,12 +177,11 @@ class Player:
         for value, kind in request.reads:
             if (asking, value) not in read:
                 column = program.row(value)[lanes] if value.register >= 0 else np.full(len(lanes), value.low)
-                read[asking, value] = column.astype(DTYPES[kind], copy=False)
+                read[asking, value] = as_kind(column, kind)
         with np.errstate(all="ignore"):
             answer = request.answer(lanes, *(read[asking, value] for value, _ in request.reads))
             if request.result:
                 program.row(request.result)[lanes] = answer
-        self.work += 5000 + 5 * len(lanes) * (1 + len(request.reads))
 
     def _emptied_log(self) -> Columns:
         """Its columns by name. The reasons have none."""
@@ -173,6 +207,5 @@ class Player:
 
 
 def _typed(column: Array, value: Value, kind: Kind) -> Array:
-    return (
-        column.view(float).copy() if value.type == FLOAT else column.astype(value.type if kind == "i" else DTYPES[kind])
-    )
+    """A copy of a column of the log."""
+    return column.view(float).copy() if value.type == FLOAT else column.astype(bool if kind == "b" else value.type)

@@ -11,7 +11,7 @@ from sims.engine.model.arithmetic.nodes import MAX_NUMBER, Interval, Kind, Var
 from sims.engine.model.program import Binomial, Check, Hypergeometric, Table
 from sims.engine.sample.lanes.instructions import Value
 from sims.engine.sample.lanes.tables import Packing, Words
-from sims.engine.sample.lanes.throws import Outcomes
+from sims.engine.sample.odds import Outcomes
 from sims.errors import OddsmithError
 from sims.rows import Array, group, tuples
 
@@ -40,7 +40,7 @@ class Known:
     """What is learnt as a model is played, and kept when its program is made again."""
 
     outcomes: Outcomes
-    rng: np.random.Generator
+    rng: np.random.Generator  # for what numpy draws
     table: Words = field(default_factory=Words)
     assumed: dict[Var, Interval] = field(default_factory=dict)  # bounds on the variables of loops
     outgrown: list[tuple[Var, Array, Array]] = field(

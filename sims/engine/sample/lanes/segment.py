@@ -45,7 +45,7 @@ class Segment(Thrower):
         self.saves: list[Step] = []
         self.moves: list[Step] = [Step("drop", self.waiting, (self.playing,))]
         self.leads_to: dict[Segment, None] = {self: None}
-        self.needs_python = False  # in every run
+        self.python_columns = 0  # that Python reads or writes in every run
 
     def keep(self, register: Value, value: Value, lanes: Value, steps: list[Step]) -> None:
         """Sets a lasting register in some lanes."""
@@ -67,7 +67,7 @@ class Segment(Thrower):
         self, lanes: Value, answer: Callable[..., Any], reads: Sequence[tuple[Value, Kind]], result: Value
     ) -> Value:
         """A value that only Python can work out. Other lanes hold 0."""
-        self.needs_python = True
+        self.python_columns += 1 + len(reads)
         self.steps.append(Step("add", result, (self.converted(constant(0), result.type),) * 2))
         self.ask(lanes, answer, reads, result)
         return result

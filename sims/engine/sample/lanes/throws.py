@@ -1,23 +1,18 @@
 """The steps that make a roll or a pick in every lane. No chance is rounded to fit the random bits."""
 
-from collections.abc import Callable, Iterator, Sequence
-from fractions import Fraction
+from collections.abc import Iterator, Sequence
 from functools import reduce
 from itertools import accumulate
 from math import lcm, prod
-from typing import Any, TypeAlias
 
 import numpy as np
 
 from sims.engine.model.arithmetic.nodes import Interval, Kind
-from sims.engine.model.program import Table
 from sims.engine.sample.lanes.instructions import Instructions, Step, Value, constant, type_for
 from sims.engine.sample.lanes.operations import BYTE, FLOAT, INT, LONG, SHORT
 from sims.engine.sample.lanes.tables import Packing, Words
+from sims.engine.sample.odds import as_counts
 from sims.rows import Array
-
-# A table's outcomes for some values of its keys: a column for each output, and the chances.
-Outcomes: TypeAlias = Callable[[Table, tuple[Any, ...]], tuple[Sequence[Array], Array]]
 
 MAX_WAYS = 32_000  # of a die
 MAX_COMPARED = 10  # outcomes that are told apart by comparisons, rather than by an alias table
@@ -85,7 +80,7 @@ class Thrower(Instructions):
             (dice, sides), least, most = found, outcomes[0][0].item(), outcomes[0][-1].item()
             faces = [self.die(sides, least), *(self.die(sides) for _ in range(dice - 1))]
             return [self.bounded(self.total([1] * dice, faces, 0, type_for("i", least, most)), "i", least, most)]
-        if len(outcomes) > 3 or (counts := as_counts(chances)) is None:
+        if len(outcomes) > 3 or (counts := as_counts(chances, MAX_WAYS)) is None:
             return None
         way = self.die(int(counts.sum()))
         return [self.in_runs(way, column, counts) for column in outcomes]
@@ -149,17 +144,4 @@ def _as_dice(totals: Array, chances: Array) -> tuple[int, int] | None:
             ways = reduce(np.convolve, [np.ones(sides)] * dice)
             if np.abs(chances * float(sides) ** dice / ways - 1).max() < 1e-14:
                 return dice, sides
-    return None
-
-
-def as_counts(chances: Array, most: int = MAX_WAYS) -> Array | None:
-    """The chances as so many of a few equally likely ways."""
-    ways = 1
-    while ways <= most:
-        counts = (chances * ways).round()
-        uneven = np.abs(chances * ways - counts) > 1e-14 * counts
-        if not uneven.any():
-            return counts.astype(np.intp)
-        more = lcm(ways, Fraction(float(chances[uneven.argmax()])).limit_denominator(most).denominator)
-        ways = more if more > ways else most + 1
     return None

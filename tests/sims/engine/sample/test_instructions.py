@@ -60,9 +60,9 @@ def worked_out(columns, roots, compiled):
         {}, (Roll(tuple(columns), Weights()),), {f"end {at}": one for at, one in enumerate([*columns, *roots])}
     )
     rows = len(next(iter(columns.values())))
-    player = Player(model, lambda *_: (list(columns.values()), np.ones(rows) / rows), np.random.default_rng(0), 9, [])
+    player = Player(model, lambda *_: (list(columns.values()), np.ones(rows) / rows), 9, [])
     with compiling(compiled):
-        ((_, found),) = player.batches(1000)
+        ((_, found),) = player.batches(1000, np.random.default_rng(0))
     found = list(found.values())
     drawn = {one: values.astype(columns[one].dtype) for one, values in zip(columns, found, strict=False)}
     assert set(zip(*drawn.values(), strict=True)) <= set(zip(*columns.values(), strict=True))

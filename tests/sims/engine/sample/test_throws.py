@@ -21,7 +21,7 @@ def outcomes(table, keys):
 
 def thrown(body, variables, trials=TRIALS):
     model = Model({}, tuple(body), {one.name: one for one in variables})
-    parts = [columns for _, columns in Player(model, outcomes, np.random.default_rng(1), 10, []).batches(trials)]
+    parts = [columns for _, columns in Player(model, outcomes, 10, []).batches(trials, np.random.default_rng(1))]
     columns = {one.name: np.concatenate([part[one.name] for part in parts]) for one in variables}
     return merge(columns, np.ones(trials, int))
 

@@ -3,12 +3,13 @@
 import numpy as np
 import pytest
 
-from sims import load, simulate, solve
+from sims import evaluate, load, simulate, solve
 from sims.engine.exact.budget import Budget
 from sims.engine.exact.kernels import compiling
 from sims.engine.plan import Result
 from sims.engine.results.endings import HORIZON
 from sims.engine.sample import per_trial
+from sims.engine.sample.census import too_large_at_sight
 from sims.engine.sample.game import Game
 from sims.engine.sample.lanes import player
 from sims.engine.sample.sampler import Sampled
@@ -270,3 +271,14 @@ def test_the_long_run_forgets_its_start(rules):
     groups = sampled_long_run(Game(procedure, HORIZON, Budget()), ["wet"], 200, 10_000, 0)
     shares = [np.average(group.columns["wet"], weights=group.weights) for group in groups]
     assert np.mean(shares) == pytest.approx(1 / 3, abs=4.5 * np.std(shares) / len(shares) ** 0.5)
+
+
+def test_a_game_is_too_large_at_sight_only_if_trials_seldom_meet():
+    vast, narrow = (Game(load(rule_file(name)), HORIZON, Budget()) for name in ("dungeon.py", "party.py"))
+    assert "seems to have more than 2,500,000 states (from the many values of" in str(too_large_at_sight(vast))
+    assert too_large_at_sight(narrow) is None
+
+
+def test_looking_at_a_game_first_changes_no_trial():
+    procedure = load(rule_file("dungeon.py"))
+    assert evaluate(procedure)["hp_left"].mean == simulate(procedure)["hp_left"].mean

@@ -1,0 +1,7 @@
+"""The names of what a sampled trial keeps besides its tallies. With their spaces, they can be no designer's."""
+
+ROUNDS, TICKS = "the rounds", "the ticks"
+
+
+def last(tracked: str) -> str:
+    return f"last {tracked}"
