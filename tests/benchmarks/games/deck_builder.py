@@ -1,6 +1,6 @@
 """A deck-builder"""
 
-from sims.rules import *
+from sims.rules import deck, procedure, table
 
 cards = table(
     {

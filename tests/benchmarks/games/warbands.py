@@ -1,6 +1,6 @@
 """Five against five, with poison, stuns and a healer"""
 
-from sims.rules import *
+from sims.rules import pick, procedure, record, roll, table
 
 creatures = table(
     {

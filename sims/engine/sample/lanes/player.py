@@ -45,6 +45,8 @@ class Player:
         self._whole_horizon, self._ticks = horizon, ticks
         self.kinds = self._survey.kinds | {name: kind_of(end) for name, end in model.ends.items()}
         self._as_new = False  # whether there is a program, and it is still the one that play begins with
+        self._lowering: Lowering
+        self._program: Program
 
     def batches(
         self,
