@@ -7,6 +7,7 @@ import pytest
 
 from sims import load, solve
 from sims.engine.exact.best_play import induction
+from sims.engine.exact.best_play.coded import Coded
 from sims.engine.exact.best_play.following import followed
 from sims.engine.exact.best_play.two_player import best_play, first_pass
 from sims.engine.exact.graphs.graph import CHANCE, OPPONENT, PLAYER, TOGETHER
@@ -49,6 +50,11 @@ def game():
             player, points = 1 - player, 0
     return {"won": player == 0, "rolls": rolls}
 """
+
+
+def induced(toy):
+    graph, chances, final, reward, _ = toy.arrays()
+    return first_pass(graph, Coded.each(chances), Coded.each(reward), final)
 
 
 @pytest.fixture
@@ -96,9 +102,9 @@ def test_a_proved_play_is_that_of_policy_iteration(movers, rewards, passes):
     proofs = 0
     for seed in range(70):
         toy = random_toy(Random(seed), 4 + seed % 12, [CHANCE, CHANCE, *movers], rewards, (0, 1, 3, 4), ends=4)
-        graph, chances, final, reward, _ = arrays = toy.arrays()
+        graph, *_ = arrays = toy.arrays()
         passes.doubt = False
-        if not (first := first_pass(graph, chances, None, final.copy(), reward)).proved:
+        if not (first := induced(toy)).proved:
             continue
         passes.doubt, proofs = True, proofs + 1
         careful = best_play(*arrays[:4], np.ones(len(graph)))
@@ -106,7 +112,7 @@ def test_a_proved_play_is_that_of_policy_iteration(movers, rewards, passes):
         if movers == [PLAYER]:
             assert first.played().tolist() == careful.chances.tolist(), seed
         if TOGETHER not in movers:
-            part, states = followed(graph, first.odds, first.outcome, first.picks, graph.starts[0])
+            part, states = followed(graph, first.odds, first.picks, graph.starts[0])
             visits = Equations(graph, first.played()).visits(graph.start(0))
             assert states.tolist() == visits.nonzero()[0].tolist()
             assert Equations(part, part.chances()).visits(part.start(0)) == pytest.approx(visits[states])
@@ -119,21 +125,19 @@ def test_options_that_look_alike_in_a_stiff_loop_are_not_proved(wins):
         return [(0, 1 - 1e-12, 0), (3, 1e-12 * wins, 0), (4, 1e-12 * (1 - wins), 0)]
 
     toy = Toy([[(1, 1, 0), (2, 1, 0)], waiting(0.5), waiting(wins), [], []], [PLAYER, 0, 0, 0, 0], [0, 0, 0, 1, 0])
-    graph, chances, final, reward, _ = toy.arrays()
-    assert not first_pass(graph, chances, None, final, reward).proved
+    assert not induced(toy).proved
 
 
 def test_a_stiff_loop_with_one_best_option_is_proved_and_keeps_its_digits():
     moves = [[(3, 1, 0), (1, 1, 0)], [(0, 1 - 4e-9, 0), (2, 3e-9, 0), (4, 1e-9, 0)], [], [], []]
-    graph, chances, final, reward, _ = Toy(moves, [PLAYER, 0, 0, 0, 0], [0, 0, 1, 0.5, 0]).arrays()
-    first = first_pass(graph, chances, None, final, reward)
+    toy = Toy(moves, [PLAYER, 0, 0, 0, 0], [0, 0, 1, 0.5, 0])
+    first = induced(toy)
     assert (first.proved, first.values[0]) == (True, pytest.approx(0.75, abs=1e-15))
 
 
 @pytest.mark.parametrize(("cost", "way_on", "proved"), [(0, 2, True), (-1, 2, True), (0, 1, False)])
 def test_an_option_that_changes_nothing_is_passed_over_unless_there_is_a_dead_end(cost, way_on, proved):
     toy = Toy([[(0, 1, 0), (1, 1, cost)], [(1, 1, 0), (way_on, 1, 0)], []], [PLAYER, PLAYER, CHANCE], [0, 0, 0.5])
-    graph, chances, final, reward, _ = toy.arrays()
-    first = first_pass(graph, chances, None, final, reward)
+    first = induced(toy)
     assert first.proved == proved
     assert not proved or (toy.picks(first.played()), first.values[0]) == ({0: 1, 1: 1}, cost + 0.5)

@@ -20,8 +20,8 @@ MIXED = TOGETHER + 1  # the mover of a secret choice whose mixes are given
 
 SETTLED, UNSETTLED = -1, -2
 
-# first, target, outcome, odds, mover, and the reward of each transition, which is empty if there are none.
-Game: TypeAlias = tuple[Array, Array, Array, Array, Array, Array]
+# first, target, outcome, odds and mover; then the reward, `coded`.
+Game: TypeAlias = tuple[Array, Array, Array, Array, Array, Array, Array]
 # For each state its value, its stakes, its pick and its margin; for each transition of a secret choice, its share.
 # Stakes are gains and losses added up without their signs, and are empty if those are all of one sign. With margins,
 # a decision keeps its pick unless another is better by more than that.
@@ -30,18 +30,22 @@ Found: TypeAlias = tuple[Array, Array, Array, Array, Array]
 Secrets: TypeAlias = tuple[Array, Array, Array, Array, Array]
 
 
+def gain_of(game: Game, edge: int) -> float:
+    return game[5][game[6][edge]] if len(game[6]) else 0.0
+
+
 def update(game: Game, found: Found, state: int) -> None:
     """Applies the equation to a state that is not an end. Of tied options, the first is picked."""
-    first, target, outcome, odds, mover, reward = game
+    first, target, outcome, odds, mover, _, codes = game
     values, stakes, picks, margin, shares = found
     start, stop, who, value, stake = first[state], first[state + 1], mover[state], 0.0, 0.0
     if PLAYER <= who <= OPPONENT:
         sign, pick = 1.0 if who == PLAYER else -1.0, picks[state] if len(margin) else start
-        gain, slack = reward[pick] if len(reward) else 0.0, margin[state] if len(margin) else 0.0
+        gain, slack = gain_of(game, pick), margin[state] if len(margin) else 0.0
         value, stake = gain + values[target[pick]], abs(gain) + stakes[target[pick]] if len(stakes) else 0.0
         picks[state], best = pick, sign * value
         for edge in range(start, stop):
-            gain = reward[edge] if len(reward) else 0.0
+            gain = gain_of(game, edge)
             option = gain + values[target[edge]]
             best = max(best, sign * option)
             if sign * (option - value) > TIE * abs(option) + slack:
@@ -50,12 +54,12 @@ def update(game: Game, found: Found, state: int) -> None:
                     picks[state], value, stake = edge, option, its_stake
         if not len(margin):  # or a value at the edge of a tie might never settle
             value = sign * best
-    elif who == CHANCE and not len(reward) and not len(stakes):
+    elif who == CHANCE and not len(codes) and not len(stakes):
         for edge in range(start, stop):
             value += odds[outcome[edge]] * values[target[edge]]
     else:
         for edge in range(start, stop):
-            chance, gain = odds[outcome[edge]] if who == CHANCE else shares[edge], reward[edge] if len(reward) else 0.0
+            chance, gain = odds[outcome[edge]] if who == CHANCE else shares[edge], gain_of(game, edge)
             value += chance * (gain + values[target[edge]])
             if len(stakes):
                 stake += chance * (abs(gain) + stakes[target[edge]])
@@ -66,12 +70,12 @@ def update(game: Game, found: Found, state: int) -> None:
 
 def _mix(game: Game, found: Found, secrets: Secrets, state: int) -> bool:
     """Writes the shares of a secret choice, unless it needs HiGHS."""
-    first, target, _, _, _, reward = game
+    first, target = game[:2]
     values, _, _, _, shares = found
     widths, payoffs, mixes, tableau, names = secrets
     start, width, cells = first[state] + 0, widths[state], 0
     for edge in range(first[state], first[state + 1]):
-        payoffs[cells], cells = values[target[edge]] + (reward[edge] if len(reward) else 0.0), cells + 1
+        payoffs[cells], cells = values[target[edge]] + gain_of(game, edge), cells + 1
     height = cells // width
     if not quick_mixes(payoffs, height, width, mixes, tableau, names):
         return False
@@ -108,17 +112,17 @@ def iterate(game: Game, found: Found, secrets: Secrets, states: Array, sweeps: i
 
 def _sweep_values(game: Game, values: Array, states: Array) -> tuple[float, float, bool]:
     """Twice as quick as a sweep that picks. Gives the sum of the changes, that of the values, and if all settled."""
-    first, target, outcome, odds, mover, reward = game
+    first, target, outcome, odds, mover = game[:5]
     change, scale, excess = 0.0, 0.0, 0.0
     for state in states:
         if mover[state] == CHANCE:
             value = 0.0
             for edge in range(first[state], first[state + 1]):
-                value += odds[outcome[edge]] * (values[target[edge]] + (reward[edge] if len(reward) else 0.0))
+                value += odds[outcome[edge]] * (values[target[edge]] + gain_of(game, edge))
         else:
             sign, value = 1.0 if mover[state] == PLAYER else -1.0, -np.inf
             for edge in range(first[state], first[state + 1]):
-                value = max(value, sign * (values[target[edge]] + (reward[edge] if len(reward) else 0.0)))
+                value = max(value, sign * (values[target[edge]] + gain_of(game, edge)))
             value *= sign
         step, values[state] = abs(value - values[state]), value
         change, scale, excess = change + step, scale + abs(value), max(excess, step - STILL * abs(value))
@@ -130,24 +134,24 @@ def start_below(game: Game, values: Array, states: Array) -> None:
 
     From below, the sweeps head for the ways out. From above, they would go round in circles at the least cost.
     """
-    first, target, reward, least, cost = game[0], game[1], game[5], np.inf, 0.0
+    first, target, least, cost = game[0], game[1], np.inf, 0.0
     for state in states:
         values[state] = np.inf
     for state in states:
         for edge in range(first[state], first[state + 1]):
-            least, cost = min(least, values[target[edge]]), min(cost, reward[edge] if len(reward) else 0.0)
+            least, cost = min(least, values[target[edge]]), min(cost, gain_of(game, edge))
     for state in states:
         values[state] = least + cost * len(states) if least < np.inf else 0.0
 
 
 def mark_near(game: Game, found: Found, states: Array, near: Array) -> None:
     """Marks the options of these states that are about as good as the one picked, and all those of secret choices."""
-    first, target, _, _, mover, reward = game
+    first, target, _, _, mover = game[:5]
     values, stakes, _, _, _ = found
     for state in states:
         if mover[state] != CHANCE:
             for edge in range(first[state], first[state + 1]):
-                option = values[target[edge]] + (reward[edge] if len(reward) else 0.0)
+                option = values[target[edge]] + gain_of(game, edge)
                 stake = max(stakes[state], stakes[target[edge]]) if len(stakes) else abs(option)
                 near[edge] = mover[state] >= TOGETHER or abs(option - values[state]) <= NEAR * stake
 
@@ -158,7 +162,7 @@ def lingers(game: Game, near: Array, states: Array, staying: Array, sweeps: int,
     It cannot if after some number of sweeps, under every policy and from everywhere, the chance of having left is at
     least `least`, and `rate` for each sweep. `staying` is 0 for every state, before and after.
     """
-    first, target, outcome, odds, mover, _ = game
+    first, target, outcome, odds, mover = game[:5]
     for state in states:
         staying[state] = 1.0
     long, before = True, 1.0 * len(states)

@@ -13,7 +13,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from sims.engine.exact.best_play.bellman import NEAR, TIE, Found, Game
+from sims.engine.exact.best_play.bellman import NEAR, TIE, Found, Game, gain_of
 from sims.engine.exact.graphs.graph import CHANCE, OPPONENT, PLAYER
 from sims.rows import Array
 
@@ -65,7 +65,7 @@ def solve_loop(game: Game, found: Found, states: Array, place: Array, loop: Loop
 
 def _copy(game: Game, values: Array, states: Array, place: Array, loop: Loop) -> tuple[int, float]:
     """Gives the slot of y's own form, or -1 if this is no such loop; and the value of some way out, to start from."""
-    first, target, outcome, odds, mover, reward = game
+    first, target, outcome, odds, mover = game[:5]
     slots, weights, ends, signs, fixed = loop
     begin, last, other, count, way_out = place[states[0]], len(states) - 1, -1, 0, 0.0
     for here in range(len(states)):
@@ -75,7 +75,7 @@ def _copy(game: Game, values: Array, states: Array, place: Array, loop: Loop) ->
             return -1, 0.0
         for edge in range(first[state], first[state + 1]):
             there, chance = place[target[edge]] - begin, odds[outcome[edge]]
-            gain, slot = reward[edge] if len(reward) else 0.0, _OWN + 4 * there
+            gain, slot = gain_of(game, edge), _OWN + 4 * there
             if not chance > 0:
                 continue
             if there < 0:

@@ -2,33 +2,26 @@
 
 import numpy as np
 
+from sims.engine.exact.best_play.coded import Coded
 from sims.engine.exact.graphs.graph import OPPONENT, PLAYER, Graph, gains_of
 from sims.engine.exact.graphs.scc import unsigned
 from sims.engine.exact.kernels import Kernel
 from sims.rows import Array, take
 
 
-def followed(
-    graph: Graph, odds: Array, outcome: Array, picks: Array, start: tuple[Array, Array]
-) -> tuple[Graph, Array]:
-    """A Markov chain, in which each decision has only the transition in `picks`; and which states it has, in order.
-
-    Any other transition has the probability odds[outcome].
-    """
+def followed(graph: Graph, odds: Coded, picks: Array, start: tuple[Array, Array]) -> tuple[Graph, Array]:
+    """A Markov chain, in which each decision has only the transition in `picks`; and which states it has, in order."""
     assert graph.mover is not None
     (starts, chances), number = start, np.zeros(len(graph), np.uint32)
-    game = *unsigned(graph), outcome, odds, graph.mover.astype(np.int8, copy=False), picks
-    number[starts], work = 1, len(outcome) + len(graph)
+    game = *unsigned(graph), odds.codes, odds.numbers, graph.mover.astype(np.int8, copy=False), picks
+    number[starts], work = 1, len(graph.target) + len(graph)
     size, count = _number(work, *game, number, np.empty(len(graph), np.uint32))
-    first, states, (target, moves) = (
-        np.empty(size + 1, np.int32),
-        np.empty(size, np.int32),
-        np.empty((2, count), np.int32),
-    )
-    _copy(work, *game, number, states, first, target, new_outcome := np.empty(count, outcome.dtype), moves)
+    first, states, target, moves = (np.empty(room, np.int32) for room in (size + 1, size, count, count))
+    outcome = np.empty(count, np.uint16 if odds.codes.dtype == np.uint16 else np.int32)
+    _copy(work, *game, number, states, first, target, outcome, moves)
     ways = [(number[starts].view(np.int32) - 1, chances)]
     rest = take(graph.states, states), gains_of(graph.gains, moves), graph.mover[states]
-    return Graph(first, target, new_outcome, odds[:, None], ways, *rest, cut=graph.cut), states
+    return Graph(first, target, outcome, odds.numbers[:, None], ways, *rest, cut=graph.cut), states
 
 
 def _open(first: Array, mover: Array, picks: Array, state: int) -> tuple[int, int]:

@@ -9,8 +9,6 @@ ties in stiff loops fail that test, and the result is then a first guess for `md
 The odds are read from their table, and nothing is kept for each transition, so a huge graph needs little more room.
 """
 
-from collections.abc import Mapping
-
 import numpy as np
 
 from sims.engine.exact.best_play.bellman import (
@@ -24,6 +22,7 @@ from sims.engine.exact.best_play.bellman import (
     start_below,
     update,
 )
+from sims.engine.exact.best_play.coded import Coded
 from sims.engine.exact.best_play.feedback import CLEAR, FAILED, new_loop, solve_loop
 from sims.engine.exact.best_play.matrix_games import MAX_SIMPLEX, matrix_widths, mixes_by_highs
 from sims.engine.exact.graphs.graph import OPPONENT, PLAYER, TOGETHER, Graph
@@ -35,7 +34,6 @@ from sims.rows import Array
 GUESS_SWEEPS = 40
 _PROOF_SWEEPS = 200
 _LEAVING = 1 / 300  # the least chance of leaving a loop with each sweep, for a proof
-_PART = 2**16  # transitions at a time
 _BATCH = 1000  # states that are found before they are solved
 
 # How a pass treats loops.
@@ -47,18 +45,17 @@ _NONE = np.zeros(0)
 
 
 class Induction:
-    """One pass. The probability of a transition is odds[outcome], or odds itself if there is no `outcome`.
+    """One pass. `values` has what the ends are worth, and is overwritten.
 
-    `values` has what the ends are worth, and is overwritten. `reward` may be empty. Given a policy (`played`, its
-    probabilities) and a `margin` for each state, a decision keeps its option unless another is better by that much.
+    Given a policy (`played`, its probabilities) and a `margin` for each state, a decision keeps its option unless
+    another is better by that much.
     """
 
     def __init__(
         self,
         graph: Graph,
-        odds: Array,
-        outcome: Array | None,
-        reward: Array,
+        odds: Coded,
+        reward: Coded,
         values: Array,
         how: int,
         sweeps: int = GUESS_SWEEPS,
@@ -67,20 +64,22 @@ class Induction:
     ) -> None:
         assert graph.mover is not None
         size, moves, mover = len(graph), len(graph.target), graph.mover.astype(np.int8, copy=False)
-        self.graph, self.reward, self.values = graph, reward, values
+        self.graph, self.odds, self.reward, self.values = graph, odds, reward, values
         self.picks = np.empty(size, np.uint32) if played is None else picks_of(graph, played)
-        self.odds = odds = np.ascontiguousarray(odds, float)
-        self.outcome = outcome = np.arange(moves, dtype=np.int32) if outcome is None else outcome
         self._mover, secret = mover, (mover == TOGETHER).nonzero()[0]
         self.shares = np.zeros(moves if len(secret) else 0)  # of the transitions of secret choices
         widths, cells = np.zeros(size if len(secret) else 0, np.int32), 0
         if len(secret):
             widths[secret], cells, mover = matrix_widths(graph, secret), int(graph.degree[secret].max()), mover.copy()
-        game = *unsigned(graph), _unsigned(outcome), odds, mover, reward
-        found = values, np.abs(values) if how != FROM_VALUES and _both_signs(values, reward) else _NONE, self.picks
+        game = *unsigned(graph), odds.codes, odds.numbers, mover, *reward
+        found = (
+            values,
+            np.abs(values) if how != FROM_VALUES and _both_signs(values, reward) else _NONE,
+            self.picks,
+        )
         tableau, names = np.empty((MAX_SIMPLEX + 1, MAX_SIMPLEX + 1)), np.empty(2 * MAX_SIMPLEX, np.int32)
         secrets = widths, np.empty(cells), np.empty(cells + 1), tableau, names
-        search = np.zeros(0, bool) if odds.all() else (odds > 0)[outcome], *new_search(size)
+        search = np.zeros(0, bool) if odds.numbers.all() else (odds.numbers > 0)[odds.codes], *new_search(size)
         scratch = *new_loop(moves), np.empty(moves, bool), np.zeros(size)
         arrays = *game, *found, margin, self.shares, *secrets, *search, *scratch
         work, done, self.proved = 12 * (moves + 20 * cells * len(secret)), 0, how != FROM_VALUES
@@ -89,14 +88,14 @@ class Induction:
             if state < 0:
                 break
             # This matrix game is too much for the kernel, which goes on with its mixes as fixed odds.
-            cell, work = slice(graph.first[state], graph.first[state + 1]), 0
-            payoffs = (values[graph.target[cell]] + (reward[cell] if len(reward) else 0)).reshape(-1, widths[state])
+            cell, work = np.arange(graph.first[state], graph.first[state + 1]), 0
+            payoffs = (values[graph.target[cell]] + reward.at(cell)).reshape(-1, widths[state])
             self.shares[cell], mover[state] = np.outer(*mixes_by_highs(payoffs)).ravel(), MIXED
 
     def played(self) -> Array:
         """The probability of each transition under the policy that was found."""
-        played = np.empty(len(self.outcome))
-        game = *unsigned(self.graph), _unsigned(self.outcome), self.odds, self._mover
+        played = np.empty(len(self.graph.target))
+        game = *unsigned(self.graph), self.odds.codes, self.odds.numbers, self._mover
         _write_chances(len(played), *game, self.picks, self.shares, played)
         return played
 
@@ -107,21 +106,15 @@ def picks_of(graph: Graph, played: Array) -> Array:
     return picks
 
 
-def sparse_reward(graph: Graph, rates: Mapping[str, float]) -> Array:
-    """Empty if nothing is gained on the way. Most transitions add nothing, and memory never written takes no room."""
-    reward = np.zeros(len(graph.target) if rates else 0)
-    for begin in range(0, len(reward), _PART):
-        if (part := graph.reward(rates, moves := slice(begin, begin + _PART))).any():
-            reward[moves] = part
-    return reward
+def _both_signs(values: Array, reward: Coded) -> bool:
+    def among(gains: Array) -> bool:
+        return bool(gains.min(initial=values.min()) < 0 < gains.max(initial=values.max()))
 
-
-def _unsigned(outcome: Array) -> Array:
-    return outcome.view(np.uint32) if outcome.dtype == np.int32 else outcome
-
-
-def _both_signs(values: Array, reward: Array) -> bool:
-    return bool(min(values.min(), reward.min(initial=0)) < 0 < max(values.max(), reward.max(initial=0)))
+    if not among(reward.numbers):
+        return False
+    used = np.zeros(len(reward.numbers), bool)
+    used[reward.codes] = True
+    return among(reward.numbers[used])
 
 
 @Kernel
@@ -148,7 +141,7 @@ def _write_chances(
 # fmt: off
 @Kernel
 def _induct(
-    first: Array, target: Array, outcome: Array, odds: Array, mover: Array, reward: Array,
+    first: Array, target: Array, outcome: Array, odds: Array, mover: Array, reward: Array, codes: Array,
     values: Array, stakes: Array, picks: Array, margin: Array, shares: Array,
     widths: Array, payoffs: Array, mixes: Array, tableau: Array, names: Array,
     possible: Array, order: Array, bounds: Array, kinds: Array, place: Array, waiting: Array, path: Array, at: Array,
@@ -158,7 +151,7 @@ def _induct(
 ) -> tuple[int, int, bool]:
     # fmt: on
     """Goes on from component `done`. Gives how far it came, the matrix game at which it stopped or -1, and `proved`."""
-    game, found = (first, target, outcome, odds, mover, reward), (values, stakes, picks, margin, shares)
+    game, found = (first, target, outcome, odds, mover, reward, codes), (values, stakes, picks, margin, shares)
     secrets, loop = (widths, payoffs, mixes, tableau, names), (slots, weights, ends, signs, fixed)
     while bounds[done] < len(order):
         search = order, bounds, kinds, place, waiting, path, at
@@ -194,7 +187,7 @@ def _induct(
 
 def _fetch(game: Game, found: Found, states: Array) -> None:
     """What solving these states will read, and the search has not."""
-    first, target, outcome, _, mover, _ = game
+    first, target, outcome, _, mover = game[:5]
     values, _, picks, _, _ = found
     for state in states:
         prefetch(outcome, first[state])
@@ -233,7 +226,8 @@ def _lingering(
     staying: Array,
     long: Array,
 ) -> None:
+    game = first, target, outcome, odds, mover, odds, outcome[:0]
     for component in range(len(long)):
         if kinds[component] != PLAIN:
-            game, states = (first, target, outcome, odds, mover, odds), order[bounds[component] : bounds[component + 1]]
+            states = order[bounds[component] : bounds[component + 1]]
             long[component] = lingers(game, near, states, staying, sweeps, 0.0, 0.01)

@@ -16,6 +16,7 @@ from functools import cached_property
 import numpy as np
 
 from sims.engine.exact.best_play.bellman import TIE
+from sims.engine.exact.best_play.coded import Coded
 from sims.engine.exact.best_play.induction import GUESSING, PROVING, Induction, lingering
 from sims.engine.exact.best_play.play import FINE_TIE, Options, Play
 from sims.engine.exact.graphs.graph import CHANCE, PLAYER, Graph, linked
@@ -41,7 +42,7 @@ def best_play(
     `guess` is the induction, if that has been done.
     """
     if graph.mover is not None:
-        guess = guess or first_pass(graph, chances, None, final * graph.ended, reward)
+        guess = guess or first_pass(graph, Coded.each(chances), Coded.each(reward), final * graph.ended)
         if guess.proved:
             return Play.proved(guess)
     play = DecisionProcess(graph, chances, final, reward, start).solve(guess)
@@ -54,23 +55,23 @@ def best_play(
     return play
 
 
-def first_pass(graph: Graph, odds: Array, outcome: Array | None, final: Array, reward: Array) -> Induction:
+def first_pass(graph: Graph, odds: Coded, reward: Coded, final: Array) -> Induction:
     """The induction that `best_play` begins with. It overwrites `final`.
 
     An option that changes nothing is tied with the best for ever, which spoils the proof. But unless the game has dead
     ends the player may not take it, so a proof without such options will do.
     """
-    guess = Induction(graph, odds, outcome, reward, final, GUESSING)
+    guess = Induction(graph, odds, reward, final, GUESSING)
     if guess.proved:
         return guess
     assert graph.mover is not None
     idle = np.flatnonzero(graph.target == graph.source)
-    idle = idle[(graph.mover[graph.source[idle]] != CHANCE) & (reward[idle] == 0 if len(reward) else True)]
+    idle = idle[(graph.mover[graph.source[idle]] != CHANCE) & (reward.at(idle) == 0)]
     first = graph.first - np.bincount(graph.source[idle] + 1, minlength=len(graph) + 1).cumsum()
     if len(idle) and (np.diff(first)[graph.source[idle]] > 0).all():
         kept = np.delete(np.arange(len(graph.target), dtype=np.uint32), idle)
-        busy = Graph(first, graph.target[kept], guess.outcome[kept], graph.odds, [], mover=graph.mover)
-        other = Induction(busy, odds, busy.outcome, reward[kept[: len(reward)]], final * graph.ended, PROVING)
+        busy = Graph(first, graph.target[kept], np.zeros(0), graph.odds, [], mover=graph.mover)
+        other = Induction(busy, odds.without(idle), reward.without(idle), final * graph.ended, PROVING)
         if other.proved:
             guess.values, guess.picks, guess.proved = other.values, kept.take(other.picks, mode="clip"), True
     return guess
@@ -108,7 +109,9 @@ class DecisionProcess:
     def solve(self, guess: Induction | None = None) -> Play:
         if not self.deciding.any():
             return self._play(self.chances)
-        guess = guess or Induction(self.graph, self.chances, None, self.reward, self.final.copy(), GUESSING)
+        guess = guess or Induction(
+            self.graph, Coded.each(self.chances), Coded.each(self.reward), self.final.copy(), GUESSING
+        )
         if guess.proved:
             return Play.proved(guess)
         reward = self.reward

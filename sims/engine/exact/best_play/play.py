@@ -7,6 +7,7 @@ from typing import TypeVar
 import numpy as np
 
 from sims.engine.exact.best_play.bellman import TIE
+from sims.engine.exact.best_play.coded import Coded
 from sims.engine.exact.best_play.induction import FROM_VALUES, Induction
 from sims.engine.exact.graphs.graph import Graph
 from sims.engine.exact.graphs.scc import Components, attractor
@@ -31,7 +32,7 @@ class Play:
 
     @staticmethod
     def proved(best: Induction) -> "Play":
-        reward = best.reward if len(best.reward) else np.zeros(len(best.outcome))
+        reward = best.reward.numbers[best.reward.codes] if len(best.reward.codes) else np.zeros(len(best.graph.target))
         play = Play(best.graph, best.played(), best.values * best.graph.ended, reward)
         play.values = best.values
         return play
@@ -69,7 +70,9 @@ class Play:
     def swept(self, chances: Array, sweeps: int) -> Induction:
         """Better values and picks, given the graph's own probabilities. A sweep passes each gain on at once."""
         values, margin = self.values.copy(), TIE * self.stakes
-        return Induction(self.graph, chances, None, self.reward, values, FROM_VALUES, sweeps, self.chances, margin)
+        return Induction(
+            self.graph, Coded.each(chances), Coded.each(self.reward), values, FROM_VALUES, sweeps, self.chances, margin
+        )
 
     def _sums(self, final: Array, reward: Array, endless: float) -> Array:
         graph, trap, each = self.graph, self.components.trap, final.astype(float)

@@ -14,6 +14,7 @@ import numpy as np
 
 from sims.engine.exact.best_play import mdp
 from sims.engine.exact.best_play.bellman import TIE
+from sims.engine.exact.best_play.coded import Coded
 from sims.engine.exact.best_play.induction import FROM_VALUES, GUESS_SWEEPS, PROVING, Induction
 from sims.engine.exact.best_play.matrix_games import matrix_widths
 from sims.engine.exact.best_play.mdp import DecisionProcess, Unbounded, within_reach
@@ -32,12 +33,12 @@ STALLING = (
 )
 
 
-def first_pass(graph: Graph, odds: Array, outcome: Array | None, final: Array, reward: Array) -> Induction:
+def first_pass(graph: Graph, odds: Coded, reward: Coded, final: Array) -> Induction:
     """The induction that `best_play` begins with. It overwrites `final`."""
     assert graph.mover is not None
     if graph.mover.max() <= PLAYER:
-        return mdp.first_pass(graph, odds, outcome, final, reward)
-    return Induction(graph, odds, outcome, reward, final, PROVING)
+        return mdp.first_pass(graph, odds, reward, final)
+    return Induction(graph, odds, reward, final, PROVING)
 
 
 def best_play(
@@ -46,7 +47,7 @@ def best_play(
     """Like `mdp.best_play`, for a graph with any movers. Neither side can do better against the other's play."""
     if graph.mover is None or graph.mover.max() <= PLAYER:
         return mdp.best_play(graph, chances, final, reward, start, first)
-    first = first or first_pass(graph, chances, None, final * graph.ended, reward)
+    first = first or first_pass(graph, Coded.each(chances), Coded.each(reward), final * graph.ended)
     return Play.proved(first) if first.proved else _Game(graph, chances, final, reward, start).solve()
 
 
@@ -108,7 +109,9 @@ class _Game:
     def solve(self) -> Play:
         values = self.final.copy()
         for sweeps in (GUESS_SWEEPS, 30 * GUESS_SWEEPS):  # a first guess may not yet see that a loop costs for ever
-            swept = Induction(self.graph, self.chances, None, self.reward, values, FROM_VALUES, sweeps)
+            swept = Induction(
+                self.graph, Coded.each(self.chances), Coded.each(self.reward), values, FROM_VALUES, sweeps
+            )
             guess = self._play(swept.played())
             play, proved = self._by_newton(guess)
             if proved:

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from sims.engine.exact.best_play.coded import Coded
 from sims.engine.exact.best_play.following import followed
 from sims.engine.exact.best_play.induction import picks_of
 from sims.engine.exact.best_play.two_player import mixes
@@ -99,12 +100,8 @@ def decisions(procedure: Procedure, budget: Budget | None = None, using: Sequenc
         return {}
     start, played = graph.start(0), strategy.played
     # Only the mixes of secret choices are not in the graph's table of odds.
-    odds, outcome = (
-        (played, np.arange(len(played), dtype=np.int32))
-        if (graph.mover == TOGETHER).any()
-        else (graph.odds[:, 0].copy(), graph.outcome)
-    )
-    times = _times(graph, odds, outcome, best_picks := picks_of(graph, played))
+    odds = Coded.each(played) if (graph.mover == TOGETHER).any() else Coded.odds(graph, 0)
+    times = _times(graph, odds, best_picks := picks_of(graph, played))
     own = [graph.chances() * mix for mix in mixes(graph, played)] if graph.mover.max() >= OPPONENT else [played]
     met = [reachable(graph, chances, start) for chances in own]
     # Random weights, by which positions with the same onward states get the same number.
@@ -142,7 +139,7 @@ def decisions(procedure: Procedure, budget: Budget | None = None, using: Sequenc
     def times_under(states: Array, transitions: Array, moves: Array) -> Array:
         picks, chosen = best_picks.copy(), transitions[np.arange(len(moves)), moves]
         picks[states[chosen >= 0]] = chosen[chosen >= 0]
-        return _times(graph, odds, outcome, picks)[states]
+        return _times(graph, odds, picks)[states]
 
     parts: dict[tuple[bool, str], list[_Part]] = {}
     for location in strategy.choices:
@@ -157,9 +154,9 @@ def decisions(procedure: Procedure, budget: Budget | None = None, using: Sequenc
     }
 
 
-def _times(graph: Graph, odds: Array, outcome: Array, picks: Array) -> Array:
+def _times(graph: Graph, odds: Coded, picks: Array) -> Array:
     """How often play comes to each state."""
-    part, states = followed(graph, odds, outcome, picks, graph.starts[0])
+    part, states = followed(graph, odds, picks, graph.starts[0])
     times = np.zeros(len(graph))
     times[states] = Equations(part, part.chances()).visits(part.start(0))
     return times

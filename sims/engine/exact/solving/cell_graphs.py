@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from sims.engine.exact.best_play.coded import Coded
 from sims.engine.exact.best_play.following import followed
-from sims.engine.exact.best_play.induction import Induction, sparse_reward
+from sims.engine.exact.best_play.induction import Induction
 from sims.engine.exact.best_play.play import Play
 from sims.engine.exact.budget import WHOLE_BUDGET, Budget
 from sims.engine.exact.graphs.graph import Graph
@@ -62,7 +63,7 @@ class CellGraphs:
             play = self._best(graph, chances, start, row)
             return graph, play.chances, start, play.equations
         if graph.mover is not None and (first := self._first_pass(row)).proved and not len(first.shares):
-            graph = followed(graph, first.odds, first.outcome, first.picks, graph.starts[space.start[row]])[0]
+            graph = followed(graph, first.odds, first.picks, graph.starts[space.start[row]])[0]
             return graph, (chances := graph.chances()), graph.start(0), Equations(graph, chances)
         played, chances, equations = self.solved(row)
         return played, chances, graph.start(space.start[row]), equations
@@ -104,11 +105,8 @@ class CellGraphs:
 
         graph, column, rates = self.graph, self.space.column[row], self._rates(row)
         if self._induced is None or self._induced[0] != (column, rates):
-            reward = sparse_reward(graph, rates)
-            self._induced = (
-                (column, rates),
-                first_pass(graph, graph.odds[:, column], graph.outcome, _final(graph), reward),
-            )
+            coded = Coded.odds(graph, column), Coded.reward(graph, rates)
+            self._induced = (column, rates), first_pass(graph, *coded, _final(graph))
         return self._induced[1]
 
     def _best(self, graph: Graph, chances: Array, start: Array, row: int, first: Induction | None = None) -> Play:
