@@ -151,12 +151,15 @@ def test_markdown_adds_to_a_summary_and_loses_nothing(oddsmith, failing, monkeyp
 
 
 def test_cells_are_counted_by_their_own_verdict_and_update_is_advised_only_if_it_would_work(oddsmith):
-    target = '[[target]]\nname = "{}"\nprocedure = "tote.working"\nwith = {{ stag = "3..5" }}\nmetric = "completed"\n'
-    targets = target.format("A") + "min = 0.6\n" + target.format("B")
+    Path("hit.toml").write_text(
+        '[parameters]\nbonus = 3\ndc = 7\n[rolls]\nd = "d10"\n[metrics]\nhit = "d + bonus >= dc"'
+    )
+    target = '[[target]]\nname = "{}"\nprocedure = "hit.toml"\nwith = {{ bonus = "3..5" }}\nmetric = "hit"\n'
+    targets = target.format("A") + "min = 0.65\n" + target.format("B")
     Path("b.toml").write_text(targets)
     assert oddsmith("check b.toml --update").code == 0
-    for base, more, works in ((8, "", False), (8, target.format("C"), False), (6, "", True)):
-        Path("b.toml").write_text(f"{targets}{more}[rules.tote]\nwealth_base = {base}")
+    for dc, more, works in ((8, "", False), (8, target.format("C"), False), (6, "", True)):
+        Path("b.toml").write_text(f'{targets}{more}[rules."hit.toml"]\ndc = {dc}')
         out = oddsmith("check b.toml").out
         assert ("BROKEN     A (1 of 3 cells, 2 drifted)" in out) != works
         assert ("--update" in out) == works == (oddsmith("check b.toml --update").code == 0)

@@ -31,10 +31,25 @@ def nearly(text):
     return pytest.approx(float(text), rel=1e-8)
 
 
-@pytest.mark.parametrize("game", GAMES)
-def test_the_kept_appendices_are_not_stale(game):
-    stale = "Stale; run: python reports/remake.py"
-    fresh, folder = runpy.run_path(str(REPORTS / "remake.py"))["appendix"](game), REPORTS / game
+@pytest.fixture(scope="module")
+def tote_report(tmp_path_factory):
+    """The folder that the command writes, in every format, and the findings that it prints."""
+    folder = tmp_path_factory.mktemp("report")
+    words = ["report", "--game", "tote", "--out", str(folder), "--pdf", "--markdown", "-f", "json"]
+    return folder, json.loads(CliRunner().invoke(app, words).stdout)
+
+
+def test_the_kept_appendix_of_tote_is_not_stale(tote_report):
+    files = (path for pattern in ("*.md", "figures/*", "tables/*.csv") for path in tote_report[0].glob(pattern))
+    assert_kept("tote", {path.relative_to(tote_report[0]).as_posix(): path.read_text("utf-8") for path in files})
+
+
+def test_the_kept_appendix_of_soulshards_is_not_stale():
+    assert_kept("soulshards", runpy.run_path(str(REPORTS / "remake.py"))["appendix"]("soulshards"))
+
+
+def assert_kept(game, fresh):
+    stale, folder = "Stale; run: python reports/remake.py", REPORTS / game
     assert {path.relative_to(folder).as_posix() for path in folder.rglob("[!.]*.*")} == fresh.keys(), stale
     assert (folder / "appendix.md").read_text("utf-8") == fresh["appendix.md"], stale
     for name in (name for name in fresh if name.endswith(".csv")):
@@ -65,13 +80,13 @@ def test_the_built_in_report_covers_every_procedure():
     assert {one.name for plan in plans for one in plan.survey.procedures} == BUILT_IN.keys()
 
 
-def test_the_command_writes_a_page_whose_links_and_commands_work(tmp_path):
-    result = CliRunner().invoke(app, ["report", "--game", "tote", "--out", str(tmp_path), "--pdf", "-f", "json"])
-    assert json.loads(result.stdout)[0]["kind"] == "reversal"
-    assert (tmp_path / "appendix.pdf").read_bytes().startswith(b"%PDF")
-    page = (tmp_path / "index.html").read_text("utf-8")
+def test_the_command_writes_a_page_whose_links_and_commands_work(tote_report):
+    folder, findings = tote_report
+    assert findings[0]["kind"] == "reversal"
+    assert (folder / "appendix.pdf").read_bytes().startswith(b"%PDF")
+    page = (folder / "index.html").read_text("utf-8")
     assert set(re.findall(r'<a href="#([^"]+)"', page)) <= set(re.findall(r' id="([^"]+)"', page))
-    assert all((tmp_path / path).is_file() for path in re.findall(r'<a href="([^#"]+)"', page))
+    assert all((folder / path).is_file() for path in re.findall(r'<a href="([^#"]+)"', page))
     for command in re.findall(r"^oddsmith (.*)", (REPORTS / "tote/appendix.md").read_text("utf-8"), re.MULTILINE):
         assert CliRunner().invoke(app, shlex.split(command)).exit_code == 0, command
 
@@ -185,11 +200,13 @@ def test_a_report_opens_with_broken_targets_and_what_was_changed(written):
     assert re.search(r"Being Lost +\| Average hours Lost +\| +18\.1 \| +3\.78 ", found["What the house rules change"])
 
     harder = starter().replace("start_difficulty = 8", "start_difficulty = 9")
-    heading, told = next(iter(sections(written(harder)).items()))
+    Path("mine.toml").write_text(harder, encoding="utf-8")
+    printed = CliRunner().invoke(app, ["report", "mine.toml", "--pdf", "--markdown"]).output
+    heading, told = next(iter(sections(Path("oddsmith-report/report.md").read_text("utf-8")).items()))
     assert heading == "Targets that do not hold" and "stag=3: completed is 32.3%" in told
     page = Path("oddsmith-report/index.html").read_text("utf-8").partition("<main")[2]
     assert page.index("below the min of 40%") < page.index("start_difficulty = 9") < page.index("<h2>Findings")
-    assert "does not hold: Starting crafters" in CliRunner().invoke(app, ["report", "mine.toml", "--pdf"]).output
+    assert "does not hold: Starting crafters" in printed
 
     for_a_book = sections(written(f"{harder}\n[report]\nfindings = false"))
     assert "Targets that do not hold" not in for_a_book and list(for_a_book)[-1] == "House rules"
