@@ -1,6 +1,7 @@
 """Runs jobs in other processes, so that no computation can freeze the page and any can be stopped."""
 
 import asyncio
+import gc
 import multiprocessing
 import os
 import signal
@@ -48,6 +49,7 @@ def _serve(connection: Any, prepare: Callable[[], None]) -> None:
 
     threading.Thread(target=end_with_parent, daemon=True).start()
     prepare()
+    gc.freeze()  # or each search for garbage would go through all that was imported
     with suppress(EOFError, OSError):
         connection.send(Reply())
         while True:
