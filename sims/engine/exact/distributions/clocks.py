@@ -19,8 +19,8 @@ MAX_TRANSITIONS = 10_000_000
 def whole_numbers(gain: Array) -> tuple[Array, int]:
     """Gains as so many parts of 1, and the parts that make 1. It raises `TooLarge` if they are not simple fractions."""
     parts = PARTS if gain.dtype.kind == "f" and (gain % 1).any() else 1
-    if max(float(gain.max(initial=0)), -float(gain.min(initial=0))) * parts <= 2**52:
-        whole = (np.rint(gain * float(parts)) if parts > 1 else gain).astype(np.int64)
+    if (largest := max(float(gain.max(initial=0)), -float(gain.min(initial=0))) * parts) <= 2**52:
+        whole = (np.rint(gain * float(parts)) if parts > 1 else gain).astype(np.int32 if largest < 2**30 else np.int64)
         if parts == 1 or np.allclose(whole, gain * float(parts), 1e-14, 0):
             return whole, parts
     raise TooLarge("it cannot be counted")

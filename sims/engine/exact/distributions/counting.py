@@ -50,7 +50,7 @@ class Lattice:
                 if (least == -np.inf).any():
                     continue
                 offset = np.where(np.isfinite(least), least, 0).astype(np.int64)
-                reduced += (offset[graph.source] - offset[graph.target]) * used
+                reduced = reduced + (offset[graph.source] - offset[graph.target]) * used
             unit = 1 if (reduced == 1).any() else int(np.gcd.reduce(np.append(reduced, offset[starts]))) or 1
             return Lattice(sign, parts, unit, offset, reduced // unit if unit > 1 else reduced, -offset[starts] // unit)
         raise TooLarge("it goes both ways without end")
