@@ -14,12 +14,12 @@ SIZE, ENDS, DEGREE = 24, 3, 4
 TALLY, VARIABLE = frozenset({"gold"}), frozenset({"end"})
 
 
-def random_chain(seed, loops):
+def random_chain(seed, loops, haste=3):
     random, inner = np.random.default_rng(seed), SIZE - ENDS
     source = np.arange(inner).repeat(DEGREE)
     target = random.integers(np.maximum(source - 3, 0) if loops else source + 1, np.minimum(source + 4, SIZE))
     target[::DEGREE] = random.integers(np.arange(inner) + 1, SIZE)
-    chances = random.dirichlet(np.full(DEGREE, 3), inner).ravel()
+    chances = random.dirichlet([haste, 3, 3, 3], inner).ravel()
     gold = random.choice([0, 0, 0, 1, 2, 5], len(target))
     first = np.minimum(np.arange(SIZE + 1), inner) * DEGREE
     states = {"end": np.arange(SIZE) % 2}
@@ -64,7 +64,7 @@ def test_play_past_a_depth_is_kept_as_bounds():
 @pytest.mark.parametrize("loops", [False, True])
 @pytest.mark.parametrize("depth", [3, None])
 def test_two_tallies_are_as_when_each_row_is_carried(loops, depth):
-    chain = random_chain(1, loops)
+    chain = random_chain(1, loops, haste=200)
     chain.graph.gains["debt"] = np.random.default_rng(2).choice([0, 0, -0.5, -1.5], len(chain.chances))
     ours = Joint(chain, ["debt", "gold"], ["end"]).until(depth)
     twin = _carried(chain, ["debt", "gold"], 10**9)
