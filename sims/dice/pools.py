@@ -4,13 +4,17 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from sims.dice.draw import Draw, least_likely
+import numpy as np
+
+from sims.dice.draw import Draw, least_likely, merged
 from sims.dice.limits import MAX_DICE, Budget
 from sims.dice.notation import Notation, parse
 from sims.dice.ranks import Kind, Reading, may_lose, read_together
 from sims.dice.syntax import ONE, Dice, Node, Pool, Variable, variables_in
 from sims.dice.tables import TINY, Table
 from sims.errors import OddsmithError, TooLarge
+
+FEW_THROWS = 1000  # which are quicker to list than to work out
 
 
 class Handful(NamedTuple):
@@ -64,6 +68,12 @@ def at_places(die: Draw, places: Sequence[int], number: int) -> Draw:
     """
     if (number := max(int(number), 0)) > MAX_DICE:
         raise TooLarge(f"A pool may have at most {MAX_DICE:,} dice.")
+    if 0 < number < 8 and len(die) ** number <= FEW_THROWS:
+        throws = np.indices((len(die),) * number).reshape(number, -1)
+        chances, faces = die.chances[throws].prod(axis=0), die.values[np.sort(throws, axis=0)[::-1]]
+        absent = np.full(len(chances), die.values[0])
+        shown = {str(at): faces[at] if -number <= at < number else absent for at in places}
+        return merged(shown, chances, lambda hand: {}, None)
     kinds, lowest = [Kind(Table(die.values, die.chances), number)], die.values[0]
     readings = {str(at): Reading(range(number)[at:][: -number <= at], lambda faces: faces - lowest) for at in places}
     columns, chances = read_together(kinds, readings, budget := Budget())

@@ -81,8 +81,8 @@ def generated(cx: Context, node: Comprehension, until: bool | None = None) -> Ru
     source = node.generators[0]
     # To `any`, an item that is not true is as good as none; so is one that is true to `all`.
     tests = source.ifs if until is None else [*source.ifs, element if until else ast.UnaryOp(ast.Not(), element)]
-    rows = sifted(cx, first, source.target, partial(_passes, cx, tests)) if tests and not apart else None
-    if rows is not None:
+    steady = len(node.generators) == 1 and (until is not None or not apart or not may_act(element, cx.module))
+    if tests and steady and (rows := sifted(cx, first, source.target, partial(_passes, cx, tests))) is not None:
         if until is not None or _is_item(element, source):
             kept = sequences.present(first.runs(rows))
             return kept if until is None else tuple((until, there) for _, there in kept)

@@ -3,8 +3,10 @@
 import ast
 from collections.abc import Sequence
 from functools import partial
+from types import NoneType
 from typing import Any
 
+from sims.compiler.bindings import Row
 from sims.compiler.lower import access, slips
 from sims.compiler.lower.assignment import assign, change, place_of
 from sims.compiler.lower.context import Context
@@ -26,7 +28,6 @@ from sims.compiler.lower.names import (
 from sims.compiler.lower.narration import is_news, tell, told_when
 from sims.compiler.lower.operators import arithmetic
 from sims.compiler.lower.order import is_unordered
-from sims.compiler.lower.shapes import reachable
 from sims.compiler.lower.subsets import Subsets, sifted
 from sims.compiler.lower.values import NOTHING, NUMBER, OneOf, Ref, Value, clock, ref_kind
 from sims.engine.model.arithmetic.algebra import truth
@@ -233,11 +234,10 @@ def _worth_a_round(cx: Context, node: ast.For, items: Value, rounds: Rounds) -> 
     own = set_in(node.target)
     others = read_in(first.test) - own
     # The test must mean the same in every round, no other name may hold the parts, and nothing may read the last.
-    steady = others.isdisjoint(rounds.sets) and not reachable(cx.state, map(cx.state.variables.get, others))
+    plain = all(isinstance(cx.state.variables.get(name), (*NUMBER, str, Row, NoneType)) for name in others)
+    steady = plain and others.isdisjoint(rounds.sets)
     unshared = isinstance(node.iter, ast.Call) and getattr(node.iter.func, "id", "") == "subsets"
     if not (steady and unshared and "subsets" not in cx.module.names and own.isdisjoint(rounds.live)):
-        return items
-    if may_act(first.test, cx.module):
         return items
     rows = sifted(cx, items, node.target, partial(condition, cx, first.test))
     return items if rows is None else Ref("list", items.runs(dict.fromkeys(rows, True)))

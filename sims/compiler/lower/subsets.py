@@ -15,13 +15,14 @@ from sims.compiler.lower import sequences
 from sims.compiler.lower.context import MAX_ITEMS, Branch, Context
 from sims.compiler.lower.operators import counted
 from sims.compiler.lower.values import Ref, Runs, Value, clock
-from sims.engine.model.arithmetic.algebra import all_of, at_least
+from sims.engine.model.arithmetic.algebra import above, all_of, at_least
 from sims.engine.model.arithmetic.evaluation import as_kind, evaluated
-from sims.engine.model.arithmetic.nodes import Number, Var
+from sims.engine.model.arithmetic.nodes import Number, Var, bounds_of
 from sims.engine.model.arithmetic.rewriting import Substitution, frontier
 from sims.engine.model.program import Check
 from sims.rows import Array, spread
 
+MAX_SINGLY = 60  # items
 FEW = 16  # parts, which are followed one by one as quickly
 
 
@@ -82,9 +83,10 @@ def subsets(cx: Context, items: Value) -> Value:
 
 
 def sifted(cx: Context, parts: Value, target: ast.expr, test: Callable[[], Number]) -> dict[int, Number] | None:
-    """The rows of the parts that may pass a test, each with where it does. `test` must neither roll nor change things.
+    """The rows of the parts that may pass a test, each with where it does.
 
-    None unless these are many `subsets` that have not been changed, and the test cannot go wrong for any of them.
+    None unless these are many `subsets` that have not been changed, and the test can neither roll, nor change anything,
+    nor go wrong.
     """
     if not isinstance(parts, Subsets) or len(parts.counts) <= FEW or not isinstance(target, ast.Name):
         return None
@@ -92,13 +94,19 @@ def sifted(cx: Context, parts: Value, target: ast.expr, test: Callable[[], Numbe
         return None
     counts = [Var("a count", "b" if top == 1 else "i", (0, top)) for top in parts.counts.max(axis=0).tolist()]
 
+    runs: Runs = tuple((item, count) for (item, _), count in zip(parts.held, counts, strict=True) if count.high)
+    if sum(count.high for count in counts) <= MAX_SINGLY:  # so that a `for` through the part is written out
+        runs = tuple((item, above(count, earlier)) for item, count in runs for earlier in range(bounds_of(count)[1]))
+    part = Ref("list", runs)
+
     def for_any_part() -> Number:
         cx.splits += 1  # what cannot be done with this part is no mistake, since it may do for each real one
-        runs = tuple((item, count) for (item, _), count in zip(parts.held, counts, strict=True) if count.high)
-        cx.state.variables[target.id] = Ref("list", runs)
+        cx.state.variables[target.id] = part
         return test()
 
     tried = cx.follow(Branch(cx.state.copy(), cx.facts), for_any_part)
+    if any(ref.born <= part.born and cx.state.heap.get(ref) is not held for ref, held in tried.state.heap.items()):
+        return None
     errors = [one.bad for one in tried.statements if isinstance(one, Check)]
     if tried.dead or len(errors) < len(tried.statements):
         return None

@@ -246,7 +246,9 @@ ABSENT = NOTHING, 0
 
 def aligned(a: Runs, b: Runs) -> list[tuple[tuple[Value, Number], tuple[Value, Number]]]:
     """The runs of two lists in pairs, keeping the order of each. Like items are paired, so that only counts differ."""
-    if not (len(a) == len(b) and is_plain(a) and is_plain(b)) and all(is_static(item) for item, _ in (*a, *b)):
+    shorter = min(len(a), len(b))
+    alike = items_of(a[:shorter]) == items_of(b[:shorter]) or (len(a) == len(b) and is_plain(a) and is_plain(b))
+    if not alike and all(is_static(item) for item, _ in (*a, *b)):
         if _descends(a) and _descends(b):
             first, second = dict(a), dict(b)
             items = sorted(first | second, key=rank, reverse=True)

@@ -59,7 +59,8 @@ class Procedure:
     _opened: frozenset[str]
 
     def __init_subclass__(cls) -> None:
-        members = {name: member for base in reversed(cls.__mro__) for name, member in vars(base).items()}
+        bases = () if "parameters" in vars(cls) and "metrics" in vars(cls) else reversed(cls.__mro__)
+        members = {name: member for base in bases for name, member in vars(base).items()}
         if "parameters" not in vars(cls):
             declared = [member for member in members.values() if isinstance(member, Parameter)]
             order = ["situation", "constant", "reading"]

@@ -1,6 +1,7 @@
 """Interval analysis: the least and the most that each expression can be at each place in a program."""
 
 from collections.abc import Mapping
+from functools import partial
 from math import inf, isinf
 from typing import Any
 
@@ -231,7 +232,7 @@ class Analysis:
             self._block(loop.body, inside, each_round)
             going_on = inside.given(loop.again)
             nexts = (
-                [_when_changed(going_on, one, span) for one, span in zip(loop.carried, bounds, strict=True)]
+                list(map(partial(_when_changed, going_on), loop.carried, firsts, bounds))
                 if going_on.possible
                 else firsts
             )
@@ -266,9 +267,15 @@ def _widened(old: Interval, new: Interval) -> Interval:
     return low, old[1] if new[1] <= old[1] else 0 if new[1] <= 0 else inf
 
 
-def _when_changed(here: Ranges, carried: Carried, within: Interval) -> Interval:
+def _when_changed(here: Ranges, carried: Carried, first: Interval, within: Interval) -> Interval:
     """Bounds on its next value in the rounds that set it. A round that leaves it alone brings no new value."""
-    low, high = _branchwise(here, carried.next, within)
+    if first == UNBOUNDED or (carried.variable.kind == "b" and first[0] != first[1]):
+        return first
+    low, high = here(carried.next)
+    if first[0] <= low and high <= first[1]:
+        return low, high
+    if low < within[0] or high > within[1] or (isinf(low) and low < first[0]) or (isinf(high) and high > first[1]):
+        low, high = _branchwise(here, carried.next)
     branches, leaves = [carried.next], []
     for branch in branches:
         if isinstance(branch, Node) and branch.op == "select" and len(branches) < 30:
@@ -281,12 +288,10 @@ def _when_changed(here: Ranges, carried: Carried, within: Interval) -> Interval:
     return (least, most) if least <= most else (low, high)
 
 
-def _branchwise(here: Ranges, number: Number, within: Interval) -> Interval:
-    """Bounds that use the test of each choice, where that may keep them `within` some: `x - 1 if x > 0 else x` never
-    falls below 0.
-    """
+def _branchwise(here: Ranges, number: Number) -> Interval:
+    """Bounds that use the test of each choice: `x - 1 if x > 0 else x` never falls below 0."""
     low, high = here(number)
-    if not isinstance(number, Node) or (within[0] <= low and high <= within[1] and not isinf(low) and not isinf(high)):
+    if not isinstance(number, Node):
         return low, high
     base = based(number)[1]
     terms = base.args if base.op == "sum" else (base,)

@@ -18,6 +18,22 @@ HAND = """
 def fits(some, total):
     return len(some) > 0 and all(die != 2 or some.count(die) > 1 for die in some) and sum(some) <= total
 
+def spread(some):
+    counts = [0] * 6
+    for die in range(6):
+        counts[die] = some.count(die)
+    return max(counts)
+
+def in_pairs(some):
+    for die in some:
+        if die > 1 and some.count(die) < 2:
+            return False
+    return len(some) > 0
+
+def noted(some, notes):
+    notes[0] += 1
+    return notes[0] % 7 == len(some)
+
 @procedure(maximize="score")
 def play():
     hand = [5, 4, 4, 3, 2, 2, 1]
@@ -35,6 +51,9 @@ WAYS = [
     "ways = [some for some in subsets(hand) if fits(some, total)]",
     "ways = [some for some in subsets(hand) if len(some) == 2 and some[0] - some[1] == total - 2]",
     "ways = [some for some in subsets(hand) if some and total // len(some) == 2]",
+    "ways = [some for some in subsets(hand) if spread(some) == 2 and sum(some) < total + 4]",
+    "notes = [0]; ways = [some for some in subsets([6, 5, 4, 3, 2]) if noted(some, notes) and sum(some) < total]",
+    "ways = [some for some in subsets(hand) if in_pairs(some) and sum(some) <= total]",
     "ways = [some + [1] for some in subsets(hand) if sum(some) == total + 1]",
     "ways = [[1]] if any(sum(some) == 2 * total for some in subsets(hand) if 1 not in some) else []",
     "ways = [[1]] if all(sum(some) != 2 * total + 3 for some in subsets(hand)) else []",

@@ -133,7 +133,7 @@ def kth(dice, number):
 
 @procedure
 def play():
-    size = roll("d5") - 1
+    size = roll("d7") - 1
     dice = pool(f"{{size}}d4")
     return dict(read={reading})
 """
@@ -155,9 +155,9 @@ def test_a_pool_that_is_read_at_a_few_places_gives_what_each_throw_does(reading)
         return dice[number - 1] if number <= len(dice) else 0
 
     expected = Counter()
-    for size in range(5):
+    for size in range(7):
         for throw in product(range(1, 5), repeat=size):
-            expected[eval(reading, {"dice": sorted(throw)[::-1], "size": size, "kth": kth})] += 1 / 5 / 4**size
+            expected[eval(reading, {"dice": sorted(throw)[::-1], "size": size, "kth": kth})] += 1 / 7 / 4**size
     read = solve(game(PLACES.format(reading=reading)))["read"]
     assert dict(zip(read.values.tolist(), read.probabilities.tolist(), strict=True)) == pytest.approx(expected)
 
