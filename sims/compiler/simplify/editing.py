@@ -22,7 +22,7 @@ from sims.engine.model.program import (
     Statement,
     Subprogram,
     reads,
-    rewritten,
+    rewritten_with_ends,
     sets,
     walk,
 )
@@ -64,8 +64,8 @@ class Program:
 
     def rewritten(self, rewrite: Rewrite, body: Block | None = None) -> "Program":
         """With `body`, that is rewritten in place of its own."""
-        results = {name: rewrite(number) for name, number in self.results.items()}
-        return Program(self.inputs, rewritten(self.body if body is None else body, rewrite), results, self.assumed)
+        body, results = rewritten_with_ends(self.body if body is None else body, self.results, rewrite)
+        return Program(self.inputs, body, results, self.assumed)
 
     @cached_property
     def roots(self) -> list[Node]:

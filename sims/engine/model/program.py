@@ -7,11 +7,13 @@ taken apart into numbers. A statement is never changed once it is made, so progr
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from math import isfinite
 from typing import Any, TypeAlias
 
 from sims.engine.model.arithmetic.effort import spend
-from sims.engine.model.arithmetic.nodes import MAX_NUMBER, Kind, Node, Number, Var, kind_of
+from sims.engine.model.arithmetic.nodes import MAX_NUMBER, Kind, Node, Number, Var, kind_of, variables_of
 from sims.engine.model.arithmetic.operators import CheckKind
+from sims.engine.model.arithmetic.rewriting import Substitution
 from sims.engine.model.dice import Dice as Dice
 
 Rewrite: TypeAlias = Callable[[Number], Any]
@@ -305,6 +307,23 @@ def rewritten(block: Block, rewrite: Rewrite) -> Block:
         else:
             result.append(_rewritten(old, rewrite))
     return tuple(result)
+
+
+def rewritten_with_ends(block: Block, ends: Mapping[str, Number], rewrite: Rewrite) -> tuple[Block, dict[str, Number]]:
+    """The same for a whole program. What a branch that is gone would have set may still be read, as `any_value`."""
+    found, body = {name: rewrite(end) for name, end in ends.items()}, rewritten(block, rewrite)
+    if len(before := walk(block)) > len(after := walk(body)):
+        lost = set().union(*map(sets, before)).difference(*map(sets, after))
+        read = [*found.values(), *(node for one in after for node in reads(one))] if lost else []
+        if any(not lost.isdisjoint(variables_of(number)) for number in read):
+            return rewritten_with_ends(body, found, Substitution({one: any_value(one) for one in lost}))
+    return body, found
+
+
+def any_value(variable: Var) -> Any:
+    """For a variable of a branch that was not taken."""
+    value = variable.low if isfinite(variable.low) else min(variable.high, 0)
+    return {"b": bool, "i": int, "f": float}[variable.kind](value)
 
 
 def _rewritten(old: Statement, rewrite: Rewrite) -> Statement:

@@ -29,7 +29,7 @@ from sims.engine.model.program import (
     Model,
     Table,
     reads,
-    rewritten,
+    rewritten_with_ends,
     sets,
     tally_kinds,
     walk,
@@ -75,9 +75,8 @@ class Game:
     def bound(self, model: Model) -> Model:
         """With this cell's values in place of the inputs."""
         if model not in self._bound:
-            put = self._inputs_of(model)
-            ends = {name: put(end) for name, end in model.ends.items()}
-            self._bound[model] = Model({}, rewritten(model.body, put), ends, model.tallies) if model.inputs else model
+            body, ends = rewritten_with_ends(model.body, model.ends, self._inputs_of(model))
+            self._bound[model] = Model({}, body, ends, model.tallies) if model.inputs else model
         return self._bound[model]
 
     def prepared(self, model: Model) -> Model:

@@ -11,6 +11,7 @@ from sims.compiler.simplify import pipeline
 from sims.engine.exact.interpreter import machine
 from sims.engine.exact.search import explorer
 from sims.rules import chance, choose, deck, pool, procedure, roll
+from tests.fuzzing.agreement import check
 from tests.fuzzing.programs import SITUATIONS
 from tests.fuzzing.rounds import game_of_rounds
 
@@ -313,3 +314,21 @@ def test_a_die_of_any_size_against_a_target_is_a_yes_or_no(game):
 def test_a_die_with_no_faces_is_still_refused():
     with pytest.raises(OddsmithError, match="line"):
         solve(load(collection).replace(faces=0))
+
+
+SIDE_ROAD = """
+@procedure
+def play(n=2, k=1, p=0.5):
+    die, rests = roll("d2"), 0
+    while rests < n and chance(0.5):
+        rests += 1
+    if die <= k + 1:
+        die = 0
+    elif chance(p):
+        return {"left": die + 5}
+    return {"left": die}
+"""
+
+
+def test_an_end_may_read_a_roll_that_these_values_never_come_to():
+    assert check(SIDE_ROAD, {"n": 2, "k": 1, "p": 0.5}) == "agreed"

@@ -8,7 +8,6 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from itertools import count
-from math import isfinite
 from typing import Any, Literal, TypeAlias, cast
 
 from sims.engine.exact.budget import blame
@@ -41,6 +40,7 @@ from sims.engine.model.program import (
     Statement,
     Track,
     Weights,
+    any_value,
     reads,
     rewritten,
     sets,
@@ -311,7 +311,7 @@ class ControlFlow:
         flows = {}
         for holds, block, other in (False, branch.otherwise, branch.then), (True, branch.then, branch.otherwise):
             rewrite = assuming(test, holds)
-            rewrite.values |= {variable: _any_value(variable) for variable in _set_in(other)}
+            rewrite.values |= {variable: any_value(variable) for variable in _set_in(other)}
             flows[holds] = self._block(rewritten(block, rewrite), after.rewritten(rewrite))
         return _either(test, flows[True], flows[False])
 
@@ -360,9 +360,3 @@ def _passed(flow: Flow, found: set[Location]) -> set[Location]:
 
 def _set_in(block: Block) -> Iterator[Var]:
     return (variable for statement in walk(block) for variable in sets(statement))
-
-
-def _any_value(variable: Var) -> Any:
-    """For a variable of a branch that was not taken."""
-    value = variable.low if isfinite(variable.low) else min(variable.high, 0)
-    return {"b": bool, "i": int, "f": float}[variable.kind](value)
