@@ -7,7 +7,7 @@ grows with the states of a round, and time with their transitions times the roun
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from math import log2
+from math import inf, log2, prod
 from typing import Any
 
 import numpy as np
@@ -39,7 +39,7 @@ from sims.rows import Array, group, runs, spread
 
 STEPS_PER_EDGE = 150  # transitions that can be stepped in the time that it takes to find one and solve for it
 MAX_WIDTH = 300  # outcomes of a round from one state, past which its rolls are better taken one by one
-MANY_OUTCOMES = 200_000  # from here on, their growth is watched
+MANY_OUTCOMES = 60_000  # from here on, their growth is watched
 
 
 @dataclass(frozen=True)
@@ -213,13 +213,19 @@ class _Campaign:
             if rounds > 4 and passed < 1.2 * followed:
                 raise TableTooLarge("its states seldom come again")
             if outcomes > MANY_OUTCOMES:
-                outcomes *= (1 + left / rounds) ** log2(outcomes / sizes[(rounds - 1) // 2])
+                growth = (1 + left / rounds) ** log2(outcomes / sizes[(rounds - 1) // 2])
+                outcomes *= min(growth, prod(_values_of(one.variable) for one in self.rounds.carried) / len(self.rows))
         if outcomes > self.budget.edges / 3 or rounds > self.budget.rounds:
             raise TableTooLarge("a round has too many outcomes")
         if self.rolls > 1 and sizes[-1] > MAX_WIDTH * len(self.rows):
             raise TableTooLarge("the rolls of a round have too many outcomes together")
         if (outcomes + sizes[-1]) / 2 * left > STEPS_PER_EDGE * self.budget.edges:
             raise TableTooLarge("it has too many rounds")
+
+
+def _values_of(variable: Var) -> float:
+    """How many it can have, by its bounds."""
+    return inf if variable.kind == "f" else variable.high - variable.low + 1
 
 
 @Kernel
