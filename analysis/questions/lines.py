@@ -6,12 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from analysis.questions.pure_limits import PureLimits
 from sims.engine.exact.policies.decisions import Decision
 from sims.errors import OddsmithError, TooLarge
 from sims.rows import Array, group
 
 MAX_LINES = 500
-MAX_WORK = 150_000_000  # values looked at in the search for an exact table: a few seconds
+MAX_WORK = 150_000_000  # values looked at in the search for an exact table
 FEW_MOVES = 4  # with more, only the line that looks best is worked out again after each line
 MOST_ROWS = 20_000  # positions that a rule of thumb is fitted to; of more, it takes a sample by what is at stake
 REFITS = 3
@@ -68,19 +69,18 @@ class _Positions:
     """Some positions, with each cue's values numbered in order, so that all its cuts are tried in one pass."""
 
     def __init__(self, decision: Decision) -> None:
-        self.decision, self.cues, self.work = decision, cues_of(decision), 0
-        self._coded = {cue: np.unique(column, return_inverse=True) for cue, column in self.cues.items()}
+        self.decision, self.cues = decision, cues_of(decision)
+        self.coded = {cue: np.unique(column, return_inverse=True) for cue, column in self.cues.items()}
 
-    def cuts(self, rows: Array, *weights: Array) -> Iterator[tuple[Cue, bool, Array, list[Array]]]:
-        """For each cue and side, each limit that would leave some rows out, and the sums of the weights within it."""
-        self.work += (len(rows) + 2000) * len(self.cues)
-        for cue, (values, codes) in self._coded.items():
+    def cuts(self, rows: Array, weights: Array) -> Iterator[tuple[Cue, bool, Array, Array]]:
+        """For each cue and side, each limit that would leave some rows out, and the sum of the weights within it."""
+        for cue, (values, codes) in self.coded.items():
             places = codes[rows]
             there = np.bincount(places).nonzero()[0]
             if len(there) > 1:
-                sums = [np.bincount(places, weight)[there] for weight in weights]
+                sums = np.bincount(places, weights)[there]
                 for upper, order in (True, slice(None)), (False, slice(None, None, -1)):
-                    yield cue, upper, values[there][order][:-1], [one[order].cumsum()[:-1] for one in sums]
+                    yield cue, upper, values[there][order][:-1], sums[order].cumsum()[:-1]
 
     def cut(self, limits: Limits, rows: Array, cue: Cue, upper: bool, value: float) -> Array:
         """Adds a limit, and says which of the rows are within it."""
@@ -95,26 +95,31 @@ def exact_lines(decision: Decision) -> list[Line]:
     Where the options are lists, few are open at once, and a line is only for where its own is.
     """
     if_open = any(option.items is not None for option in decision.options)
-    positions = _Positions(decision := _one_move_each(decision))
-    moves, left = decision.move, np.arange(len(decision.move))
+    decision = _one_move_each(decision)
+    moves, left, cues = decision.move, np.arange(len(decision.move)), list(_Positions(decision).coded.items())
+    search = PureLimits(np.array([codes for _, (_, codes) in cues], int).reshape(len(cues), len(moves)).T)
     found: dict[int, tuple[Line, Array]] = {}
 
     def best_for(move: int) -> tuple[Line, Array]:
-        line = Line({}, move, if_open)
-        line = replace(line, limits=_pure(positions, left[line.fits(positions.cues, decision)[left]], move))
-        return line, left[line.fits(positions.cues, decision)[left]]
+        rows = left[Line({}, move, True).fits({}, decision)[left]] if if_open else left
+        ends, rows = search.find(rows, moves == move)
+        limits = {}
+        for column, low, high in ends:
+            cue, (values, _) = cues[column]
+            limits[cue] = -np.inf if low is None else values.item(low), np.inf if high is None else values.item(high)
+        return Line(limits, move, if_open), rows
 
     lines: list[Line] = []
     while len(left):
-        if len(lines) == MAX_LINES or positions.work > MAX_WORK:
+        if len(lines) == MAX_LINES or search.work > MAX_WORK:
             raise TooLarge(f"Best play does not fit in {MAX_LINES} lines.")
-        wanted = np.unique(moves[left]).tolist()
+        wanted = np.bincount(moves[left]).nonzero()[0].tolist()
         stale = {} if len(wanted) <= FEW_MOVES else {move: one for move, one in found.items() if len(one[1])}
         if if_open:  # an order of preference is the easiest to follow, so look for a line that needs no limits
             is_open = np.isfinite(decision.loss[left][:, : len(decision.options)])
             plain = (move for move in wanted if move < is_open.shape[1])
             stale |= {move: best_for(move) for move in plain if (moves[left[is_open[:, move]]] == move).all()}
-            positions.work += is_open.size // 8
+            search.work += is_open.size // 8
         found = {move: stale.get(move) or best_for(move) for move in wanted}
         best = max(found, key=lambda move: (if_open and not found[move][0].limits, len(found[move][1])))
         line, settled = max([best_for(best), found[best]], key=lambda one: len(one[1])) if stale else found[best]
@@ -130,18 +135,6 @@ def _one_move_each(decision: Decision) -> Decision:
     sets = group(decision.seen.values(), len(decision.move))[1]
     order = np.argsort(-decision.times, kind="stable")
     return decision.take(np.sort(order[np.unique(sets[order], return_index=True)[1]]))
-
-
-def _pure(positions: _Positions, rows: Array, move: int) -> Limits:
-    """Limits that only rows with this move meet, added one at a time by FOIL's measure of gain."""
-    limits: Limits = {}
-    while not (wanted := positions.decision.move[rows] == move).all():
-        cuts = []
-        for cue, upper, values, (yes, every) in positions.cuts(rows, wanted, np.ones(len(rows))):
-            gains = yes * np.log(np.maximum(yes, 0.5) / every / wanted.mean()) - (yes == 0) * 1e18
-            cuts.append((gains.max(), cue, upper, values[gains.argmax()].item()))
-        rows = rows[positions.cut(limits, rows, *max(cuts, key=lambda cut: cut[0])[1:])]
-    return limits
 
 
 def short_lines(decision: Decision, most: int) -> list[Line]:
@@ -235,7 +228,7 @@ def _richest(positions: _Positions, gain: Array) -> tuple[float, Limits]:
             weights = np.where(gain[rows] < 0, caution * gain[rows], gain[rows])
             cuts = [
                 (sums.max(), cue, upper, values[sums.argmax()].item())
-                for cue, upper, values, (sums,) in positions.cuts(rows, weights)
+                for cue, upper, values, sums in positions.cuts(rows, weights)
             ]
             best = max(cuts, key=lambda cut: cut[0], default=None)
             if best and best[0] > weights.sum() + 1e-3 * abs(weights.sum()):

@@ -102,7 +102,10 @@ def decisions(procedure: Procedure, budget: Budget | None = None, using: Sequenc
     # Only the mixes of secret choices are not in the graph's table of odds.
     odds = Coded.each(played) if (graph.mover == TOGETHER).any() else Coded.odds(graph, 0)
     times = _times(graph, odds, best_picks := picks_of(graph, played))
-    own = [graph.chances() * mix for mix in mixes(graph, played)] if graph.mover.max() >= OPPONENT else [played]
+    own = [played]  # for each side, what is possible while it plays at best
+    if graph.mover.max() >= OPPONENT:
+        possible = (graph.odds[:, 0] > 0)[graph.outcome]
+        own = [possible & (mix > 0) for mix in mixes(graph, played)]
     met = [reachable(graph, chances, start) for chances in own]
     # Random weights, by which positions with the same onward states get the same number.
     marks = np.random.default_rng(0).random(len(graph)).take(graph.target) + strategy.play.reward
