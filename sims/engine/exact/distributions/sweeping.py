@@ -20,6 +20,7 @@ from sims.engine.results.table import REACH
 from sims.rows import Array
 
 MAX_HELD = 30_000_000  # numbers, for one column of odds or for the distributions of its cells
+SOON = 64  # ticks that are taken at once, if they are known to settle every cell
 MAX_TICKS = 4000  # a cell that is not settled by then is likely to be a spiral, which has only bounds
 ONE_CELL = 10_000_000  # what a small cell costs when it is worked out alone, in multiplications
 PASS = 50  # and each transition besides
@@ -40,6 +41,9 @@ def swept(family: Family, parts: list[Part], statistic: Statistic) -> Array:
     timed = family.network(classes.of_ends, classes.ticks) if classes.timed else None
     # Subtraction leaves what is still to come good to 15 decimal places, which will do for a percentile.
     rough = by_rank and not (parts[0].condition and parts[0].condition.tallies)
+    if due and due <= SOON:  # so it will if the condition leaves all of that out
+        late = np.arange(classes.timed), np.full(classes.timed, due), np.ones(classes.timed, bool)
+        rough = not any(classes.judged(part, *late).counts.any() for part in parts)
     held = (whole.held(classes.size) if whole else 1) + (timed.held(classes.timed * (2 - rough)) if timed else 0)
     lanes = classes.size * len(np.unique(family.column))  # a cell alone goes forwards, to all classes in one pass
     if held > MAX_HELD or lanes * len(graph.target) > len(family) * (ONE_CELL + PASS * len(graph.target)):
@@ -99,7 +103,7 @@ class _Batch:
         while len(self.waiting):
             if backward:
                 step = max(1 + now // 5, min(STAGE // backward.cost, 32 + now), 0 if now else 4)
-                step = due - now if due and now < due <= max(now + 8 * step, 64) else step
+                step = due - now if due and now < due <= max(now + 8 * step, SOON) else step
                 spent += (step * backward.cost + STAGE) / len(self.waiting)  # for each cell
                 held = (now + step + int(classes.head_starts(self.start).max())) * len(self.waiting) * classes.timed
                 alone = ONE_CELL + (now + step) * len(backward.network.target) * OVERHEAD
