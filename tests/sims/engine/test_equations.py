@@ -152,3 +152,24 @@ def test_a_component_too_full_for_dense_blocks_is_done_a_row_at_a_time(monkeypat
     expected = Equations(graph, chances, "elimination").visits(start)
     monkeypatch.setattr(AssemblyTree, "work", property(lambda _: np.inf, lambda *_: None), raising=False)
     assert Equations(graph, chances, "elimination").visits(start) == close(expected, rel=1e-13, abs=0)
+
+
+@pytest.mark.parametrize("method", ["auto", "elimination", "series"])
+def test_loops_that_are_alike_share_their_factors_and_those_that_only_look_so_do_not(method):
+    floor, odds, _ = walk(5, 2, 0.6)
+    size, floors, rng = len(floor), 6, np.random.default_rng(0)
+    stairs = np.arange(size - 2, size * (floors - 1), size)  # each floor's first end leads to the next floor
+    source = np.concatenate([*(floor.source + size * level for level in range(floors)), stairs])
+    target = np.concatenate([*(floor.target + size * level for level in range(floors)), stairs + 2])
+    chances = np.append(np.tile(odds, floors), np.ones(floors - 1))
+    chances[[len(odds) + 28, len(odds) + 29]] = 0.1, 0.4
+    target[3 * len(odds) + 50] += 1
+    graph, order = linked(size * floors, source, target)
+    matrix, vector = np.eye(len(graph)), rng.random(len(graph))
+    np.subtract.at(matrix, (source, target), chances)
+    solved = Equations(graph, chances[order], method)
+    assert solved.values(vector) == close(np.linalg.solve(matrix, vector), rel=1e-10)
+    assert solved.visits(vector) == close(np.linalg.solve(matrix.T, vector), rel=1e-10)
+    starts = solved._bounds[:-1][solved.components.sizes > 1]
+    own = set(solved._rows[3 * starts]) if method == "auto" else {one.tangle for one in solved._large.values()}
+    assert 3 <= len(own) < floors

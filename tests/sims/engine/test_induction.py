@@ -6,12 +6,18 @@ import numpy as np
 import pytest
 
 from sims import load, solve
-from sims.engine.exact.best_play import induction
+from sims.engine.exact.best_play import following, induction
 from sims.engine.exact.best_play.coded import Coded
 from sims.engine.exact.best_play.following import followed
 from sims.engine.exact.best_play.two_player import best_play, first_pass
+from sims.engine.exact.budget import Budget
 from sims.engine.exact.graphs.graph import CHANCE, OPPONENT, PLAYER, TOGETHER
+from sims.engine.exact.graphs.scc import BEYOND_CACHE
 from sims.engine.exact.linear.equations import Equations
+from sims.engine.exact.policies.policy import Strategy
+from sims.engine.exact.solving import cell_graphs
+from tests.peers.numba_pig import by_parts
+from tests.samples import rule_file
 from tests.sims.engine.graphs import Toy, random_toy
 
 DELVE = """
@@ -141,3 +147,34 @@ def test_an_option_that_changes_nothing_is_passed_over_unless_there_is_a_dead_en
     first = induced(toy)
     assert first.proved == proved
     assert not proved or (toy.picks(first.played()), first.values[0]) == ({0: 1, 1: 1}, cost + 0.5)
+
+
+@pytest.mark.parametrize(("aim", "luck", "is_short"), [("won", 9, True), ("2 - 3 * won", 9, True), ("won", 1, False)])
+def test_a_large_game_that_is_won_or_lost_needs_no_second_solve(aim, luck, is_short, tmp_path, monkeypatch):
+    def chances():
+        file = tmp_path / f"game{following.LARGE}.py"
+        file.write_text(f"from sims.rules import *\n{rules}")
+        result = solve(load(file))
+        return result["won"].mean, result["lost"].mean
+
+    rules = f"""
+@procedure(maximize="{aim}")
+def game():
+    at = 2
+    while 0 < at < 6:
+        at += choose([1, 2]) * (1 if roll("d20") <= {luck} else -1)
+    return {{"won": at >= 6, "lost": at < 6}}
+"""
+    expected, shortcuts = chances(), []
+    monkeypatch.setattr(following, "LARGE", 0)
+    monkeypatch.setattr(
+        cell_graphs, "at_once", lambda *given: shortcuts.append(following.at_once(*given)) or shortcuts[-1]
+    )
+    assert chances() == pytest.approx(expected, rel=1e-11, abs=0)
+    assert {one is not None for one in shortcuts} == {is_short}
+
+
+def test_pig_beyond_the_cache_meets_a_value_iteration():
+    pig = load(rule_file("pig.py")).replace(goal=50)
+    assert len(Strategy.of(pig, Budget()).graph) > BEYOND_CACHE
+    assert solve(pig)["first_player_wins"].mean == pytest.approx(by_parts(50), abs=1e-9)

@@ -3,10 +3,13 @@
 import numpy as np
 
 from sims.engine.exact.best_play.coded import Coded
-from sims.engine.exact.graphs.graph import OPPONENT, PLAYER, Graph, gains_of
+from sims.engine.exact.best_play.induction import Induction
+from sims.engine.exact.graphs.graph import CHANCE, OPPONENT, PLAYER, Graph, gains_of
 from sims.engine.exact.graphs.scc import unsigned
 from sims.engine.exact.kernels import Kernel
 from sims.rows import Array, take
+
+LARGE = 200_000  # states; with fewer, following the policy costs little
 
 
 def followed(graph: Graph, odds: Coded, picks: Array, start: tuple[Array, Array]) -> tuple[Graph, Array]:
@@ -22,6 +25,23 @@ def followed(graph: Graph, odds: Coded, picks: Array, start: tuple[Array, Array]
     ways = [(number[starts].view(np.int32) - 1, chances)]
     rest = take(graph.states, states), gains_of(graph.gains, moves), graph.mover[states]
     return Graph(first, target, outcome, odds.numbers[:, None], ways, *rest, cut=graph.cut), states
+
+
+def at_once(best: Induction, start: tuple[Array, Array]) -> Graph | None:
+    """For a large game that is only won or lost: one roll with the same ends, whose odds are the game's value.
+
+    None if there is more to know, or if either end is too unlikely to keep its digits in a difference.
+    """
+    graph, (starts, chances) = best.graph, start
+    if len(graph) < LARGE or graph.gains or graph.is_cut or len(ends := graph.ended.nonzero()[0]) != 2:
+        return None
+    worth, value = best.values[ends], chances @ best.values[starts]
+    odds = np.abs(value - worth[::-1])
+    if odds.min() <= 0.01 * np.abs(worth).max() or worth[0] == worth[1]:
+        return None
+    first, target, ways = np.array([0, 2, 2, 2]), np.array([1, 2]), [(np.zeros(1, int), np.ones(1))]
+    states, mover = take(graph.states, ends[[0, 0, 1]]), np.full(3, CHANCE, np.int8)
+    return Graph(first, target, target - 1, odds[:, None] / odds.sum(), ways, states, mover=mover)
 
 
 def _open(first: Array, mover: Array, picks: Array, state: int) -> tuple[int, int]:

@@ -1,7 +1,7 @@
 """The linear equations of an absorbing Markov chain, which give its means and its visits to each state.
 
 `equations` is the way in. It solves by `elimination`, with a shortcut for `simple_loops`. `large` takes components
-that are too tangled for that, as `sparse` matrices: after `thinning`, by `multifrontal` elimination in
-`minimum_degree` order, or by a `series` that `krylov` speeds up. `acyclic` takes many cells at once where there are no
-loops.
+that are too tangled for that. Each is a `tangle` in a `sparse` matrix, solved after `thinning`: by `multifrontal`
+elimination in `minimum_degree` order, or by a `series` that `krylov` speeds up. `acyclic` takes many cells at once
+where there are no loops.
 """

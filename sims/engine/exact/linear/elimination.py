@@ -38,12 +38,14 @@ def factor(
     packed: Array,
     nested: Array,
     pending: Array,
+    recent: Array,
 ) -> tuple[int, int, int]:
     """Factors the components at places begins[c] .. ends[c], writing entries from `used` on.
 
     A component may take `allowance` multiplications, plus `patience` for each transition. Gives why it stopped, how
-    many components it finished, and the entries that they fill. The last five arrays are scratch: the row in hand is
-    spread out in `dense`, and the heap `pending` lists its entries.
+    many components it finished, and the entries that they fill. The last six arrays are scratch: the row in hand is
+    spread out in `dense`, and the heap `pending` lists its entries. `recent` has the latest component of each size,
+    whose factors serve again for one that is just like it.
     """
     system = first, target, chances, order, place, rows, pivot, weight
     for component in range(len(begins)):
@@ -52,6 +54,13 @@ def factor(
             return OUT_OF_ROOM, component, before
         if factor_simple(system, begin, end, used, leaving):
             used += 2 * (end - begin)
+            continue
+        twin, recent[(end - begin) % len(recent)] = recent[(end - begin) % len(recent)], component
+        if twin >= 0 and _alike(first, target, chances, order, place, begins[twin], ends[twin], begin, end):
+            for here in range(end - begin):
+                pivot[begin + here] = pivot[begins[twin] + here]
+            for at in range(3 * (end - begin)):
+                rows[3 * begin + at] = rows[3 * begins[twin] + at]
             continue
         for here in range(end - begin):
             if used + end - begin > len(column):
@@ -97,6 +106,35 @@ def factor(
                 weight[entry], dense[column[entry]] = dense[column[entry]] / total, 0.0
             pivot[begin + here], leaving[here], used = total, leaves / total, used + count
     return DONE, len(begins), used
+
+
+def _alike(
+    first: Array,
+    target: Array,
+    chances: Array,
+    order: Array,
+    place: Array,
+    begin: int,
+    end: int,
+    since: int,
+    until: int,
+) -> bool:
+    """Whether the components at two ranges of places have the same equations, as the floors of a dungeon may."""
+    if end - begin != until - since:
+        return False
+    for here in range(end - begin):
+        one, other = order[begin + here], order[since + here]
+        shift = (first[other] + 0) - first[one]
+        if first[one + 1] + shift != first[other + 1]:
+            return False
+        for edge in range(first[one], first[one + 1]):
+            there, theirs = max(place[target[edge]] - begin, -1), max(place[target[edge + shift]] - since, -1)
+            if there != theirs or chances[edge] != chances[edge + shift]:
+                return False
+    return True
+
+
+alike = Kernel(_alike)
 
 
 def _add(dense: Array, pending: Array, count: int, there: int, chance: float) -> int:

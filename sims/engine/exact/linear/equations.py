@@ -9,7 +9,8 @@ chosen, from the cheapest on:
 3. A series with a proved error (`series`), as long as that has cost less than 4 is expected to.
 4. Elimination in minimum-degree order, in dense blocks (`multifrontal`).
 
-The cost is linear in the transitions, plus the fill or the sweeps within components.
+A component that has the same equations as an earlier one uses its factors. The cost is linear in the transitions,
+plus the fill or the sweeps within components.
 """
 
 from collections.abc import Callable
@@ -21,6 +22,7 @@ from sims.engine.exact.graphs.graph import Graph
 from sims.engine.exact.graphs.scc import LOOP, Components, unsigned
 from sims.engine.exact.linear import elimination
 from sims.engine.exact.linear.large import LargeComponent
+from sims.engine.exact.linear.tangle import Tangle
 from sims.engine.results.endings import TOO_LONG
 from sims.errors import OddsmithError, TooLarge
 from sims.rows import Array
@@ -106,44 +108,53 @@ class Equations:
         loops = np.flatnonzero((sizes > 1) & (self.components.kinds == LOOP))
         self._rows, self._pivot = np.empty(3 * size, np.int32), np.empty(size)
         self._grow(8 * int(sizes[loops].sum()))
+        latest: dict[int, int] = {}  # the large component of each size
         while len(loops := self._eliminate(loops, PATIENCE, SMALL_WORK) if self.method == "auto" else loops):
             # The loops of a game tend to be alike, so none that is as large as this one is tried in that way.
             tangled = sizes[loops] >= 0.9 * sizes[loops[0]] if self.method == "auto" else sizes[loops] > 0
             for component in loops[tangled].tolist():
-                begin, end = self._bounds[component : component + 2].tolist()
-                large = self._large[component] = LargeComponent(
-                    self._factors[:3], self._order[begin:end], self._place, begin
-                )
-                cheap = large.size < FEWEST_STATES or large.elimination_work < FEWEST_SWEEPS * large.sweep_work
-                if self.method == "elimination" or (cheap and self.method == "auto"):
-                    self._reorder_and_eliminate(component, large)
+                self._add_large(component, latest)
             loops = loops[~tangled]
+
+    def _add_large(self, component: int, latest: dict[int, int]) -> None:
+        begin, end = self._bounds[component : component + 2].tolist()
+        twin, tangle, latest[end - begin] = self._large.get(other := latest.get(end - begin, -1)), None, component
+        if twin and elimination.alike(
+            5 * (end - begin), *self._factors[:5], *self._bounds[other : other + 2].tolist(), begin, end
+        ):
+            tangle = twin.tangle
+        large = LargeComponent(self._factors[:3], self._order[begin:end], self._place, begin, tangle)
+        self._large[component], tangle = large, large.tangle
+        if not tangle.fronts and self.method != "series":
+            cheap = tangle.size < FEWEST_STATES or tangle.elimination_work < FEWEST_SWEEPS * tangle.sweep_work
+            if cheap or self.method == "elimination":
+                self._reorder_and_eliminate(component, tangle)
 
     def _solved(self, component: int, solve: Callable[[Array, float], bool], vector: Array) -> bool:
         """Solves a large component, or else leaves it factored a row at a time for the caller.
 
         A series that fails, or has cost too much, gives way to elimination.
         """
-        large = self._large[component]
-        if not large.fronts:
-            hopeless = self.method == "series" or large.elimination_work > MAX_WORK
-            if solve(vector, large.work + MAX_WORK if hopeless else large.elimination_work):
+        tangle = self._large[component].tangle
+        if not tangle.fronts:
+            hopeless = self.method == "series" or tangle.elimination_work > MAX_WORK
+            if solve(vector, tangle.work + MAX_WORK if hopeless else tangle.elimination_work):
                 return True
-            if self.method == "series" or large.elimination_work > 10 * MAX_WORK:
+            if self.method == "series" or tangle.elimination_work > 10 * MAX_WORK:
                 raise self._too_large(component)
-            self._reorder_and_eliminate(component, large)
-        return bool(large.fronts) and solve(vector, 0)
+            self._reorder_and_eliminate(component, tangle)
+        return bool(tangle.fronts) and solve(vector, 0)
 
-    def _reorder_and_eliminate(self, component: int, large: LargeComponent) -> None:
-        tree = large.eliminate(MAX_WORK, MAX_ENTRIES - self._used - self._in_fronts)
-        if large.fronts:
+    def _reorder_and_eliminate(self, component: int, tangle: Tangle) -> None:
+        tree = tangle.eliminate(MAX_WORK, MAX_ENTRIES - self._used - self._in_fronts)
+        if tangle.fronts:
             self._in_fronts += tree.entries
-            if not large.fronts.sound:
+            if not tangle.fronts.sound:
                 raise TooLong
             return
         # Where transitions lead only one way, a row at a time may need far fewer entries.
         begin, end = self._bounds[component : component + 2]
-        self._order[begin:end] = large.in_order(tree)
+        self._order[begin:end] = tangle.in_order(self._order[begin:end], tree)
         self._place[self._order[begin:end]] = np.arange(begin, end)
         self._grow(self._used + 100 * int(end - begin))
         if len(self._eliminate(np.array([component]), 0, MAX_WORK)):
@@ -160,7 +171,7 @@ class Equations:
             begins, ends = self._bounds[loops], self._bounds[loops + 1]
             longest = int((ends - begins).max())
             work = 4 * len(self.chances) + int(min(longest**3 / 10, allowance))
-            scratch = *np.zeros((3, longest)), np.empty(longest, bool), np.empty(longest, np.int32)
+            scratch = *np.zeros((3, longest)), np.empty(longest, bool), np.empty(longest, np.int32), np.full(61, -1)
             limits = self._used, float(patience), float(allowance)
             why, done, self._used = elimination.factor(work, *self._factors, begins, ends, *limits, *scratch)
             loops = loops[done:]

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from sims.engine.exact.best_play.coded import Coded
-from sims.engine.exact.best_play.following import followed
+from sims.engine.exact.best_play.following import at_once, followed
 from sims.engine.exact.best_play.induction import Induction
 from sims.engine.exact.best_play.play import Play
 from sims.engine.exact.budget import WHOLE_BUDGET, Budget
@@ -63,7 +63,8 @@ class CellGraphs:
             play = self._best(graph, chances, start, row)
             return graph, play.chances, start, play.equations
         if graph.mover is not None and (first := self._first_pass(row)).proved and not len(first.shares):
-            graph = followed(graph, first.odds, first.picks, graph.starts[space.start[row]])[0]
+            way = graph.starts[space.start[row]]
+            graph = at_once(first, way) or followed(graph, first.odds, first.picks, way)[0]
             return graph, (chances := graph.chances()), graph.start(0), Equations(graph, chances)
         played, chances, equations = self.solved(row)
         return played, chances, graph.start(space.start[row]), equations

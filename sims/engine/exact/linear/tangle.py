@@ -1,0 +1,106 @@
+"""The equations of a component that is too tangled to eliminate in the order in which it was found.
+
+After `thinning` it can be put in minimum-degree order, which keeps the fill of elimination low when the states form a
+line or a sheet. With more dimensions no order does, and it is solved by a `series` instead, in breadth-first order.
+"""
+
+from functools import cached_property
+
+import numpy as np
+
+from sims.engine.exact.linear.minimum_degree import AssemblyTree
+from sims.engine.exact.linear.multifrontal import Fronts
+from sims.engine.exact.linear.series import Series
+from sims.engine.exact.linear.sparse import Matrix
+from sims.engine.exact.linear.thinning import Thinning
+from sims.rows import Array
+
+WORTH_THINNING = 0.8  # the share of the states that may be kept
+FEWEST_TO_THIN = 100
+
+
+class Tangle:
+    """`matrix` has the probabilities among a component's states, and `leaves` that of leaving it from each."""
+
+    def __init__(self, matrix: Matrix, leaves: Array) -> None:
+        self._matrix, self._leaves, self._thinnings, size = matrix, leaves, list[Thinning](), matrix.size
+        while size >= FEWEST_TO_THIN:
+            step = Thinning(self._matrix, self._leaves)
+            if len(step.kept) >= WORTH_THINNING * size:
+                break
+            self._thinnings.append(step)
+            (self._matrix, self._leaves), size = step.rest(), len(step.kept)
+        self.size, self.sweep_work = size, len(self._matrix.column) + 2 * size
+        self.work = 0  # multiplications spent on series
+        self.fronts: Fronts | None = None
+
+    @cached_property
+    def elimination_work(self) -> float:
+        """A rough guess. A set of states that cuts the component in two ends up as a dense block, which costs most."""
+        # Seen from a far corner, the layers of a breadth-first search are such cuts.
+        size, ends = self.size, self._matrix.breadth_first(int(self._outward[-1]))[1]
+        middle = slice(ends.searchsorted(0.4 * size), ends.searchsorted(0.6 * size) + 1)
+        cut = float(np.diff(ends, prepend=0)[middle].min())
+        return 15 * cut**3 + size * cut
+
+    def eliminate(self, most_work: float, most_entries: int) -> AssemblyTree:
+        """Finds `fronts`, unless the tree shows that they would take more than this."""
+        tree = AssemblyTree(self._matrix, transposed := self._matrix.transposed())
+        if tree.work <= most_work and tree.entries <= most_entries:
+            self.fronts = Fronts(self._matrix, transposed, self._leaves, tree)
+            for name in ("_matrix", "_forward", "_backward", "_outward"):  # to free their room
+                vars(self).pop(name, None)
+        return tree
+
+    def in_order(self, states: Array, tree: AssemblyTree) -> Array:
+        """The states, in an order of elimination that ends with the tree's."""
+        parts = []
+        for step in self._thinnings:
+            parts.append(np.delete(states, step.kept))
+            states = states[step.kept]
+        return np.concatenate([*parts, states[tree.order]])
+
+    def solve(self, vector: Array, forward: bool, allowed: float, thinned: int = 0) -> Array | None:
+        """Values from rewards, or if `forward` visits from arrivals. None if `work` would pass `allowed`."""
+        if thinned < len(self._thinnings):
+            return self._thinnings[thinned].solve(
+                vector, forward, lambda rest: self.solve(rest, forward, allowed, thinned + 1)
+            )
+        if self.fronts:
+            return self.fronts.visits(vector) if forward else self.fronts.values(vector)
+        return self._summed(self._forward if forward else self._backward, vector, allowed)
+
+    @cached_property
+    def _pivot(self) -> Array:
+        return self._leaves + self._matrix.times(np.ones(self.size))
+
+    @cached_property
+    def _outward(self) -> Array:
+        """From the last state, near which the component was entered."""
+        return self._matrix.breadth_first(self.size - 1)[0]
+
+    @cached_property
+    def _backward(self) -> tuple[Array, Series]:
+        order = self._outward[::-1]
+        return order, self._series(order, self._matrix.transposed().transposed(order))
+
+    @cached_property
+    def _forward(self) -> tuple[Array, Series]:
+        return self._outward, self._series(self._outward, self._matrix.transposed(self._outward))
+
+    def _series(self, order: Array, matrix: Matrix) -> Series:
+        matrix.weight[:] /= self._pivot[order].repeat(np.diff(matrix.first).astype(np.int32))
+        return Series(matrix)
+
+    def _summed(self, system: tuple[Array, Series], constant: Array, allowed: float) -> Array | None:
+        """Gains and losses are summed apart, since the bounds need terms of one sign."""
+        (order, series), found = system, np.zeros(len(constant))
+        for sign in (1, -1):
+            if (part := (sign * constant / self._pivot)[order].clip(0)).any():
+                before = series.sweeps
+                total = series.solve(part, before + (allowed - self.work) / self.sweep_work)
+                self.work += (series.sweeps - before) * self.sweep_work
+                if total is None:
+                    return None
+                found[order] += sign * total
+        return found
