@@ -103,12 +103,10 @@ class Instructions:
         return value if value.register < 0 else Value(value.register, value.type, low, high)
 
     def node(self, node: Node, args: Sequence[Value]) -> Value | None:
-        """Its value, unless that takes Python."""
+        """Its value, unless that takes Python, as a power may."""
         low, high = interval(node.op, node.data, node.kind, [arg[2:] for arg in args])
         low = max(low, node.low)
         high = max(min(high, node.high), low)
-        if node.op in ("call", "checked"):
-            return None
         if low == high:
             return constant(float(low) if node.kind == "f" else low)
         type = type_for(node.kind, low, high)

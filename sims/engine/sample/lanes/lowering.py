@@ -91,8 +91,8 @@ class _Made(NamedTuple):
 class Lowering:
     """The `segments` of a model without inputs or choices. Play is cut off after `horizon` rounds, or `ticks` ticks.
 
-    `lasting` has the registers that carry a trial from one run to the next. The log's columns are `logged`, and then
-    the model's ends.
+    `lasting` has the registers that carry a trial from one run to the next. It has the same keys whatever bounds are
+    assumed, so that trials can go on in another program. The log's columns are `logged`, and then the model's ends.
     """
 
     def __init__(self, survey: Survey, known: Known, logged: Sequence[str], horizon: int, ticks: int | None) -> None:
@@ -152,6 +152,7 @@ class Lowering:
                 case Track():
                     self._track(statement, self._heeding(branches))
                 case If():
+                    self._value(statement.test)  # even if nothing reads it within these bounds
                     self._pick_for_both(statement, branches)
                     self._block(statement.then, (*branches, (statement.test, True)))
                     self._block(statement.otherwise, (*branches, (statement.test, False)))
@@ -220,16 +221,13 @@ class Lowering:
                 values[0], [(test, holds) for test, (_, holds) in zip(values[1:], tests, strict=True)]
             )
             return _Made(segment, found, branches)
-        if (value := segment.node(node, values)) is not None:
+        if node.op not in ("call", "checked"):
+            value = segment.node(node, values) or _by_python(segment, segment.playing, node, values)
             return _Made(segment, value, branches)
         # Rules that are written in numpy must not see lanes that are out of play.
-        here, work = self._here, operation(node)
-        branches = tuple(takewhile(branches.__contains__, self._branches))
-        reads = [(self._seen_from(here, arg), kind_of(arg)) for arg in args]
-        result = here.new(type_for(node.kind, node.low, node.high), node.low, node.high)
-        return _Made(
-            here, here.by_python(self._heeding(branches), lambda _, *args: work(*args), reads, result), branches
-        )
+        here, branches = self._here, tuple(takewhile(branches.__contains__, self._branches))
+        values = [self._seen_from(here, arg) for arg in args]
+        return _Made(here, _by_python(here, self._heeding(branches), node, values), branches)
 
     def _seen_from(self, segment: Segment, number: Number) -> Value:
         if not isinstance(number, Node):
@@ -316,6 +314,12 @@ class Lowering:
                 watched[variable] = value, variable.kind
             here.keep(register, value, moving, here.moves)
         here.ask(here.all_of([heeding, outside]), self._known.widening(list(watched)), list(watched.values()))
+
+
+def _by_python(segment: Segment, lanes: Value, node: Node, args: Sequence[Value]) -> Value:
+    work, reads = operation(node), list(zip(args, map(kind_of, node.args), strict=True))
+    result = segment.new(type_for(node.kind, node.low, node.high), node.low, node.high)
+    return segment.by_python(lanes, lambda _, *columns: work(*columns), reads, result)
 
 
 def _as_masked(node: Node) -> tuple[Node, bool, Node] | None:

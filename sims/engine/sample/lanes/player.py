@@ -127,7 +127,7 @@ class Player:
         self._known.outgrown.clear()
         self._assemble(before.lanes)
         for key, value in self._lowering.lasting.items():
-            if key in saved and value.register >= 0:
+            if value.register >= 0:
                 self._program.row(value)[: before.lanes] = saved[key]
         self._fill_lanes(before.lanes)
 
@@ -160,7 +160,8 @@ class Player:
         while True:
             arrays = program.code, state, program.segments, self._noted, self._log, self._known.table.array
             work = len(program.code) * min(self._trials // program.lanes + 10, 100, runs)
-            number = machine.run(work, *arrays, *program.views.values())
+            with np.errstate(all="ignore"):  # lanes that will not use a value may give it any
+                number = machine.run(work, *arrays, *program.views.values())
             if number in (PAUSED, DONE):
                 self.work += float(program.segments[:, 3] @ program.costs) * program.lanes * NANOSECONDS
                 return bool(number == DONE)

@@ -50,6 +50,7 @@ class Known:
 
     def assume(self, variable: Var, least: Any, most: Any) -> Interval:
         """Bounds that take in these, and are wide enough to last a while."""
+        least, most = min(least, variable.high), max(most, variable.low)
         sizes = [next((size for size in _SIZES if end <= size), MAX_NUMBER) for end in (-least, most)]
         if max(sizes) > _SIZES[1]:  # it needs two bytes anyway
             sizes = [max(sizes)] * 2

@@ -8,6 +8,7 @@ from math import prod
 from typing import Any
 
 from sims.engine.exact.search.outcomes import TableTooLarge
+from sims.engine.model.arithmetic.evaluation import as_kind
 from sims.engine.model.arithmetic.nodes import Interval, Kind, kind_of
 from sims.engine.model.program import Binomial, Drawn, Hypergeometric, Roll
 from sims.engine.model.ranges import table_bounds
@@ -83,6 +84,7 @@ class Segment(Thrower):
                 raise
             tables = []
         kinds = [output.kind for output in roll.outputs]
+        tables = [(list(map(as_kind, outcomes, kinds)), chances) for outcomes, chances in tables]
         if len(tables) == 1:
             return self.fixed(kinds, *tables[0])
         if not tables:
@@ -110,7 +112,6 @@ class Segment(Thrower):
         known, table, codes = self._known, roll.table, _combinations(keys)
         packing = Packing([type_for(output.kind, *span) for output, span in zip(roll.outputs, bounds, strict=True)])
         reads = list(zip(keys, map(kind_of, roll.keys), strict=True))
-        self.table.reserved(1 + 2 * packing.words)  # lanes that do not roll have the entry 0, and read so far
         if codes <= MAX_CODES:
             directory, code = self.table.reserved(codes), self._code(keys, INT)
             entry = self.word(code, directory, codes)

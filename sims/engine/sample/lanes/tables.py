@@ -10,16 +10,18 @@ from collections.abc import Sequence
 import numpy as np
 
 from sims.engine.exact.kernels import Kernel
+from sims.engine.exact.search.outcomes import TableTooLarge
 from sims.engine.sample.lanes.operations import FLOAT, LONG, WIDTHS
 from sims.errors import TooLarge
 from sims.rows import Array
 
 MAX_WORDS = 2**27
+ZEROS = 2**12  # at the start, which is where lanes with the entry 0 find their outcome
 
 
 class Words:
     def __init__(self) -> None:
-        self.array, self._used = np.zeros(4096, np.int64), 1
+        self.array, self._used = np.zeros(2 * ZEROS, np.int64), ZEROS
         self._places: dict[bytes, int] = {}
 
     def reserved(self, size: int) -> int:
@@ -48,6 +50,8 @@ class Packing:
         for output in sorted(range(len(types)), key=lambda output: -WIDTHS[types[output]]):
             self.places[output], used = divmod(used, 64), used + 8 * WIDTHS[types[output]]
         self.words = -(-used // 64)
+        if 2 * self.words >= ZEROS:
+            raise TableTooLarge("one of its rolls has too many outputs")
 
     def alias_table(self, table: Words, outcomes: Sequence[Array], chances: Array) -> int:
         """Adds one, and gives its entry."""

@@ -91,6 +91,14 @@ second = roll("d6") if first > 3 else 0
 third = roll("d6") if first < 5 else 0
 return {"all": first * second * third, "same": abs(first) == third, "pair": second == third}
 """,
+    "a power that outgrows its table while trials are in play": """
+base, total = 1, 0
+for _ in range(3):
+    base += 4000 * (roll("d20") == 1)
+    while roll("d3") == 1 and total < 3:
+        total += 1 if base**0.5 < roll("d4") * 30 else 2
+return {"total": total}
+""",
     "fractions": """
 purse, spent = 1.5, 0
 while 0 < purse < 3:
