@@ -33,6 +33,7 @@ PATIENCE = 40  # multiplications for each transition, before the order of findin
 SMALL_WORK = 1e5  # and this many besides
 FEWEST_STATES = 500  # a series is not tried on a smaller component
 FEWEST_SWEEPS = 600  # a series is not tried if elimination should cost less
+SLOWER = 3  # how many of the multiplications in `elimination_work` take as long as one in a series
 
 Method = Literal["auto", "elimination", "series"]
 
@@ -110,23 +111,23 @@ class Equations:
         self._grow(8 * int(sizes[loops].sum()))
         latest: dict[int, int] = {}  # the large component of each size
         while len(loops := self._eliminate(loops, PATIENCE, SMALL_WORK) if self.method == "auto" else loops):
-            # The loops of a game tend to be alike, so none that is as large as this one is tried in that way.
-            tangled = sizes[loops] >= 0.9 * sizes[loops[0]] if self.method == "auto" else sizes[loops] > 0
+            # The loops of a game tend to be alike, so none of about this one's size is tried in that way.
+            tangled = (np.abs(sizes[loops] / sizes[loops[0]] - 1) < 0.2) | (self.method != "auto")
             for component in loops[tangled].tolist():
                 self._add_large(component, latest)
             loops = loops[~tangled]
 
     def _add_large(self, component: int, latest: dict[int, int]) -> None:
         begin, end = self._bounds[component : component + 2].tolist()
-        twin, tangle, latest[end - begin] = self._large.get(other := latest.get(end - begin, -1)), None, component
-        if twin and elimination.alike(
-            5 * (end - begin), *self._factors[:5], *self._bounds[other : other + 2].tolist(), begin, end
-        ):
-            tangle = twin.tangle
+        other, latest[end - begin], tangle = latest.get(end - begin, -1), component, None
+        if other in self._large:
+            places = *self._bounds[other : other + 2].tolist(), begin, end
+            if elimination.alike(5 * (end - begin), *self._factors[:5], *places):
+                tangle = self._large[other].tangle
         large = LargeComponent(self._factors[:3], self._order[begin:end], self._place, begin, tangle)
         self._large[component], tangle = large, large.tangle
         if not tangle.fronts and self.method != "series":
-            cheap = tangle.size < FEWEST_STATES or tangle.elimination_work < FEWEST_SWEEPS * tangle.sweep_work
+            cheap = tangle.size < FEWEST_STATES or tangle.elimination_work < FEWEST_SWEEPS * SLOWER * tangle.sweep_work
             if cheap or self.method == "elimination":
                 self._reorder_and_eliminate(component, tangle)
 
@@ -138,7 +139,7 @@ class Equations:
         tangle = self._large[component].tangle
         if not tangle.fronts:
             hopeless = self.method == "series" or tangle.elimination_work > MAX_WORK
-            if solve(vector, tangle.work + MAX_WORK if hopeless else tangle.elimination_work):
+            if solve(vector, tangle.work + MAX_WORK if hopeless else tangle.elimination_work / SLOWER):
                 return True
             if self.method == "series" or tangle.elimination_work > 10 * MAX_WORK:
                 raise self._too_large(component)
