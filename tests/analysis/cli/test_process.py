@@ -50,7 +50,7 @@ def test_a_full_disk_is_named():
 
 @posix
 def test_long_work_shows_progress_and_ctrl_c_stops_it():
-    words = ["sweep", "soulshards.journey", "miles=1..3000", "-m", "hours.p50", "--jobs", "1"]
+    words = ["sweep", "soulshards.journey", "miles=1..3000", "-m", "hours.p50", "--method", "sample", "--jobs", "1"]
     sooner = "from analysis import cli; cli.console.LOG_SECONDS = 0.5; cli.main()"
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
     with subprocess.Popen(
