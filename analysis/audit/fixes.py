@@ -85,7 +85,7 @@ class _Search:
             return None
         # Where one harm is enough to set a change aside, or nearly everything would have to be redone, one will do.
         hasty = bool(self.harmful) or any(map(self.review.is_basic, change))
-        effects = self.review.effects(change, self.same, lambda so_far: self.is_spent or (hasty and so_far.harms > 0))
+        effects = self.review.effects(change, self.same, MOST_WORK - self.count.work, hasty)
         if effects.harms and not effects.left:
             self.harmful.append((change, effects))
         return None if effects.harms or effects.left or effects.skipped else effects

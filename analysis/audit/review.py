@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 from analysis.audit.grid import Grid
@@ -81,17 +81,13 @@ class Review:
                 self._looks[survey.key] = Look.at(survey)
         return self._looks[survey.key]
 
-    def look_under(self, survey: Survey, change: Change) -> Look:
-        """Findings often come to the same change. Each is charged for it, whichever was the first."""
-        key = survey.key, frozenset((lever, repr(value)) for lever, value in change.items())
-        if key not in self._changed:
-            with counting() as count:
-                is_told = any(one.key == survey.key for one in self.surveys)
-                look = self.look(survey).under(change) if is_told else Look.at(survey.under(change))
-            self._changed[key] = look, count.work
-        look, work = self._changed[key]
-        spend(work)
-        return look
+    def _under(self, survey: Survey, change: Change) -> tuple[Look, int]:
+        """With the work that it takes. Findings often come to the same change, so it may have been kept."""
+        if kept := self._changed.get(_key(survey, change)):
+            return kept
+        with counting() as count:
+            is_told = any(one.key == survey.key for one in self.surveys)
+            return self.look(survey).under(change) if is_told else Look.at(survey.under(change)), count.work
 
     @cached_property
     def looks(self) -> list[Look]:
@@ -123,10 +119,10 @@ class Review:
         most = max((count for one, count in self.reach.items() if one.rulebook == lever.rulebook), default=0)
         return self.reach[lever] > max(most / 2, 3)
 
-    def effects(self, change: Change, meant: Sequence[Pattern], enough: Callable[[Effects], bool]) -> Effects:
+    def effects(self, change: Change, meant: Sequence[Pattern], most_work: int, hasty: bool) -> Effects:
         """Looks again at whatever reads a changed rule, the smallest first.
 
-        It stops once something that was `meant` to go is left, or it has seen `enough`.
+        It stops once something that was `meant` to go is left, or its work is done; and if `hasty`, at the first harm.
         """
         origins, keys = {one.origin for one in meant}, {one.key for one in meant}
         surveys = [survey for survey in self.watched if not survey.levers.isdisjoint(change)]
@@ -137,12 +133,23 @@ class Review:
             ]
             touched.add(meant[0].origin)
         found = Effects([], [], [one for one in meant if one.origin not in touched], [], [])
-        for survey in sorted(surveys, key=lambda survey: (survey.key not in origins, _size(survey))):
-            if found.left or enough(found):
+        surveys.sort(key=lambda survey: (survey.key not in origins, _size(survey)))
+        general = {lever: value for lever, value in change.items() if not lever.row}
+        work, shared = 0, hasty
+        for place, survey in enumerate(surveys):
+            if found.left or work > most_work or (hasty and found.harms):
                 found.skipped.append(survey)
                 continue
-            own = {one: value for one, value in change.items() if not one.row or survey.key == meant[0].origin}
-            if (look := self.look_under(survey, own)).failed:
+            # All the rest will now be needed. They go to any idle cores, unless the first were too large to risk it.
+            if not shared and survey.key not in origins and work * len(surveys) < most_work * place:
+                rest, shared = surveys[place:], True
+                looks = spread(partial(self._under, change=general), rest, "Checking a fix", at_once=True)
+                self._changed |= {_key(one, general): look for one, look in zip(rest, looks, strict=True)}
+            own = change if survey.key == meant[0].origin else general
+            look, cost = self._changed[_key(survey, own)] = self._under(survey, own)
+            work += cost
+            spend(cost)
+            if look.failed:
                 found.failed.extend([] if self.look(survey).failed else [survey])
                 continue
             after = look.patterns
@@ -155,6 +162,10 @@ class Review:
                 elif now[one.key] > cells[one.key] and one.family not in ("choice", "plateau"):
                     found.spread.append(one)
         return found
+
+
+def _key(survey: Survey, change: Change) -> Hashable:
+    return survey.key, frozenset((lever, repr(value)) for lever, value in change.items())
 
 
 def _knowing_levers(survey: Survey) -> Survey:

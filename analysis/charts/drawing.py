@@ -5,6 +5,7 @@ import re
 import threading
 import warnings
 from dataclasses import replace
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -47,6 +48,12 @@ def draw(axes: "Axes", frame: "pd.DataFrame", chart: Chart | None = None, style:
     axes.set_axis_off()
     axes.add_artist(sheet)
     return sheet.y
+
+
+def load_drawing() -> None:
+    """Imports now what the first chart would."""
+    for module in ("matplotlib.figure", "matplotlib.backends.backend_svg", "analysis.charts.layout"):
+        import_module(module)
 
 
 def render(

@@ -7,7 +7,9 @@ from functools import partial
 from analysis.audit.found import Found
 from analysis.audit.grid import Grid
 from analysis.audit.patterns import Pattern
+from analysis.audit.review import Look
 from analysis.balance.file import Balance
+from analysis.charts.drawing import load_drawing
 from analysis.documents import Chapter, Document, Exhibit, Finding, Listing, slugify
 from analysis.documents.prepared import unique_names
 from analysis.gate import outputs
@@ -15,14 +17,14 @@ from analysis.gate.checking import checked
 from analysis.reporting import printed
 from analysis.reporting.effects import moved_numbers
 from analysis.reporting.figures import Planned, Worked, for_players, planned, worked
-from analysis.reporting.findings import audited
+from analysis.reporting.findings import audited, looks_at_probes
 from analysis.reporting.premises import inputs, readings_assumed
 from analysis.reporting.rule_changes import as_table, rule_changes
 from analysis.reporting.sources import Source
 from analysis.tables import Table
 from analysis.text.prose import sentence
 from sims import catalogue
-from sims.engine.workers import spread
+from sims.engine.workers import alongside
 
 MOST_FINDINGS = 12
 MOST_EFFECTS = 10
@@ -49,8 +51,9 @@ def composed(source: Source) -> Composed:
     figures = [(book, figure) for book in source.books for figure in book.figures if source.has(figure)]
     plans = [planned(book, figure) for book, figure in figures]
     plans = list(map(for_players, plans)) if source.for_players else plans
-    results = spread(partial(worked, own=source.own, audit=audit), plans, "Working out", at_once=True)
-    looks = [result.look for result in results if result.look]
+    jobs = [partial(worked, plan, source.own, audit) for plan in plans]
+    probed, results = alongside(partial(_getting_ready, source, plans if audit else []), jobs, "Working out")
+    looks = [*(result.look for result in results if result.look), *probed]
     told, untold = audited(source, plans, looks, MOST_FINDINGS) if audit else ([], 0)
 
     slugs = unique_names([slugify(plan.figure.title) for plan in plans])
@@ -81,6 +84,12 @@ def composed(source: Source) -> Composed:
     return Composed(
         document, [one for one, _ in linked], [one.setting for one in changes], [row[0] for row in failed.rows]
     )
+
+
+def _getting_ready(source: Source, audited: Sequence[Planned]) -> list[Look]:
+    """What would otherwise be done while the other cores wait, or by each of them."""
+    load_drawing()
+    return looks_at_probes(source, audited)
 
 
 def _chapters(

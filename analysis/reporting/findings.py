@@ -30,7 +30,7 @@ from sims import catalogue
 from sims.compiler.game import Game
 from sims.engine.model.procedure import Procedure
 from sims.engine.plan import Method
-from sims.engine.workers import spread
+from sims.engine.workers import alongside
 from sims.errors import NotAllowed, OddsmithError
 
 PRINTED = HouseRules()
@@ -77,10 +77,9 @@ def findings(
         else:
             whole = source_of(source, rules)
             plans = list(_plans(whole))
-            sweeps = [plan for plan in plans if plan.is_audited and plan.ask == "sweep"]
-            review = _review(
-                whole, plans, spread(partial(_look_at, own=whole.own), sweeps, "Working out", at_once=True)
-            )
+            sweeps = [partial(_look_at, plan, whole.own) for plan in plans if plan.is_audited and plan.ask == "sweep"]
+            probed, looks = alongside(partial(looks_at_probes, whole, plans), sweeps, "Working out")
+            review = _review(whole, plans, [*looks, *probed])
             found = [*audit(review)[0], *_unused(whole, plans)]
             before = source_of(source).rules if whole.own and rules else PRINTED
             if _changes_any(house if whole.own else whole.rules):
@@ -96,7 +95,7 @@ def has_figures(name: str | Path) -> bool:
 def audited(
     source: Source, plans: Sequence[Planned], looks: Sequence[Look], most: int | None = None
 ) -> tuple[list[Found], int]:
-    """The findings of a report that has had these looks at its figures, and how many more than `most` there are."""
+    """The findings in these looks at the figures and the probes, and how many more than `most` there are."""
     if not any(plan.is_audited for plan in plans):
         return [], 0
     found, untold = audit(_review(source, plans, looks), most)
@@ -105,7 +104,7 @@ def audited(
 
 def findings_changed(source: Source, before: HouseRules = PRINTED) -> Changed:
     """What going from the rules `before` to those of the source removes and creates."""
-    return changed(_under(source, before), _review(source, list(_plans(source, lenient=True))))
+    return changed(_under(source, before), Review(_surveys(source, list(_plans(source, lenient=True)))))
 
 
 def changed_in_games(
@@ -151,24 +150,36 @@ def _kinds(plans: Sequence[Planned]) -> list[type[Procedure]]:
     return list(dict.fromkeys(type(one) for plan in plans for one in plan.survey.procedures))
 
 
-def _surveys(source: Source, plans: Sequence[Planned]) -> list[Survey]:
-    """Its sweeps, and the probes. A designer's own figures say what matters, so only what they show is probed."""
-    figures = [plan.survey for plan in plans if plan.is_audited and plan.ask == "sweep"]
+def _figures(plans: Sequence[Planned]) -> list[Survey]:
+    return [plan.survey for plan in plans if plan.is_audited and plan.ask == "sweep"]
+
+
+def _probes(source: Source, plans: Sequence[Planned]) -> list[Survey]:
+    """A designer's own figures say what matters, so only what they show is probed."""
+    figures = _figures(plans)
     if source.own:
         policies = [plan.survey.procedures[0] for plan in plans if plan.is_audited and plan.ask == "policy"]
-        return [*figures, *probes([], figures), *(one for one in probes(policies, []) if one.looks_for == "picks")]
+        return [*probes([], figures), *(one for one in probes(policies, []) if one.looks_for == "picks")]
     usual = [source.rules.draft(kind, {}) for kind in _kinds(plans)]
     settled = frozenset(name for table in source.rules.changes().tables.values() for name in table)
-    return [*figures, *(replace(one, settled=settled) for one in probes(usual, figures))]
+    return [replace(one, settled=settled) for one in probes(usual, figures)]
 
 
-def _review(source: Source, plans: Sequence[Planned], looks: Sequence[Look] = ()) -> Review:
+def looks_at_probes(source: Source, plans: Sequence[Planned]) -> list[Look]:
+    return Review(_probes(source, plans)).looks if any(plan.is_audited for plan in plans) else []
+
+
+def _surveys(source: Source, plans: Sequence[Planned]) -> list[Survey]:
+    return [*_figures(plans), *_probes(source, plans)]
+
+
+def _review(source: Source, plans: Sequence[Planned], looks: Sequence[Look]) -> Review:
     def elsewhere() -> list[Survey]:
         procedures = [one for plan in plans for one in plan.survey.procedures]
         partly = [one for one in _distinct(procedures) if not _is_whole(source, plans, one)]
         return [survey for one in partly for survey in _surroundings(one, source.rules)]
 
-    return Review(_surveys(source, plans), looks, elsewhere)
+    return Review([look.survey for look in looks], looks, elsewhere)
 
 
 def _under(source: Source, rules: HouseRules) -> Review:

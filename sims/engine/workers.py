@@ -3,11 +3,12 @@
 import os
 import threading
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import partial
+from operator import call
 from typing import Any, TypeVar
 
 from sims.engine import forking, progress
@@ -52,6 +53,12 @@ def spread(function: Callable[[A], B], items: Iterable[A], work: str = "Working"
         with using(Workers(jobs=1)):
             return forking.forked(function, jobs, work, chosen.jobs or forking.usual_processes(), at_once)
     return list(each(function, jobs, work))
+
+
+def alongside(first: Callable[[], A], others: Sequence[Callable[[], B]], work: str) -> tuple[A, list[B]]:
+    """The results of some large jobs. With forks, the `first` is done in this process while they start on the rest."""
+    found: list[Any] = spread(call, [first, *others], work, at_once=True)
+    return found[0], found[1:]
 
 
 def each(function: Callable[[A], B], items: Iterable[A], work: str) -> Iterator[B]:

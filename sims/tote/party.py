@@ -38,12 +38,17 @@ def gather(
     skill: int = 0,
     bonus: int = 0,
 ) -> list[Record]:
-    """Each hero of the group. Whatever the party does not say of a hero comes from the other arguments."""
+    """Each kind of hero, and their `number`. What the party does not say of a hero comes from the other arguments."""
     check_party(party, heroes)
     usual = {"skill": skill, "bonus": bonus, "stag": stag, "prep_skill": prep_skill, "prep_bonus": prep_bonus}
     if len(party) == 0:
-        return [record(**usual) for _ in range(heroes)]
-    return [record(**{**usual, **hero}) for hero in party]
+        return [record(number=heroes, **usual)]
+    return [record(number=1, **{**usual, **hero}) for hero in party]
+
+
+def size_of(group: list[Record]) -> int:
+    """How many heroes there are."""
+    return sum(hero.number for hero in group)
 
 
 prep_target = constant(8, "Target of the test that adds Prep.", min=0, max=40)
@@ -70,10 +75,11 @@ def prepare(group: list[Record]) -> int:
     """The Prep pool that a scene starts with."""
     successes = 0
     for hero in group:
-        if len(group) == 1 or group_prep == "each":
-            successes += prep_successes(hero)
-        else:
-            successes = max(successes, prep_successes(hero))
+        for _ in range(hero.number):
+            if size_of(group) == 1 or group_prep == "each":
+                successes += prep_successes(hero)
+            else:
+                successes = max(successes, prep_successes(hero))
     return prep_per_stag * max(hero.stag for hero in group) + prep_per_success * successes
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from sims.rules import Metrics, Record, choose, constant, metric, procedure, reading, situation, track
 
 from .dice import BONUS, SKILL, is_critical, pass_successes, roll_test, successes_of
-from .party import HEROES, PARTY, PREP_BONUS, PREP_SKILL, STAG, gather, prepare
+from .party import HEROES, PARTY, PREP_BONUS, PREP_SKILL, STAG, gather, prepare, size_of
 
 GOAL = situation("wealth", "What the work is for.", choices={"wealth": "earning Wealth", "item": "making an item"})
 WEALTH = situation(3, "The hero's Wealth.", min=0, max=200)
@@ -220,7 +220,7 @@ def working(
     """
     group = gather(party, heroes, stag, prep_skill, prep_bonus, skill, bonus)
     rollers = who_rolls(group, mixed=len(party) > 1)
-    threshold = threshold_for(goal, wealth, value, len(group))
+    threshold = threshold_for(goal, wealth, value, size_of(group))
     difficulty = start_difficulty if carried_difficulty is None else carried_difficulty
     prep = prepare(group)
     tests, turn = 0, 0
@@ -251,7 +251,7 @@ def working(
         "completed": metric(needed <= 0, "The Count reaches the Threshold.", label="Chance to complete", better="more"),
         "exceeded": metric(needed < 0, "The Count passes the Threshold.", label="Chance to exceed", better="more"),
         "reward": metric(reward, "The Wealth gained, or the Value of the item made.", better="more"),
-        "reward_per_hero": metric(reward / sharers_of(goal, len(group)), "Each hero's part of the reward."),
+        "reward_per_hero": metric(reward / sharers_of(goal, size_of(group)), "Each hero's part of the reward."),
         "final_count": metric(count, "The Count when the scene ends.", label="Final Count"),
         "final_difficulty": metric(difficulty, "The Difficulty when the scene ends.", label="Final Difficulty"),
         "tests": metric(tests, "Tests made, after the one for Prep."),
