@@ -3,6 +3,7 @@
 import pytest
 
 from tests.fuzzing.agreement import check
+from tests.fuzzing.piles import game_of_piles
 from tests.fuzzing.programs import SITUATIONS, program
 
 SLOW = {18, 30, 38}  # they agree too, but each takes some seconds
@@ -13,3 +14,8 @@ def test_solving_sampling_sweeping_and_tracing_agree_with_plain_python(first):
     seeds = [seed for seed in range(first, first + 10) if seed not in SLOW]
     found = [check(program(seed), SITUATIONS[seed % len(SITUATIONS)]) for seed in seeds]
     assert found.count("agreed") >= 5
+
+
+def test_games_of_piles_agree_with_plain_python():
+    found = [check(game_of_piles(seed), SITUATIONS[seed % len(SITUATIONS)]) for seed in range(10, 32)]
+    assert found.count("agreed") >= 15
