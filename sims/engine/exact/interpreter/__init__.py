@@ -4,5 +4,6 @@ Each register holds one number for each row of a batch, so an instruction is a v
 nothing. The machine is one kernel for all games, and nothing is compiled for a new one.
 
 `machine` runs the instructions: those of `arithmetic`, and those that keep states as `records`, by their `packing`.
-The `assembler` turns expressions into instructions, and `memory` holds the arrays that the machine works on.
+The `assembler` turns expressions into instructions, and `finding` writes those that look rows up. `memory` holds
+the arrays that the machine works on.
 """

@@ -104,6 +104,8 @@ class Assembler:
 
     def ask(self, where: int, request: Any, result: int = SCRATCH, arguments: Sequence[int] = ()) -> None:
         """Stops the machine if `where` is other than 0 in any live row."""
+        if where == ZERO:
+            return
         rows = where if self.live == self.yes else self.emit(op.SELECT, self.live, where)
         with self.unless_left(SKIP, rows):
             for place, argument in enumerate(arguments):
@@ -147,9 +149,8 @@ class Assembler:
         if name in _FLOAT and node.kind == "f":
             return emit(_FLOAT[name], value(args[0], "f"), value(args[1], "f"))
         result, doubt = self._in_plain_cases(node)
-        if doubt != ZERO:
-            arguments = [value(arg) for arg in args if isinstance(arg, Node)]
-            self.ask(doubt, node, SCRATCH if name == "checked" else result, arguments)
+        arguments = [value(arg) for arg in args if isinstance(arg, Node)]
+        self.ask(doubt, node, SCRATCH if name == "checked" else result, arguments)
         return result
 
     def _in_plain_cases(self, node: Node) -> tuple[int, int]:

@@ -6,7 +6,7 @@ call goes on from there.
 """
 
 from sims.engine.exact.interpreter.arithmetic import ARITHMETIC, calculate
-from sims.engine.exact.interpreter.records import LENGTH, LOW, QUEUE, TAG, dequeue, enqueue, found_at_once, probe
+from sims.engine.exact.interpreter.records import LENGTH, LOW, QUEUE, dequeue, enqueue, hashed, indexed, write
 from sims.engine.exact.kernels import Kernel
 from sims.rows import Array
 
@@ -16,25 +16,26 @@ ENTRY = ARITHMETIC + 2  # d = the column k, of m, in the rows a of the entries
 LOAD = ARITHMETIC + 3  # d = the word k of each gathered record
 SPAN = ARITHMETIC + 4  # FIRST and COUNT = the rows of the entries for the keys a, whose records have m words
 FIND = ARITHMETIC + 5  # where a holds, d = the record of the kind k with the hash b and m words; c is a key's example
-GATHER = ARITHMETIC + 6  # the next batch of states of the kind k; if there is none, go to m
-ADMIT = ARITHMETIC + 7  # numbers those states, which have a transitions and the mover b; below 0 they wait in k
-EXPAND = ARITHMETIC + 8  # a row for each transition, from the entries a to a + b; if there is none left, go to m
-SPREAD = ARITHMETIC + 9  # the same, with a row for each of k weights from the register a that is above 0
-STORE = ARITHMETIC + 10  # the transitions have the outcomes a, and the gains b if k; go to m
-SKIP = ARITHMETIC + 11  # go to m unless a is other than 0 in some row
-AGAIN = ARITHMETIC + 12  # go to m if any state was gathered since last here, which counts as k rounds
-ASK = ARITHMETIC + 13  # stop with the request k, about the rows a and the register d
+INDEX = ARITHMETIC + 6  # the same, for a record whose place in the index is b
+GATHER = ARITHMETIC + 7  # the next batch of states of the kind k; if there is none, go to m
+ADMIT = ARITHMETIC + 8  # numbers those states, which have a transitions and the mover b; below 0 they wait in k
+EXPAND = ARITHMETIC + 9  # a row for each transition, from the entries a to a + b; if there is none left, go to m
+SPREAD = ARITHMETIC + 10  # the same, with a row for each of k weights from the register a that is above 0
+STORE = ARITHMETIC + 11  # the transitions have the outcomes a, and the gains b if k; go to m
+SKIP = ARITHMETIC + 12  # go to m unless a is other than 0 in some row
+AGAIN = ARITHMETIC + 13  # go to m if any state was gathered since last here, which counts as k rounds
+ASK = ARITHMETIC + 14  # stop with the request k, about the rows a and the register d
 WORDS = 7
 
 # Why the machine stops, where it is not for a request, which is 0 or more.
 DONE, PAUSED, KEYS_WAIT = -1, -2, -3
 
 # Registers with a fixed use. Those that are held for a batch of states alternate with the words of a record.
-ZERO, RECORD, FIRST, COUNT, PARENT, ROW, WEIGHT, TARGET, SCRATCH, HELD, WORD = range(11)
+ZERO, RECORD, FIRST, COUNT, PARENT, ROW, WEIGHT, TARGET, LABEL, SCRATCH, HELD, WORD = range(12)
 
 # The status begins with counters. The machine pauses when one passes its limit, which is `LIMIT` places further on.
-USED, RECORDS, STATES, TRANSITIONS, ROUNDS, LIMIT = range(6)
-AT, SIZE, BATCH, STRIDE, SHIFT, GATHERED, LEFT, CURSOR, WITHIN, STORED, BUSY, WAITING, STATUS = range(10, 23)
+USED, RECORDS, HASHED, STATES, TRANSITIONS, ROUNDS, LIMIT = range(7)
+AT, SIZE, BATCH, STRIDE, SHIFT, GATHERED, LEFT, CURSOR, WITHIN, STORED, BUSY, WAITING, STATUS = range(12, 25)
 
 
 @Kernel
@@ -47,6 +48,7 @@ def run(
     entries: Array,
     pool: Array,
     slots: Array,
+    index: Array,
     queues: Array,
     records: Array,
     first: Array,
@@ -76,8 +78,8 @@ def run(
             _look_up(size, whole[d:], tables[k:], whole[a:], m)
         elif op == SPAN:
             _span(size, whole[FIRST * stride :], whole[COUNT * stride :], pool[1 + m :], whole[a:])
-        elif op == FIND:
-            _find(size, whole, d, a, b, c, k, m, status, pool, slots, queues)
+        elif op <= INDEX:
+            _find(op, size, whole, d, a, b, c, k, m, status, pool, slots, index, queues)
         elif op == GATHER:
             size = _gather(whole, k, status, pool, queues)
             at = at if size else m
@@ -148,6 +150,7 @@ def _span(size: int, first: Array, count: Array, spans: Array, keys: Array) -> N
 
 
 def _find(
+    op: int,
     size: int,
     whole: Array,
     d: int,
@@ -159,31 +162,28 @@ def _find(
     status: Array,
     pool: Array,
     slots: Array,
+    index: Array,
     queues: Array,
 ) -> None:
-    stride, shift, used = status[STRIDE], status[SHIFT] & 63, status[USED]
-    out, wanted, hashes, words = whole[d:], whole[a:], whole[b:], whole[WORD * stride :]
-    rows, count, new = whole[SCRATCH * stride :], 0, 0
+    stride, used, length = status[STRIDE], status[USED], 1 + width + (c > 0)
+    out, wanted, words, rows, count = whole[d:], whole[a:], whole[WORD * stride :], whole[SCRATCH * stride :], 0
     for row in range(size):
         rows[count & LOW] = row
         count += wanted[row]
-    count = found_at_once(pool, slots, shift, kind, words, 2 * stride, width, hashes, rows, count, out)
-    for at in range(count):
-        row = rows[at] & LOW
-        tag = hashes[row] & TAG
-        place = probe(pool, slots, tag >> shift, tag, kind, words, row, 2 * stride, width)
-        record = slots[place] & LOW
-        if not record:
-            record, used, new = used & LOW, used + 1 + width, new + 1
-            slots[place], pool[record] = tag | record, kind << 32
-            for word in range(width):
-                pool[record + 1 + word] = words[(2 * word * stride + row) & LOW]
-            if c:
-                pool[used] = whole[c + row] | ~LOW
-                used += 1
-            enqueue(pool, queues, kind, record)
-        out[row] = record
-    status[USED] = used
+    if op == INDEX:
+        new = indexed(index, whole[b:], rows, count, out, used, length)
+    else:
+        row_words = words, 2 * stride, width
+        new = hashed(pool, slots, status[SHIFT] & 63, kind, row_words, whole[b:], rows, count, out, used, length)
+        status[HASHED] += new
+    for at in range(new):
+        row, record = rows[at] & LOW, (used + at * length) & LOW
+        if op == INDEX:
+            write(pool, record, kind, (words, 2 * stride, width), row)
+        if c:
+            pool[record + 1 + width] = whole[c + row] | ~LOW
+    enqueue(pool, queues, kind, used, new, length)
+    status[USED] += new * length
     status[RECORDS] += new
 
 
@@ -215,7 +215,7 @@ def _admit(
     for row in range(size):
         record = gathered[row] & LOW
         if counts[row] < 0:
-            enqueue(pool, queues, waiting, record)
+            enqueue(pool, queues, waiting, record, 1, 0)
             status[WAITING] = 1
         else:
             transitions += counts[row]

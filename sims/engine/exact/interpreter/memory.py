@@ -1,13 +1,15 @@
 """The arrays that the machine works on, which grow as it needs."""
 
+import mmap
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from sims.engine.exact.interpreter import machine, records
 from sims.engine.exact.interpreter.assembler import MARGIN, Bytecode, word
-from sims.engine.exact.interpreter.machine import LIMIT, RECORDS, STATES, TRANSITIONS, USED
+from sims.engine.exact.interpreter.machine import HASHED, LIMIT, RECORDS, STATES, TRANSITIONS, USED
 from sims.engine.exact.interpreter.packing import as_bits, of_bits
 from sims.engine.exact.interpreter.records import HEAD, LENGTH, LOW, QUEUE, TAIL, TOTAL
 from sims.engine.model.arithmetic.evaluation import operation
@@ -21,28 +23,36 @@ HUGE = 2**24  # and past which it grows a little at a time, in place
 PASSES = 12  # of an inner loop, for each transition
 
 
-class Memory:
-    """One batch makes at most `most_records` new records for each row, of `most_words` in all."""
+@dataclass
+class Needs:
+    """What a program needs: kinds of record, places in the index, and for a row the most new records and words."""
 
-    def __init__(
-        self, program: Bytecode, inputs: Mapping[Var, Any], kinds: int, most_records: int, most_words: int
-    ) -> None:
-        self.program, self._room = program, (most_records * program.batch, most_words * program.batch)
+    kinds: int
+    index: int = 0
+    records: int = 0
+    words: int = 0
+
+
+class Memory:
+    def __init__(self, program: Bytecode, inputs: Mapping[Var, Any], needs: Needs) -> None:
+        self.program, self._room = program, (needs.records * program.batch, needs.words * program.batch)
+        # Most of the index is never touched. numpy would ask the system for it in pages of megabytes.
+        self.index = np.frombuffer(mmap.mmap(-1, 4 * needs.index + 4, access=mmap.ACCESS_COPY), np.int32)
         self.registers = np.zeros((program.registers, program.batch + MARGIN), np.int64)
         self.registers[list(program.constants)] = np.array(list(program.constants.values()))[:, None]
         for register, variable in program.inputs.items():
             self.registers[register] = as_bits(np.array([inputs[variable]]), variable.kind)
         self.status = np.zeros(machine.STATUS, np.int64)
         self.status[[USED, machine.LEFT, machine.BATCH, machine.STRIDE]] = 1, -1, program.batch, program.batch + MARGIN
-        self.queues = np.zeros((kinds, QUEUE), np.int64)
-        self.pool, self.slots, self.entries = np.full(1, -1, np.int64), np.zeros(0, np.int64), np.zeros(0, np.int64)
+        self.queues = np.zeros((needs.kinds, QUEUE), np.int64)
+        self.pool, self.slots, self.entries = np.zeros(1, np.int64), np.zeros(0, np.int64), np.zeros(0, np.int64)
         # Each state's record, first transition and mover; each transition's target, outcome and gains.
         self.records, self.first, self.mover = np.zeros(0, np.int32), np.zeros(1, np.int32), np.zeros(0, np.int8)
         self.target, self.outcome, self.gains = np.zeros((3, 0), np.int32)
 
     def run(self, limits: Mapping[int, int], with_gains: bool) -> int:
         """Makes room and runs the machine. It pauses at these limits on its counters, if not sooner."""
-        used, known, states, transitions, _ = self.status[:LIMIT].tolist()
+        used, _, known, states, transitions, _ = self.status[:LIMIT].tolist()
         new_records, new_words = self._room
         if used + new_words > MOST:
             raise TooLarge("its states hold too many numbers")
@@ -59,7 +69,8 @@ class Memory:
             self.gains = grown(self.gains, stored, transitions) if with_gains else self.gains
         room = {
             USED: min(len(self.pool), MOST) - new_words,
-            RECORDS: len(self.slots) // 2 - new_records,
+            RECORDS: MOST,
+            HASHED: len(self.slots) // 2 - new_records,
             STATES: len(self.records) - self.program.batch - 1,
             TRANSITIONS: len(self.target),
             machine.ROUNDS: MOST,
@@ -69,7 +80,7 @@ class Memory:
         reason: int = machine.run(
             PASSES * transitions + 100,
             *(self.program.code, self.status, registers, registers.view(float), self.program.tables, self.entries),
-            *(self.pool, self.slots, self.queues.ravel(), self.records, self.first, self.mover),
+            *(self.pool, self.slots, self.index, self.queues.ravel(), self.records, self.first, self.mover),
             *(self.target, self.outcome, self.gains),
         )
         return reason

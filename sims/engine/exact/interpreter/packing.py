@@ -14,7 +14,7 @@ WHOLE_WORD = 64
 # The least bits for a number whose bounds are wider, in each try. A search begins again if one does not fit.
 TRIES = 12, 26, (2 * MAX_NUMBER).bit_length(), WHOLE_WORD
 LAST_TRY = 2  # which holds every number up to the limit, whatever its bounds say
-_BITS, _MOST = 63, 49
+_BITS, _MOST, _NARROWEST = 63, 49, 4
 
 
 class Field(NamedTuple):
@@ -42,6 +42,7 @@ class Packing:
         packed = [bits for bits, number in zip(needed, numbers, strict=True) if kind_of(number) != "f"]
         if attempt < LAST_TRY and (loose := sum(bits > most for bits in packed)):
             most = min(most + -int(sum(min(bits, most) for bits in packed)) % _BITS // loose, _MOST)
+        self.numbers, self.is_widest = numbers, attempt >= LAST_TRY
         self.fields: list[Field] = []
         self.words, word, shift = 0, 0, _BITS
         for number, wanted in zip(numbers, needed, strict=True):
@@ -63,6 +64,20 @@ class Packing:
     def bits(self) -> int:
         return sum(field.bits for field in self.fields)
 
+    def window(self, bits: int) -> list[Field] | None:
+        """Narrower fields, of so many bits in all, for the likeliest rows. None if they would hold too few."""
+        needed, fields, shift = list(map(_bits, self.numbers)), {}, 0
+        for done, place in enumerate(sorted(range(len(needed)), key=needed.__getitem__)):
+            own, (low, high) = self.fields[place], bounds_of(self.numbers[place])
+            width = int(min(needed[place], own.bits, (bits - shift) // (len(needed) - done)))
+            if own.kind == "f" or width < min(needed[place], _NARROWEST):
+                return None
+            low = min(max(low, -(2**width) // 8), high - 2**width + 1) if width < needed[place] else low
+            if own.bits < WHOLE_WORD:
+                low = min(max(low, own.low), own.low + 2**own.bits - 2**width)
+            fields[place], shift = Field(own.kind, 0, shift, width, int(low)), shift + width
+        return [fields[place] for place in range(len(needed))]
+
     def unpacked(self, pool: Array, records: Array) -> list[Array]:
         """The columns of some records."""
         words = [pool[1 + word :].take(records) for word in range(self.words)]
@@ -74,7 +89,7 @@ class Packing:
 
 def _bits(number: Number) -> float:
     low, high = bounds_of(number)
-    return inf if high - low == inf else max(int(high - low).bit_length(), 1)
+    return inf if kind_of(number) == "f" or high - low == inf else max(int(high - low).bit_length(), 1)
 
 
 def as_bits(column: Array, kind: Kind) -> Array:

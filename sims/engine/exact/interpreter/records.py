@@ -1,81 +1,104 @@
-"""Keeps each distinct row once, as a record in one pool of 64-bit words, and finds it again by a hash table.
+"""Keeps each distinct row once, as a record in one pool of 64-bit words, and finds it again.
 
 A record is a header, and then the words of its row. The header's high half is the record's kind. Its low half is the
 place of the next record in its queue, until it leaves the queue and is given a value there, such as its state's number.
-A slot of the hash table, which is probed linearly, has the high half of a record's hash above the record's place.
+
+A row of small numbers has a place of its own in the index, which is several times quicker than a hash. Any other is in
+a hash table that is probed linearly. A slot there has the high half of a record's hash above the record's place.
 """
 
+from typing import TypeAlias
+
 from sims.engine.exact.kernels import Kernel
+from sims.engine.exact.prefetching import prefetch
 from sims.rows import Array
 
 LOW, TAG = 2**32 - 1, 2**63 - 2**32
 # The fields of each kind's queue: its first and last records, how many it has, and how many it has ever had.
 HEAD, TAIL, LENGTH, TOTAL, QUEUE = range(5)
 
+Words: TypeAlias = tuple[Array, int, int]  # the first word of each row, how far on its next is, and how many it has
 
-def found_at_once(
+
+def indexed(index: Array, places: Array, rows: Array, count: int, out: Array, free: int, length: int) -> int:
+    """Gives `out` the record of each of the first `count` of `rows`. A new one is to be of this length, from `free` on.
+
+    It leaves in `rows` those whose records are new, and says how many they are.
+    """
+    new = 0
+    for at in range(count):  # with no branch, which the processor would often guess wrongly
+        row = rows[at] & LOW
+        known = index[places[row] & LOW]
+        out[row] = index[places[row] & LOW] = known + (free + new * length) * (known == 0)
+        rows[new & LOW] = row
+        new += known == 0
+    return new
+
+
+def hashed(
     pool: Array,
     slots: Array,
     shift: int,
     kind: int,
-    words: Array,
-    step: int,
-    width: int,
+    words: Words,
     hashes: Array,
     rows: Array,
     count: int,
     out: Array,
+    free: int,
+    length: int,
 ) -> int:
-    """Gives `out` the records that are in their first slots. Leaves the other `rows`, and says how many they are.
-
-    With no branch to wait for, the processor fetches many slots and records from memory at once.
-    """
+    """The same by the hash table. It also writes the new records, as later rows are compared with them."""
+    new = 0
+    for at in range(count):
+        prefetch(slots, (hashes[rows[at] & LOW] & TAG) >> shift)
     for at in range(count):
         row = rows[at] & LOW
         tag = hashes[row] & TAG
-        differs = slots[(tag >> shift) & LOW] ^ tag
-        out[row] = differs if differs <= LOW else 0
-    for word in range(width):
-        for at in range(count):
-            row = rows[at] & LOW
-            record = out[row] & LOW
-            out[row] = record if pool[record + 1 + word] == words[(row + word * step) & LOW] else 0
-    left = 0
-    for at in range(count):
-        row = rows[at] & LOW
-        rows[left & LOW] = row
-        left += pool[out[row] & LOW] >> 32 != kind  # the pool begins with a header of no kind
-    return left
-
-
-def probe(
-    pool: Array, slots: Array, place: int, tag: int, kind: int, words: Array, row: int, step: int, width: int
-) -> int:
-    """The slot of a row's record, or the empty one where it belongs. The row's words are a `step` apart."""
-    slot = slots[place & LOW]
-    while slot:
-        if slot & TAG == tag:
-            record = slot & LOW
-            differs, word = (pool[record] >> 32) ^ kind, 0
-            while word < width and not differs:
-                differs = pool[(record + 1 + word) & LOW] ^ words[(row + word * step) & LOW]
-                word += 1
-            if not differs:
-                break
-        place = (place + 1) & (len(slots) - 1)
+        place = tag >> shift
         slot = slots[place & LOW]
-    return place & LOW
+        while slot and (slot & TAG != tag or _differs(pool, slot & LOW, kind, words, row)):
+            place = (place + 1) & (len(slots) - 1)
+            slot = slots[place & LOW]
+        if not slot:
+            slot = slots[place & LOW] = tag | (free + new * length)
+            write(pool, slot & LOW, kind, words, row)
+            rows[new & LOW] = row
+            new += 1
+        out[row] = slot & LOW
+    return new
 
 
-def enqueue(pool: Array, queues: Array, kind: int, record: int) -> None:
+def _differs(pool: Array, record: int, kind: int, words: Words, row: int) -> bool:
+    values, step, width = words
+    differs, word = (pool[record] >> 32) ^ kind, 0
+    while word < width and not differs:
+        differs = pool[(record + 1 + word) & LOW] ^ values[(row + word * step) & LOW]
+        word += 1
+    return bool(differs)
+
+
+def write(pool: Array, record: int, kind: int, words: Words, row: int) -> None:
+    values, step, width = words
+    pool[record], word = kind << 32, 0
+    while word < width:
+        pool[(record + 1 + word) & LOW] = values[(row + word * step) & LOW]
+        word += 1
+
+
+def enqueue(pool: Array, queues: Array, kind: int, first: int, count: int, length: int) -> None:
+    """So many records of this length, which follow one another in the pool."""
     queue = queues[kind * QUEUE :]
-    if queue[LENGTH]:
-        pool[queue[TAIL]] = (pool[queue[TAIL]] & ~LOW) | record
-    else:
-        queue[HEAD] = record
-    queue[TAIL] = record
-    queue[LENGTH] += 1
-    queue[TOTAL] += 1
+    if count:
+        if queue[LENGTH]:
+            pool[queue[TAIL]] = (pool[queue[TAIL]] & ~LOW) | first
+        else:
+            queue[HEAD] = first
+        for at in range(count - 1):
+            pool[(first + at * length) & LOW] |= first + (at + 1) * length
+        queue[TAIL] = first + (count - 1) * length
+        queue[LENGTH] += count
+        queue[TOTAL] += count
 
 
 def dequeue(pool: Array, queues: Array, kind: int, count: int, records: Array) -> None:

@@ -9,6 +9,7 @@ import numpy as np
 from sims.engine import progress
 from sims.engine.exact.budget import Boundless, Budget, FarTooLarge, StillGrowing
 from sims.engine.exact.interpreter import machine
+from sims.engine.exact.interpreter.finding import Outgrown
 from sims.engine.exact.interpreter.machine import RECORDS, ROUNDS, STATES, TRANSITIONS
 from sims.engine.exact.interpreter.memory import MOST, Memory
 from sims.engine.exact.interpreter.packing import as_bits
@@ -18,7 +19,7 @@ from sims.engine.exact.search.control_flow import ControlFlow, Location
 from sims.engine.exact.search.course import Course
 from sims.engine.exact.search.odds import Odds
 from sims.engine.exact.search.scouting import scout
-from sims.engine.exact.search.script import KINDS, Broken, Outgrown, Script
+from sims.engine.exact.search.script import KINDS, Broken, Script
 from sims.engine.exact.search.states import StateSpace
 from sims.engine.exact.search.walk import Arrival, Lookup, Walk
 from sims.engine.model.arithmetic.nodes import MAX_NUMBER, Node, variables_of
@@ -56,7 +57,7 @@ class _Explorer:
         self.starts = [inputs[name] for name in self.control.varied]
         self.size = size
         free = dict(zip(self.control.free.values(), odds.walk.free, strict=True))
-        self.memory = Memory(script.bytecode, free, script.chances + 1, script.most_records, script.most_words)
+        self.memory = Memory(script.bytecode, free, script.needs)
         self.builder = GraphBuilder(script, self.memory, odds)
         self.courses: dict[Location, Course] = {}
         self.scouted, self.scout_at = False, int(SCOUT_AT * max(self.budget.states, Budget.states))
@@ -122,7 +123,7 @@ class _Explorer:
         return self.memory.queues[: self.script.chances : KINDS, TOTAL]
 
     def _limits(self) -> dict[int, int]:
-        _, records, _, transitions, _ = self.memory.status[: machine.LIMIT].tolist()
+        records, transitions = self.memory.status[[RECORDS, TRANSITIONS]].tolist()
         most = self.budget.states if self.scouted else min(self.budget.states, self.scout_at)
         return {
             RECORDS: records + max(most - int(self._counts().sum()), 0),

@@ -6,15 +6,15 @@ state that each comes to. The locations of one outermost loop of the rules are g
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import reduce
 from itertools import groupby
 from typing import NamedTuple
 
 from sims.engine.exact.graphs.graph import CHANCE, PLAYER, TOGETHER
 from sims.engine.exact.interpreter import arithmetic as op
 from sims.engine.exact.interpreter import machine
-from sims.engine.exact.interpreter.assembler import Assembler, held, word
-from sims.engine.exact.interpreter.machine import COUNT, FIRST, PARENT, RECORD, ROW, TARGET, WEIGHT, ZERO
+from sims.engine.exact.interpreter.assembler import Assembler, held
+from sims.engine.exact.interpreter.finding import Finder
+from sims.engine.exact.interpreter.machine import COUNT, FIRST, LABEL, PARENT, RECORD, ROW, TARGET, WEIGHT, ZERO
 from sims.engine.exact.interpreter.packing import LAST_TRY, WHOLE_WORD, Packing
 from sims.engine.exact.search.control_flow import ControlFlow, Location
 from sims.engine.exact.search.outcomes import TINY
@@ -36,12 +36,6 @@ class Broken(NamedTuple):
     """A request: some transition from a location fails a check."""
 
     location: Location
-
-
-class Outgrown(NamedTuple):
-    """A request: a number does not fit its field. In the last try it has a name."""
-
-    name: str | None
 
 
 @dataclass
@@ -71,7 +65,8 @@ class Script:
         self.chances = KINDS * len(self.places)
         self.outputs = max(len(location.outputs) for location in self.places)
         self.codes = 1  # of gains; the first is for none
-        self.most_records = self.most_words = self._most_places = 0
+        self._most_places, self._finder = 0, Finder(self._asm, self.chances + 1, len(self.places) - 1)
+        self.needs = self._finder.needs
         for loop, members in groupby(self.places, lambda location: location.loop):
             for group in [list(members)] if loop else ([one] for one in members):
                 top = self._asm.here()
@@ -82,7 +77,7 @@ class Script:
 
     def _location(self, location: Location) -> None:
         asm, place, top = self._asm, self.places[location], self._asm.here()
-        self._records = self._words = 0
+        self._finder.new_batch()
         with asm.unless_left(machine.GATHER, k=place.kind):
             words = [asm.emit(machine.LOAD, k=index, d=held(index)) for index in range(place.state.words)]
             self._begin(location, words)
@@ -93,7 +88,6 @@ class Script:
             else:
                 self._rows_of_a_table(location, words)
             asm.emit(machine.SKIP, m=top, d=ZERO)
-        self.most_records, self.most_words = max(self.most_records, self._records), max(self.most_words, self._words)
 
     def _begin(self, location: Location, words: Sequence[int], outputs: Sequence[int] = ()) -> None:
         """Takes the location's variables from their words."""
@@ -131,7 +125,7 @@ class Script:
         top = asm.here()
         with asm.unless_left(machine.SPREAD, held(first), k=len(weights)):
             chance = emit(op.FLOAT_MOST, emit(op.DIVIDE, WEIGHT, emit(machine.TAKE, total, PARENT)), asm.constant(TINY))
-            record = self._found(self.chances, Packing([0.5], 0), [chance])
+            record = self._finder.found(self.chances, Packing([0.5], 0), [chance], LABEL)
             self._transitions(location, words, [ROW], emit(op.SUBTRACT, ZERO, record), top)
 
     def _rows_of_a_table(self, location: Location, words: Sequence[int]) -> None:
@@ -140,7 +134,7 @@ class Script:
         if location.outputs or location.kind == "roll":
             keys = self._varying(location, self._keys(location))
             packing = Packing(keys, self._labels)
-            key = self._found(place.kind + KEY, packing, [asm.value(one) for one in keys], example=RECORD)
+            key = self._finder.found(place.kind + KEY, packing, [asm.value(one) for one in keys], LABEL, RECORD)
             emit(machine.SPAN, key, m=packing.words, d=ZERO)
             first, count, place.key_words = FIRST, COUNT, packing.words
         if location.kind == "choose":
@@ -195,11 +189,11 @@ class Script:
         if gains:
             place.tallies, place.gains = list(gains), Packing(list(sums.values()), self._labels)
             if place.gains.bits <= FEW_BITS:
-                self._pack(place.gains, list(gains.values()))
                 place.first_code, self.codes = self.codes, self.codes + 2**place.gains.bits
-                code = asm.emit(op.ADD, word(0), asm.constant(place.first_code))
+                code = self._finder.code(place.gains, list(gains.values()), place.first_code)
             else:
-                code = asm.emit(op.SUBTRACT, ZERO, self._found(place.kind + GAINS, place.gains, list(gains.values())))
+                record = self._finder.found(place.kind + GAINS, place.gains, list(gains.values()), LABEL)
+                code = asm.emit(op.SUBTRACT, ZERO, record)
         asm.emit(machine.STORE, outcome, code, k=bool(gains), m=top, d=ZERO)
 
     def _exit(
@@ -210,7 +204,7 @@ class Script:
             with asm.unless_left(machine.SKIP, rows):
                 asm.live, place = rows, self.places[there]
                 registers = [asm.value(value, variable.kind) for value, variable in pairs]
-                self._found(place.kind, place.state, registers, TARGET, variables=there.variables)
+                self._finder.found(place.kind, place.state, registers, TARGET)
             return
         registers = [asm.value(value, variable.kind) for value, variable in pairs]
         if there in arrived:
@@ -218,44 +212,6 @@ class Script:
             registers = [asm.emit(op.SELECT, rows, *both) for both in zip(registers, before, strict=True)]
             rows = asm.emit(op.MOST, rows, others)
         arrived[there] = rows, registers
-
-    def _found(
-        self,
-        kind: int,
-        packing: Packing,
-        values: Sequence[int],
-        into: int = -1,
-        example: int = ZERO,
-        variables: Sequence[Var] = (),
-    ) -> int:
-        """The register with the record of each live row, which is made if it is new."""
-        asm, emit = self._asm, self._asm.emit
-        self._pack(packing, values, variables)
-        hashed = asm.constant((kind + 1) * 0x9E3779B97F4A7C15)
-        for index in range(packing.words):
-            hashed = emit(op.MIX, hashed, word(index))
-        self._records, self._words = self._records + 1, self._words + packing.words + 2
-        return emit(machine.FIND, asm.live, hashed, example, kind, packing.words, into)
-
-    def _pack(self, packing: Packing, values: Sequence[int], variables: Sequence[Var] = ()) -> None:
-        """Into the registers for a record's words."""
-        asm, emit, fields = self._asm, self._asm.emit, list(zip(packing.fields, values, strict=True))
-        outside = ZERO
-        for index, (field, value) in enumerate(fields):
-            if field.kind == "i" and field.bits < WHOLE_WORD:
-                outside = emit(op.SPILL, outside, value, asm.constant(field.low), field.bits)
-                if self.attempt == LAST_TRY:
-                    asm.ask(outside, Outgrown(variables[index].name))
-        if outside != ZERO and self.attempt < LAST_TRY:
-            asm.ask(outside, Outgrown(None))
-        for index in range(packing.words):
-            *others, (last, value) = parts = [one for one in fields if one[0].word == index]
-            if last.kind == "f":  # adding 0 makes -0 the same as 0
-                emit(op.PRODUCT, value, asm.constant(1.0), d=word(index))
-                continue
-            total = asm.constant(-sum(field.low << field.shift for field, _ in parts))
-            total = reduce(lambda total, part: asm.scaled(total, part[1], 1 << part[0].shift), others, total)
-            emit(op.SCALE, total, value, k=1 << last.shift, d=word(index))
 
 
 def _in_flowing_order(location: Location) -> list[Location]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from operator import is_not
 from typing import Any
 
-from sims.engine.model.arithmetic.algebra import all_of, conjuncts, from_terms, linear, rebuilt, select
+from sims.engine.model.arithmetic.algebra import all_of, conjuncts, from_terms, linear, rebuilt, select, terms_of
 from sims.engine.model.arithmetic.effort import spend
 from sims.engine.model.arithmetic.nodes import Node, Number, Var, by_age
 
@@ -116,6 +116,7 @@ class Split:
         for leaf in sorted(leaves, key=by_age):
             if not (kept and _follows(leaf, kept, free)):  # what follows from the older leaves adds nothing
                 kept[leaf] = None
+        self._derived = _through_sums(kept, free)
         self.values = list(kept)
 
     def frontier(self) -> Frontier:
@@ -123,6 +124,9 @@ class Split:
         rewrite = Substitution(dict(zip(self.values, variables, strict=True)))
         done = rewrite.values
         done.update({node: node for node in self._free})
+        for leaf, (total, stand_in, shorter) in reversed(self._derived.items()):
+            done[stand_in] = rewrite(total)
+            done[leaf] = rewrite(shorter)
         for node, (build, args) in self._parts.items():
             new = [done[arg] if arg in done else rewrite(arg) for arg in args]
             done[node] = build(new) if build else rebuilt(node, new) if any(map(is_not, new, args)) else node
@@ -146,6 +150,26 @@ class Split:
             b = select(test, 0, b) if b in known and b not in self._free else b
             return lambda args: select(*args), [test, a, b]
         return None, node.args
+
+
+def _through_sums(kept: dict[Node, None], free: Callable[[Node], bool]) -> dict[Node, tuple[Node, Var, Number]]:
+    """Takes out each leaf that follows from the others once a sum is seen within it, as `points + face` is in
+    `score + points + face`. It gives that sum, a variable that stands in for it, and the leaf in those terms.
+    """
+    derived = {}
+    for total in [leaf for leaf in kept if leaf.op == "sum" and leaf.kind == "i"]:
+        lost = [term for term in total.args if term not in kept and not free(term)]
+        others = [leaf for leaf in kept if leaf is not total and all(one.variables <= leaf.variables for one in lost)]
+        if total not in kept or not lost or not others or abs(sign := terms_of(total)[0][lost[0]]) != 1:
+            continue
+        stand_in = Var("sum", "i", (total.low, total.high))
+        rewrite = Substitution({lost[0]: linear([(sign, stand_in), (-sign, total), (1, lost[0])])})
+        for leaf in others:
+            shorter, rest = rewrite(leaf), {one: None for one in (*kept, stand_in) if one is not leaf}
+            if leaf.kind == "i" and isinstance(shorter, Node) and _follows(shorter, rest, free):
+                derived[leaf] = total, stand_in, shorter
+                del kept[leaf]
+    return derived
 
 
 def _whole_where_told(leaves: set[Node]) -> set[Node]:
