@@ -252,7 +252,12 @@ class Analysis:
 
 def _first_guess(carried: Carried, first: Interval) -> Interval:
     """A count that starts from one number and goes one way will move, and no round need be followed to see that."""
-    if first[0] != first[1] or not isinstance(carried.next, Node) or carried.next.op != "sum":
+    if first[0] != first[1] or not isinstance(carried.next, Node):
+        return first
+    for branch in _branches(carried.next):  # but `player = 1 - player` only goes to and fro
+        if isinstance(branch, Node) and branch.op == "sum" and terms_of(branch)[0] == {carried.variable: -1}:
+            return hull(first, (branch.data[1] - first[0],) * 2)
+    if carried.next.op != "sum":
         return first
     terms, step = terms_of(carried.next)
     if terms.pop(carried.variable, 0) != 1 or any(carried.variable in term.variables for term in terms):
@@ -267,6 +272,17 @@ def _widened(old: Interval, new: Interval) -> Interval:
     return low, old[1] if new[1] <= old[1] else 0 if new[1] <= 0 else inf
 
 
+def _branches(number: Number) -> list[Number]:
+    """The values that it selects among."""
+    branches, leaves = [number], []
+    for branch in branches:
+        if isinstance(branch, Node) and branch.op == "select" and len(branches) < 30:
+            branches += branch.args[1:]
+        else:
+            leaves.append(branch)
+    return leaves
+
+
 def _when_changed(here: Ranges, carried: Carried, first: Interval, within: Interval) -> Interval:
     """Bounds on its next value in the rounds that set it. A round that leaves it alone brings no new value."""
     if first == UNBOUNDED or (carried.variable.kind == "b" and first[0] != first[1]):
@@ -276,12 +292,7 @@ def _when_changed(here: Ranges, carried: Carried, first: Interval, within: Inter
         return low, high
     if low < within[0] or high > within[1] or (isinf(low) and low < first[0]) or (isinf(high) and high > first[1]):
         low, high = _branchwise(here, carried.next)
-    branches, leaves = [carried.next], []
-    for branch in branches:
-        if isinstance(branch, Node) and branch.op == "select" and len(branches) < 30:
-            branches += branch.args[1:]
-        elif branch is not carried.variable:
-            leaves.append(here(branch))
+    leaves = [here(branch) for branch in _branches(carried.next) if branch is not carried.variable]
     if not leaves:
         return low, high
     least, most = max(low, min(span[0] for span in leaves)), min(high, max(span[1] for span in leaves))
