@@ -20,6 +20,7 @@ from sims.rows import Array
 MOST = 2**31 - 1  # words of the pool, or transitions
 LARGE = 2**19  # items, past which an array is given all the room that it may soon need
 HUGE = 2**24  # and past which it grows a little at a time, in place
+LINE = 64  # bytes of the processor's cache; a vector that lies across two lines takes twice as long
 PASSES = 12  # of an inner loop, for each transition
 
 
@@ -38,12 +39,14 @@ class Memory:
         self.program, self._room = program, (needs.records * program.batch, needs.words * program.batch)
         # Most of the index is never touched. numpy would ask the system for it in pages of megabytes.
         self.index = np.frombuffer(mmap.mmap(-1, 4 * needs.index + 4, access=mmap.ACCESS_COPY), np.int32)
-        self.registers = np.zeros((program.registers, program.batch + MARGIN), np.int64)
+        room = np.zeros((program.registers + 1) * (stride := program.batch + MARGIN), np.int64)
+        begin = -room.ctypes.data % LINE // 8
+        self.registers = room[begin : begin + program.registers * stride].reshape(-1, stride)
         self.registers[list(program.constants)] = np.array(list(program.constants.values()))[:, None]
         for register, variable in program.inputs.items():
             self.registers[register] = as_bits(np.array([inputs[variable]]), variable.kind)
         self.status = np.zeros(machine.STATUS, np.int64)
-        self.status[[USED, machine.LEFT, machine.BATCH, machine.STRIDE]] = 1, -1, program.batch, program.batch + MARGIN
+        self.status[[USED, machine.LEFT, machine.BATCH, machine.STRIDE]] = 1, -1, program.batch, stride
         self.queues = np.zeros((needs.kinds, QUEUE), np.int64)
         self.pool, self.slots, self.entries = np.zeros(1, np.int64), np.zeros(0, np.int64), np.zeros(0, np.int64)
         # Each state's record, first transition and mover; each transition's target, outcome and gains.

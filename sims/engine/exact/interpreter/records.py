@@ -14,6 +14,7 @@ from sims.engine.exact.prefetching import prefetch
 from sims.rows import Array
 
 LOW, TAG = 2**32 - 1, 2**63 - 2**32
+CACHED = 2**16  # words of records, up to which their places are in the processor's cache
 # The fields of each kind's queue: its first and last records, how many it has, and how many it has ever had.
 HEAD, TAIL, LENGTH, TOTAL, QUEUE = range(5)
 
@@ -26,6 +27,8 @@ def indexed(index: Array, places: Array, rows: Array, count: int, out: Array, fr
     It leaves in `rows` those whose records are new, and says how many they are.
     """
     new = 0
+    for at in range(count if free > CACHED else 0):
+        prefetch(index, places[rows[at] & LOW])
     for at in range(count):  # with no branch, which the processor would often guess wrongly
         row = rows[at] & LOW
         known = index[places[row] & LOW]

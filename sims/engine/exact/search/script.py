@@ -24,7 +24,7 @@ from sims.engine.model.program import FEW_OPTIONS, Weights, reads
 BATCH = 256  # rows, so that the registers stay in the processor's nearest caches
 NUMPY_BATCH = 4096  # where each batch calls numpy
 FEW_BITS = 10  # of gains that need no records
-MAX_PLACES = 512  # of a pick that needs no table
+MAX_PLACES = 256  # of a pick that needs no table
 
 # Each location has a kind of record, or at least a queue, for each of these. One more kind is for probabilities.
 STATE, WAITING, KEY, GAINS, KINDS = range(5)
@@ -73,7 +73,7 @@ class Script:
                 for location in group:
                     self._location(location)
                 self._asm.emit(machine.AGAIN, k=loop is not None, m=top, d=ZERO)
-        self.bytecode = self._asm.finished(NUMPY_BATCH if self._asm.asks_always else max(BATCH, 2 * self._most_places))
+        self.bytecode = self._asm.finished(NUMPY_BATCH if self._asm.asks_always else max(BATCH, 8 * self._most_places))
 
     def _location(self, location: Location) -> None:
         asm, place, top = self._asm, self.places[location], self._asm.here()
