@@ -9,7 +9,7 @@ from sims import OddsmithError, load, simulate, solve
 from sims.compiler.game import game_from_text
 from sims.compiler.simplify import pipeline
 from sims.engine.exact.interpreter import machine
-from sims.engine.exact.search import explorer
+from sims.engine.exact.interpreter.memory import Memory
 from sims.rules import chance, choose, deck, pool, procedure, roll
 from tests.fuzzing.agreement import check
 from tests.fuzzing.programs import SITUATIONS
@@ -199,8 +199,8 @@ def shoot_out():
 
 @pytest.mark.parametrize(("game", "won"), [(deuces, 5 * 0.36 / 0.52), (shoot_out, 0.75)])
 def test_scores_that_can_rise_for_ever_are_cut_off_after_a_short_search(game, won, monkeypatch):
-    searches, run = [], explorer._Explorer.run
-    monkeypatch.setattr(explorer._Explorer, "run", lambda self: searches.append(self.memory) or run(self))
+    searches, run = set(), Memory.run
+    monkeypatch.setattr(Memory, "run", lambda self, *limits: searches.add(self) or run(self, *limits))
     assert solve(game)["won"].mean == pytest.approx(won, rel=1e-12)
     assert 0 < sum(memory.status[machine.TRANSITIONS] for memory in searches) < 400_000
 

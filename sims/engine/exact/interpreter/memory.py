@@ -121,9 +121,9 @@ class Memory:
             self.pool[places + place] = column
         self.status[USED], self.queues[kind, [HEAD, TAIL, LENGTH]] = used + size * width, (used, places[-1], size)
 
-    def drained(self, kind: int) -> Array:
-        """The records in a queue, which is left empty."""
-        found = np.empty(self.queues[kind, LENGTH], np.int64)
+    def drained(self, kind: int, most: int = MOST) -> Array:
+        """Takes the records from a queue."""
+        found = np.empty(min(self.queues.item(kind, LENGTH), most), np.int64)
         if len(found):
             records.drain(len(found), self.pool, self.queues.ravel(), kind, found)
         return found

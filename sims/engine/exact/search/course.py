@@ -31,14 +31,21 @@ class Course:
                     distances[place, sign] = distance
         return distances
 
-    def share(self) -> float:
-        """The mean, over those variables, of the share of that distance that the latest rows have gone."""
+    def _shares(self) -> list[float]:
+        """For each of those variables that has moved, the share of its distance that the latest rows have gone."""
         shares: dict[int, float] = {}
         for (place, sign), distance in self._distances.items():
             gone = sign * (self.latest[place].mean() - self.entry[place][0]) / distance
             shares |= {place: min(float(gone), 1)} if gone > 0 else {}
-        self._share = max(self._share, sum(shares.values()) / max(len(shares), 1))
+        return list(shares.values()) or [0]
+
+    def share(self) -> float:
+        """Their mean, or the highest that it has been."""
+        self._share = max(self._share, float(np.mean(self._shares())))
         return self._share
+
+    def furthest(self) -> float:
+        return max(self._shares())
 
 
 def _wall(head: Location, free: list[Any], entry: list[Array], place: int, line: Array) -> int | None:

@@ -27,13 +27,13 @@ class Found:
         return states, place.state.unpacked(self._pool, self._records.take(states))
 
     def has_grown(self) -> bool:
-        """Whether a number without bounds has gone further in the latest third of the states than in the rest."""
+        """Whether a number without bounds has gone further from 0 in the latest third of the states than before."""
         for location in self.places:
             states, columns = self.at(location)
             if 0 < (split := states.searchsorted(2 * len(self._records) // 3)) < len(states):
                 for variable, column in zip(location.variables, columns, strict=True):
-                    early, late = column[:split], column[split:]
-                    rose, fell = late.max() > early.max(), late.min() < early.min()
+                    early, late = np.abs(column[:split] * 1).max(), column[split:] * 1
+                    rose, fell = late.max() > early, -late.min() > early
                     if (rose and variable.high == np.inf) or (fell and variable.low == -np.inf):
                         return True
         return False

@@ -9,7 +9,7 @@ from sims.engine.exact.budget import Budget
 from sims.engine.exact.search.control_flow import Location
 from sims.engine.exact.search.foresight import Foresight
 from sims.engine.exact.search.outcomes import Listing, Outcomes, by_weight, each_outcome
-from sims.engine.exact.search.walk import Lookup, Walk
+from sims.engine.exact.search.walk import Arrival, Lookup, Walk
 from sims.engine.model.arithmetic.evaluation import Code
 from sims.engine.model.arithmetic.nodes import kind_of
 from sims.engine.model.program import Subprogram, Weights
@@ -55,6 +55,10 @@ class Odds:
             rows, picks, _ = self.walk.options(location, columns, size)
             return [*(column[rows] for column in columns), *picks], len(rows)
         return list(columns), size
+
+    def arrivals(self, location: Location, columns: Sequence[Array], size: int) -> list[Arrival]:
+        """Where the transitions of some states lead."""
+        return list(self.walk.onward(location, *self.transitions(location, columns, size), []))
 
     def _by_column(self, location: Location) -> tuple[Outcomes, Code]:
         """A table of all that any cell can roll, and its keys: the parts of the roll's own that the state decides."""
