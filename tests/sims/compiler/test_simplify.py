@@ -8,8 +8,10 @@ import pytest
 from sims import OddsmithError, load, simulate, solve
 from sims.compiler.game import game_from_text
 from sims.compiler.simplify import pipeline
+from sims.engine.exact.budget import Budget
 from sims.engine.exact.interpreter import machine
 from sims.engine.exact.interpreter.memory import Memory
+from sims.engine.exact.policies.policy import Strategy
 from sims.rules import chance, choose, deck, pool, procedure, roll
 from tests.fuzzing.agreement import check
 from tests.fuzzing.programs import SITUATIONS
@@ -332,3 +334,25 @@ def play(n=2, k=1, p=0.5):
 
 def test_an_end_may_read_a_roll_that_these_values_never_come_to():
     assert check(SIDE_ROAD, {"n": 2, "k": 1, "p": 0.5}) == "agreed"
+
+
+@procedure(maximize="won")
+def two_pigs(goal=12):
+    scores, player, points = [0, 0], 0, 0
+    while True:
+        face = roll("d6")
+        points += face
+        if face > 1 and scores[player] + points >= goal:
+            return {"won": player == 0}
+        if face == 1:
+            player, points = 1 - player, 0
+        elif choose(["roll", "hold"], opponent=player == 1) == "hold":
+            scores[player] += points
+            player, points = 1 - player, 0
+
+
+def test_a_state_holds_no_number_that_follows_from_a_sum_in_it():
+    space = Strategy.of(load(two_pigs), Budget()).space
+    (choice,) = (one for one in space.locations if one.kind == "choose")
+    assert len(choice.variables) == 4  # the scores, the player, and the points with the face
+    assert (0, 1) in [(one.low, one.high) for one in choice.variables]

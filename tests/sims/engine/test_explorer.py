@@ -255,3 +255,13 @@ def test_a_hopeless_graph_is_given_up_from_a_few_walks():
     loop = Loop(carried, tuple(Roll((find,), dice("d8")) for find in finds), all_of(above(40, one) for one in after))
     with pytest.raises(TooLarge, match=r"seems to have more than .* many values of purse"):
         graphs(Model({}, (loop,), {}))
+
+
+@pytest.mark.parametrize("way", [1, -1])
+def test_a_long_walk_to_a_goal_that_is_an_input_is_not_taken_to_grow_for_ever(way):
+    goal, at, step = (Var(name, "i") for name in ("goal", "at", "step"))
+    after = add(at, multiply(step, way))
+    again = above(goal, after) if way > 0 else above(after, 0)
+    loop = Loop((Carried(at, 0 if way > 0 else goal, after),), (Gain("turns", 1), Pick(step, (1, 1))), again)
+    found = graphs(Model({"goal": goal}, (loop,), {}, ("turns",)), Budget(hasty=True), goal=20_000)
+    assert mean(found, "turns") == pytest.approx(40_000)

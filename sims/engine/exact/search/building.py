@@ -69,7 +69,7 @@ class GraphBuilder:
         """Its first states are the ways to start, and its last are the ends."""
         memory = self.memory
         size, moves = memory.status[[machine.STATES, machine.TRANSITIONS]].tolist()
-        memory.slots = memory.index = memory.entries = np.zeros(0, np.int64)
+        del memory.slots, memory.index, memory.entries
         target, outcome = memory.target[:moves], memory.outcome[:moves]
         resolve(moves, memory.pool, target, 1)
         odds = self._odds(outcome)

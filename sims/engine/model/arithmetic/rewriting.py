@@ -152,7 +152,7 @@ class Split:
         return None, node.args
 
 
-def _through_sums(kept: dict[Node, None], free: Callable[[Node], bool]) -> dict[Node, tuple[Node, Var, Number]]:
+def _through_sums(kept: dict[Node, None], free: Callable[[Node], bool]) -> dict[Node, tuple[Node, Var, Node]]:
     """Takes out each leaf that follows from the others once a sum is seen within it, as `points + face` is in
     `score + points + face`. It gives that sum, a variable that stands in for it, and the leaf in those terms.
     """
