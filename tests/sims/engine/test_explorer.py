@@ -259,7 +259,7 @@ def test_a_hopeless_graph_is_given_up_from_a_few_walks():
 
 @pytest.mark.parametrize("way", [1, -1])
 def test_a_long_walk_to_a_goal_that_is_an_input_is_not_taken_to_grow_for_ever(way):
-    goal, at, step = (Var(name, "i") for name in ("goal", "at", "step"))
+    goal, at, step = Var("goal", "i"), Var("at", "i"), Var("step", "i", (0, 1))
     after = add(at, multiply(step, way))
     again = above(goal, after) if way > 0 else above(after, 0)
     loop = Loop((Carried(at, 0 if way > 0 else goal, after),), (Gain("turns", 1), Pick(step, (1, 1))), again)
