@@ -16,6 +16,7 @@ from sims.rows import Array
 TIE = 1e-12  # options whose values differ by less than this share of what is at stake are tied
 NEAR = 1e-10  # and by less than this, too close to be ruled out without a look at how often play comes back
 STILL = 1e-14  # a value that moves by less has settled
+HOPEFUL = 1e-4  # and values that move by less, on the whole, are well on the way
 MIXED = TOGETHER + 1  # the mover of a secret choice whose mixes are given
 
 SETTLED, UNSETTLED = -1, -2
@@ -90,43 +91,21 @@ def iterate(game: Game, found: Found, secrets: Secrets, states: Array, sweeps: i
     Gives SETTLED, UNSETTLED, or the secret choice that needs HiGHS.
     """
     mover, values, stakes = game[4], found[0], found[1]
-    plain, last = not len(stakes) and not len(secrets[0]), most == 1
     for turn in range(most):
-        change, scale, settled, picking = 0.0, 0.0, True, last or turn == 0 or not plain
-        if picking:
-            for state in states:
-                if mover[state] == TOGETHER and not _mix(game, found, secrets, state):
-                    return state + 0
-                old, old_stake = values[state], stakes[state] if len(stakes) else 0.0
-                update(game, found, state)
-                step, stake = abs(values[state] - old), stakes[state] if len(stakes) else abs(values[state])
-                change, scale = change + step, scale + stake
-                settled &= step <= STILL * stake and (not len(stakes) or stake <= 1.001 * old_stake)
-        else:
-            change, scale, settled = _sweep_values(game, values, states)
-        if (settled and picking) or last:
-            return SETTLED if settled else UNSETTLED
-        last = settled or turn + 2 == most or (turn + 2 >= sweeps and change > 1e-4 * scale)
+        change, scale, settled = 0.0, 0.0, True
+        for state in states:
+            if mover[state] == TOGETHER and not _mix(game, found, secrets, state):
+                return state + 0
+            old, old_stake = values[state], stakes[state] if len(stakes) else 0.0
+            update(game, found, state)
+            step, stake = abs(values[state] - old), stakes[state] if len(stakes) else abs(values[state])
+            change, scale = change + step, scale + stake
+            settled &= step <= STILL * stake and (not len(stakes) or stake <= 1.001 * old_stake)
+        if settled:
+            return SETTLED
+        if turn + 1 >= sweeps and change > HOPEFUL * scale:
+            break
     return UNSETTLED
-
-
-def _sweep_values(game: Game, values: Array, states: Array) -> tuple[float, float, bool]:
-    """Twice as quick as a sweep that picks. Gives the sum of the changes, that of the values, and if all settled."""
-    first, target, outcome, odds, mover = game[:5]
-    change, scale, excess = 0.0, 0.0, 0.0
-    for state in states:
-        if mover[state] == CHANCE:
-            value = 0.0
-            for edge in range(first[state], first[state + 1]):
-                value += odds[outcome[edge]] * (values[target[edge]] + gain_of(game, edge))
-        else:
-            sign, value = 1.0 if mover[state] == PLAYER else -1.0, -np.inf
-            for edge in range(first[state], first[state + 1]):
-                value = max(value, sign * (values[target[edge]] + gain_of(game, edge)))
-            value *= sign
-        step, values[state] = abs(value - values[state]), value
-        change, scale, excess = change + step, scale + abs(value), max(excess, step - STILL * abs(value))
-    return change, scale, excess <= 0
 
 
 def start_below(game: Game, values: Array, states: Array) -> None:

@@ -1,10 +1,10 @@
 """Backward induction over strongly connected components: best play in one pass, with a proof where one is at hand.
 
 Each component is solved as soon as Tarjan's search has found it, while it is still in the processor's cache. A state
-outside any loop takes one step of the `bellman` equation. A loop with one or two `feedback` states is solved exactly,
-and any other by value iteration. The play is *proved* best if in each loop the values have settled, and either every
-other option is clearly worse or no choice among the close ones keeps play there for long. Dead ends, stalemates and
-ties in stiff loops fail that test, and the result is then a first guess for `mdp` or `two_player`.
+outside any loop takes one step of the `bellman` equation. Of `loops`, those with one or two feedback states are solved
+exactly, and any other by value iteration. The play is *proved* best if in each loop the values have settled, and either
+every other option is clearly worse or no choice among the close ones keeps play there for long. Dead ends, stalemates,
+slow loops and ties in stiff ones fail that test, and the result is then a first guess for `mdp` or `two_player`.
 
 The odds are read from their table, and nothing is kept for each transition, so a huge graph needs little more room.
 """
@@ -23,7 +23,7 @@ from sims.engine.exact.best_play.bellman import (
     update,
 )
 from sims.engine.exact.best_play.coded import Coded
-from sims.engine.exact.best_play.feedback import CLEAR, FAILED, new_loop, solve_loop
+from sims.engine.exact.best_play.loops import CLEAR, FAILED, NO_COPY, copy_loop, new_loop, solve_loop, sweep_loop
 from sims.engine.exact.best_play.matrix_games import MAX_SIMPLEX, matrix_widths, mixes_by_highs
 from sims.engine.exact.graphs.graph import OPPONENT, PLAYER, TOGETHER, Graph
 from sims.engine.exact.graphs.scc import BEYOND_CACHE, PLAIN, TRAP, Components, find_components, new_search, unsigned
@@ -80,7 +80,7 @@ class Induction:
         tableau, names = np.empty((MAX_SIMPLEX + 1, MAX_SIMPLEX + 1)), np.empty(2 * MAX_SIMPLEX, np.int32)
         secrets = widths, np.empty(cells), np.empty(cells + 1), tableau, names
         search = np.zeros(0, bool) if odds.numbers.all() else (odds.numbers > 0)[odds.codes], *new_search(size)
-        scratch = *new_loop(moves), np.empty(moves, bool), np.zeros(size)
+        scratch = *new_loop(size, moves), np.empty(moves, bool), np.zeros(size)
         arrays = *game, *found, margin, self.shares, *secrets, *search, *scratch
         work, done, self.proved = 12 * (moves + 20 * cells * len(secret)), 0, how != FROM_VALUES
         while True:
@@ -165,15 +165,20 @@ def _induct(
                     update(game, found, state)
                 continue
             states, verdict = order[bounds[component] : bounds[component + 1]], FAILED
-            if kind != PLAIN and how != FROM_VALUES:
-                proved &= kind != TRAP
-                verdict = solve_loop(game, found, states, place, loop, own_picks, forms)
+            proved &= kind != TRAP
+            least, most = sweeps, 1 if kind == PLAIN else max(_PROOF_SWEEPS, sweeps) if proved else sweeps
+            if most > 1:
+                at_y, tangled, way_out = copy_loop(game, values, states, place, loop)
+                if not tangled and how != FROM_VALUES:
+                    verdict = solve_loop(game, found, states, loop, at_y, way_out, own_picks, forms)
                 if verdict == CLEAR and not len(stakes):
                     continue
-                if verdict == FAILED:
+                if verdict == FAILED and how != FROM_VALUES:
                     start_below(game, values, states)
-            most = 1 if kind == PLAIN else max(_PROOF_SWEEPS, sweeps) if proved else sweeps
-            ending = iterate(game, found, secrets, states, sweeps, most)
+                if verdict == FAILED and at_y != NO_COPY:  # what is then left is to pick the options
+                    settled = sweep_loop(found, states, loop, at_y, forms, sweeps - 1, most - 1)
+                    least, most = 1, most if settled and proved else 1
+            ending = iterate(game, found, secrets, states, least, most)
             if ending >= 0:
                 return component, ending, proved and kind == PLAIN
             if kind != PLAIN and proved:

@@ -1,9 +1,10 @@
-"""Best play in a loop whose every cycle passes through one of two states, as when sides take turns until one scores.
+"""Best play in one loop, worked out on a compact copy of it. These are parts of the kernel in `induction`.
 
-These are parts of the kernel in `induction`. Call the values of those two feedback states x and y. Under a policy,
-every other state is worth a + u·x + w·y, where u and w are its chances of coming to each before it leaves the loop.
-One pass in the order of the search finds these forms, picking the best options as it goes. The two equations for x and
-y are then solved without subtraction. That is policy iteration, and it takes two to four passes as a rule.
+Often every cycle passes through one of two feedback states, as when sides take turns until one scores. Call their
+values x and y. Under a policy, every other state is worth a + u·x + w·y, where u and w are its chances of coming to
+each before it leaves the loop. One pass in the order of the search finds these forms, picking the best options as it
+goes. The two equations for x and y are then solved without subtraction. That is policy iteration, and it takes one to
+four passes as a rule. Any other loop has its values swept, which is several times quicker here than in the graph.
 
 A form is four numbers in `forms`: a, the chance of leaving, u and w. The first three forms stand for having left, for
 x and for y, and those of the loop's states follow. A *slot* is the index at which a form begins.
@@ -13,13 +14,14 @@ from typing import TypeAlias
 
 import numpy as np
 
-from sims.engine.exact.best_play.bellman import NEAR, TIE, Found, Game, gain_of
+from sims.engine.exact.best_play.bellman import HOPEFUL, NEAR, STILL, TIE, Found, Game, gain_of
 from sims.engine.exact.graphs.graph import CHANCE, OPPONENT, PLAYER
 from sims.rows import Array
 
-MAX_TRANSITIONS = 2**20  # in one loop
+MAX_TRANSITIONS = 2**23  # in one loop
 MAX_PASSES = 8
 _LEFT, _X, _Y, _OWN = 0, 4, 8, 12
+NO_COPY = -1  # for a loop that has a secret choice, or is too large
 
 FAILED, CLOSE, CLEAR = range(3)  # no values; the best values, but some options are near the best; the only best play
 
@@ -28,20 +30,21 @@ FAILED, CLOSE, CLEAR = range(3)  # no values; the best values, but some options 
 Loop: TypeAlias = tuple[Array, Array, Array, Array, Array]
 
 
-def new_loop(transitions: int) -> tuple[Array, ...]:
+def new_loop(states: int, transitions: int) -> tuple[Array, ...]:
     """Room for a `Loop`, for its picks and for its forms."""
-    size = min(transitions, MAX_TRANSITIONS) + 1
-    (slots, ends, picks), forms = np.empty((3, size), np.uint32), np.empty(4 * size + _OWN)
+    moves, size = min(transitions, MAX_TRANSITIONS) + 1, min(states, MAX_TRANSITIONS // 4) + 1
+    (ends, picks), forms = np.empty((2, size), np.uint32), np.empty(4 * size + 2 * _OWN)
     forms[:_OWN], ends[0] = (0, 1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1), 0
-    return slots, np.empty(size), ends, np.empty(size, np.int8), np.empty(2 * size), picks, forms
+    return np.empty(moves, np.uint32), np.empty(moves), ends, np.empty(size, np.int8), np.empty(2 * size), picks, forms
 
 
-def solve_loop(game: Game, found: Found, states: Array, place: Array, loop: Loop, picks: Array, forms: Array) -> int:
-    """Writes the values and the picks of a component, unless it gives FAILED."""
+def solve_loop(
+    game: Game, found: Found, states: Array, loop: Loop, at_y: int, x: float, picks: Array, forms: Array
+) -> int:
+    """Writes the values and the picks of a loop with feedback states, from a guess at x, unless it gives FAILED."""
     values, size = found[0], len(states)
-    at_x, (at_y, x) = _OWN + 4 * (size - 1), _copy(game, values, states, place, loop)
-    y, verdict = x, FAILED
-    for _ in range(MAX_PASSES if at_y >= 0 else 0):
+    at_x, y, verdict = _OWN + 4 * (size - 1), x, FAILED
+    for _ in range(MAX_PASSES):
         _choose(loop, size, x, y, picks, forms)
         onward = forms[at_y + 1] + forms[at_y + 2]
         if onward < 1e-290:
@@ -63,16 +66,17 @@ def solve_loop(game: Game, found: Found, states: Array, place: Array, loop: Loop
     return verdict
 
 
-def _copy(game: Game, values: Array, states: Array, place: Array, loop: Loop) -> tuple[int, float]:
-    """Gives the slot of y's own form, or -1 if this is no such loop; and the value of some way out, to start from."""
+def copy_loop(game: Game, values: Array, states: Array, place: Array, loop: Loop) -> tuple[int, bool, float]:
+    """Gives the slot of y's own form or NO_COPY, whether it has more feedback states, and the value of a way out."""
     first, target, outcome, odds, mover = game[:5]
     slots, weights, ends, signs, fixed = loop
     begin, last, other, count, way_out = place[states[0]], len(states) - 1, -1, 0, 0.0
+    tangled = False
     for here in range(len(states)):
         state, gained, leaves = states[here], 0.0, 0.0
         who = mover[state]
         if who > OPPONENT or count + (first[state + 1] + 0) - first[state] >= len(slots) or here + 1 >= len(ends):
-            return -1, 0.0
+            return NO_COPY, True, 0.0
         for edge in range(first[state], first[state + 1]):
             there, chance = place[target[edge]] - begin, odds[outcome[edge]]
             gain, slot = gain_of(game, edge), _OWN + 4 * there
@@ -84,9 +88,10 @@ def _copy(game: Game, values: Array, states: Array, place: Array, loop: Loop) ->
             elif there == last:
                 slot = _X
             elif there >= here:
-                if other >= 0 and other != there:
-                    return -1, 0.0
-                other, slot = there, _Y
+                if other < 0 or other == there:
+                    other, slot = there, _Y
+                else:
+                    tangled = True
             if who != CHANCE:
                 slots[count], weights[count], count = slot, gain, count + 1
             elif there < 0:
@@ -95,7 +100,38 @@ def _copy(game: Game, values: Array, states: Array, place: Array, loop: Loop) ->
                 slots[count], weights[count], count, gained = slot, chance, count + 1, gained + chance * gain
         ends[here + 1], signs[here] = count, 0 if who == CHANCE else 1 if who == PLAYER else -1
         fixed[2 * here], fixed[2 * here + 1] = gained, leaves
-    return (_OWN + 4 * other if other >= 0 else _LEFT), way_out
+    return (_OWN + 4 * other if other >= 0 else _LEFT), tangled, way_out
+
+
+def sweep_loop(found: Found, states: Array, loop: Loop, at_y: int, forms: Array, sweeps: int, most: int) -> bool:
+    """Like `bellman.iterate`, but it only finds values. Gives whether they settled."""
+    slots, weights, ends, signs, fixed = loop
+    values, own, size, settled, floor = found[0], forms[_OWN:], len(states), False, 0.0  # one number for each slot
+    own[_LEFT] = 0.0
+    for here in range(size):
+        own[3 + here] = values[states[here]]
+    for turn in range(most):
+        change, scale, excess = 0.0, 0.0, 0.0
+        own[_X >> 2], own[_Y >> 2] = own[2 + size], own[at_y >> 2]
+        for here in range(size):
+            if signs[here]:
+                value = -np.inf
+                for edge in range(ends[here], ends[here + 1]):
+                    value = max(value, signs[here] * (weights[edge] + own[slots[edge] >> 2]))
+                value *= signs[here]
+            else:
+                value = fixed[2 * here]
+                for edge in range(ends[here], ends[here + 1]):
+                    value += weights[edge] * own[slots[edge] >> 2]
+            step, own[3 + here] = abs(value - own[3 + here]), value
+            change, scale, excess = change + step, scale + abs(value), max(excess, step - STILL * abs(value))
+        settled = excess <= floor
+        if settled or (turn + 1 >= sweeps and change > HOPEFUL * scale):
+            break
+        floor = STILL * scale / size if len(found[1]) else 0.0  # gains and losses may cancel
+    for here in range(size):
+        values[states[here]] = own[3 + here]
+    return settled
 
 
 def _choose(loop: Loop, size: int, x: float, y: float, picks: Array, forms: Array) -> None:
