@@ -166,3 +166,10 @@ def test_costs_agree_with_minimax_or_someone_can_stall(seed, count=30):
                 best_play(*everywhere)
         else:
             assert best_play(*everywhere).values[:4] == close([float(value) for value in values]), number
+
+
+def test_a_stalemate_is_found_though_rounding_makes_it_seem_a_little_worse_than_going_on():
+    moves = [[(1, 1, 0), (1, 1, 0)], [(3, 1, 0), (3, 1, 0)], [(5, 4 / 9, 0), (0, 1 / 9, 0), (7, 4 / 9, 0)]]
+    moves += [[(4, 0.2, 0), (0, 0.8, 0)], [(0, 1, 0), (2, 1, 0)], [(6, 0.5, 0), (1, 0.5, 0)], [], [], []]
+    toy = Toy(moves, [OPPONENT, PLAYER, CHANCE, CHANCE, OPPONENT, *[CHANCE] * 4], [0] * 6 + [1, 1 / 3, -1])
+    assert best_play(*toy.arrays()).values[0] == 0

@@ -66,7 +66,7 @@ def update(game: Game, found: Found, state: int) -> None:
                 stake += chance * (abs(gain) + stakes[target[edge]])
     values[state] = value
     if len(stakes):
-        stakes[state] = stake
+        stakes[state] = max(stake, abs(value))  # going round in circles adds none
 
 
 def _mix(game: Game, found: Found, secrets: Secrets, state: int) -> bool:
@@ -126,13 +126,14 @@ def start_below(game: Game, values: Array, states: Array) -> None:
 def mark_near(game: Game, found: Found, states: Array, near: Array) -> None:
     """Marks the options of these states that are about as good as the one picked, and all those of secret choices."""
     first, target, _, _, mover = game[:5]
-    values, stakes, _, _, _ = found
+    values, stakes, picks, _, _ = found
     for state in states:
         if mover[state] != CHANCE:
             for edge in range(first[state], first[state + 1]):
                 option = values[target[edge]] + gain_of(game, edge)
                 stake = max(stakes[state], stakes[target[edge]]) if len(stakes) else abs(option)
-                near[edge] = mover[state] >= TOGETHER or abs(option - values[state]) <= NEAR * stake
+                played = mover[state] >= TOGETHER or edge == picks[state]
+                near[edge] = played or abs(option - values[state]) <= NEAR * stake
 
 
 def lingers(game: Game, near: Array, states: Array, staying: Array, sweeps: int, rate: float, least: float) -> bool:
