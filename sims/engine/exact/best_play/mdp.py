@@ -247,7 +247,7 @@ class DecisionProcess:
     @cached_property
     def _dead(self) -> Array:
         """From where no end can be reached."""
-        return ~reaching(self.graph, self.chances, self.graph.ended)
+        return ~reaching(self.graph, self.chances, self.graph.ended, self.components)
 
     @cached_property
     def _idle(self) -> Array:
@@ -287,7 +287,7 @@ class DecisionProcess:
         self.reward[options.transitions[~allowed]] = -np.inf
         picks = options.picks(play.chances)
         play = self._play(options.taking(play.chances, np.where(allowed[picks], picks, options.first(allowed))))
-        play = self._idling(play, ~reaching(graph, play.chances, graph.ended))
+        play = self._idling(play, ~reaching(graph, play.chances, graph.ended, play.components))
         return self._play(options.steered(play, allowed, graph.ended | (self._idle & play.components.last))[1])
 
     def _check_dead_ends(self) -> None:

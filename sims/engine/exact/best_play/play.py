@@ -10,7 +10,7 @@ from sims.engine.exact.best_play.bellman import TIE
 from sims.engine.exact.best_play.coded import Coded
 from sims.engine.exact.best_play.induction import FROM_VALUES, Induction
 from sims.engine.exact.graphs.graph import Graph
-from sims.engine.exact.graphs.scc import Components, attractor
+from sims.engine.exact.graphs.scc import Components, attractor, reaching
 from sims.engine.exact.kernels import Kernel
 from sims.engine.exact.linear.equations import Equations, TooLong
 from sims.rows import Array, runs
@@ -138,11 +138,14 @@ class Options:
 
     def steered(self, play: Play, allowed: Array, goal: Array) -> tuple[Array, Array]:
         """From where the goal can be reached, and a policy that then can, which switches as little as it must."""
-        others = np.flatnonzero(allowed & (play.chances[self.transitions] == 0))
+        goal = reaching(self.graph, play.chances, goal, play.components)
+        others = np.flatnonzero(allowed & (play.chances[self.transitions] == 0) & ~goal[self.source])
         # Switches come last: first those in traps, then second choices before third ones, then those further on.
         components, states = play.components, self.source[others]
         others = others[np.lexsort((components.label[states], self.rank(allowed)[others], ~components.last[states]))]
-        transitions = np.concatenate([np.flatnonzero(play.chances), self.transitions[others]])
+        astray = np.flatnonzero(~goal)
+        taken = runs(self.graph.first[astray], self.graph.degree[astray])
+        transitions = np.concatenate([taken[play.chances[taken] > 0], self.transitions[others]])
         members, via = attractor(self.graph, transitions, goal, reluctant=len(others))
         via = via[self.states]
         picks = np.where(via >= 0, self.transitions.searchsorted(via), self.picks(play.chances))

@@ -191,9 +191,23 @@ def _search(first: Array, target: Array, chances: Array, found: Array, queue: Ar
         served += 1
 
 
-def reaching(graph: Graph, chances: Array, goal: Array) -> Array:
+def reaching(graph: Graph, chances: Array, goal: Array, components: Components | None = None) -> Array:
     """From which states play can come to one where `goal` is not 0, those included."""
-    return attractor(graph, np.flatnonzero(chances > 0), goal != 0)[0]
+    components, found = components or Components(graph, chances), goal != 0
+    _reach_back(len(chances) + len(graph), *unsigned(graph), chances, components.order, components.bounds, found)
+    return found
+
+
+@Kernel
+def _reach_back(first: Array, target: Array, chances: Array, order: Array, bounds: Array, found: Array) -> None:
+    for component in range(len(bounds) - 1):
+        states, reaches = order[bounds[component] : bounds[component + 1]], False
+        for state in states:
+            reaches |= found[state]
+            for edge in range(first[state], first[state + 1]):
+                reaches |= found[target[edge]] and chances[edge] > 0
+        for state in states:
+            found[state] = reaches
 
 
 def likeliest_way(graph: Graph, chances: Array, goal: Array) -> Array:
