@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from sims.compiler.files import GAMES, RuleFile
-from sims.compiler.game import game_in
+from sims.compiler.game import built_in_game, game_in
 from sims.compiler.language import DECLARATIONS, WORDS
 from sims.compiler.procedure import FromRules
 from sims.errors import OddsmithError
@@ -25,6 +25,9 @@ def procedure_of(function: Callable[..., Any]) -> type[FromRules]:
     declared = getattr(function, "declared", None)
     if not isinstance(function, FunctionType) or not declared:
         raise OddsmithError(f"{getattr(function, '__name__', function)!r} is not a procedure: put @procedure above it.")
+    package, game = [*(function.__module__ or "").split("."), ""][:2]
+    if package == "sims" and game in GAMES:
+        return built_in_game(game).procedure(declared.name or function.__name__)
     gathered = _Gathered()
     gathered.add(function.__name__, function, {}, "")
     places = tuple((number, place) for number, (_, place) in enumerate(gathered.lines, 1))

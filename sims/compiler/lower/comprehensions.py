@@ -2,7 +2,7 @@
 
 import ast
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
 from sims.compiler.lower import sequences
@@ -155,6 +155,7 @@ def _is_item(element: ast.expr, source: ast.comprehension) -> bool:
     return isinstance(element, ast.Name) and element.id == getattr(source.target, "id", None)
 
 
+@lru_cache(1024)
 def _may_fail(element: ast.expr) -> bool:
     risky = ast.Subscript, ast.Div, ast.FloorDiv, ast.Mod
     return any(isinstance(part, risky) or isinstance(getattr(part, "op", None), risky) for part in nodes_in(element))

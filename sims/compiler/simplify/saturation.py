@@ -13,6 +13,7 @@ from sims.engine.model.arithmetic.nodes import Node, Var, bounds_of, in_order, i
 from sims.engine.model.arithmetic.rewriting import Substitution
 from sims.engine.model.program import Carried, Check, Loop, Statement, reads
 
+_LIMITING = "ge", "eq", "min", "max"
 Limit = tuple[Var, int]  # a variable, and -1 for its floor or 1 for its ceiling
 
 
@@ -37,9 +38,13 @@ def _roots(program: Program) -> list[Node]:
 
 def _guessed(program: Program) -> dict[Limit, Any]:
     carried = {one.variable: one for loop in program.loops for one in loop.carried if one.variable.kind == "i"}
+    others = [node for one in program.statements if type(one) not in (Loop, Check) for node in reads(one)]
+    for number in (*others, *program.results.values()):
+        for term in terms_of(number)[0]:  # each of its values gives another sum
+            carried.pop(term, None)  # type: ignore[call-overload]
     found: dict[tuple[str, int], Any] = {}  # by name, so that a loop and those inside it agree
     for node in in_order([*read_in(program.body), *program.results.values()]) if carried else ():
-        if node.op in ("ge", "eq", "min", "max") and isinstance(node.args[1], int) and isinstance(node.args[0], Node):
+        if node.op in _LIMITING and isinstance(node.args[1], int) and not node.variables.isdisjoint(carried):
             terms, constant = terms_of(node.args[0])
             for variable in terms.keys() & carried.keys():
                 factor = terms[variable]

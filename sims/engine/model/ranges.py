@@ -5,7 +5,7 @@ from functools import partial
 from math import inf, isinf
 from typing import Any
 
-from sims.engine.model.arithmetic.algebra import based, terms_of
+from sims.engine.model.arithmetic.algebra import based, conjuncts, negated, terms_of
 from sims.engine.model.arithmetic.effort import spend
 from sims.engine.model.arithmetic.nodes import UNBOUNDED, Interval, Node, Number, Var, in_order, interval, variables_of
 from sims.engine.model.arithmetic.nodes import hull as hull
@@ -221,7 +221,7 @@ class Analysis:
 
     def _loop(self, loop: Loop, here: Ranges, gains: dict[str, Interval]) -> None:
         """Bounds that grow are made infinite until none does, and two more rounds then bring back what they can."""
-        firsts = [here(one.first) for one in loop.carried]
+        firsts = [(False, True) if _is_free_flag(one, loop) else here(one.first) for one in loop.carried]
         bounds = list(map(_first_guess, loop.carried, firsts))
         narrowing = 0
         while True:
@@ -248,6 +248,14 @@ class Analysis:
                 )
         for tally, (low, high) in each_round.items():
             _gained(gains, tally, (-inf if low < 0 else low, inf if high > 0 else high))
+
+
+def _is_free_flag(carried: Carried, loop: Loop) -> bool:
+    """A yes or no nearly always changes, unless it is what keeps the loop going. It is dear to make sure."""
+    if carried.variable.kind != "b" or not isinstance(carried.next, Node) or not isinstance(loop.again, Node):
+        return False
+    needed = set(conjuncts(loop.again))
+    return needed.isdisjoint((*conjuncts(carried.next), *conjuncts(negated(carried.next))))
 
 
 def _first_guess(carried: Carried, first: Interval) -> Interval:

@@ -6,8 +6,9 @@ import pickle
 import pytest
 
 from analysis import sweep
-from sims import OddsmithError, load, solve
+from sims import OddsmithError, load, solve, tote
 from sims.rules import constant, procedure, record, roll, situation, table
+from sims.soulshards.checks import one_roll
 
 crit_on = constant(19, "Lowest critical roll.", min=2, max=20)
 base_hp = 10
@@ -72,3 +73,8 @@ def test_cells_of_a_notebook(monkeypatch):
 def test_every_question_takes_the_function():
     assert solve(duel)["left"].mean == pytest.approx(15 - 3 * 1.1)
     assert sweep(duel, {"foe": "all"}, "left")["left"].tolist() == pytest.approx([11.7, -1.3])
+
+
+def test_a_function_of_a_built_in_game_is_that_procedure():
+    assert load(tote.test) == load("tote.test")
+    assert load(one_roll) == load("soulshards.roll")
