@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from sims.engine.exact.graphs.graph import Graph
+from sims.engine.exact.graphs.scc import reachable
 from sims.engine.exact.search.control_flow import Location
 from sims.engine.exact.search.found import Found
 from sims.engine.exact.search.numbering import Numbering
@@ -79,7 +80,7 @@ class StateSpace:
         """The hull of what the ends would be if play were stopped when it next goes round its outermost loop."""
         graph, (stops, low, high) = self.graph, self._stops
         least, most = np.full((2, len(graph), len(graph.states)), np.inf) * np.array([1, -1])[:, None, None]
-        possible = chances > 0
+        possible = (chances > 0) & reachable(graph, chances, np.bincount(states, minlength=len(graph)))[graph.source]
         last, through = possible & stops, np.flatnonzero(possible & ~stops)
         np.minimum.at(least, graph.source[last], low[last])
         np.maximum.at(most, graph.source[last], high[last])
