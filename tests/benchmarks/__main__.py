@@ -14,6 +14,7 @@ PARTS = [
     "storm",
     "forms",
     "cases",
+    "largest",
     "sweeps",
     "scaling",
     "summaries",

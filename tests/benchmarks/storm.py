@@ -23,16 +23,21 @@ JOBS = [
     ("A duel with potions, best play", GAMES / "potions.py", "won", {}),
     ("Forty cards to an exact sum", GAMES / "exact_sum.py", "exact", {}),
     ("Red and black cards, best play", GAMES / "red_and_black.py", "coins", {}),
-    ("Any stake, best play", GAMES / "bold_play.py", "won", {}),
+    ("Any stake, best play", GAMES / "bold_play.py", "won", {"goal": 400}),
     ("Three clocks", GAMES / "three_clocks.py", "done", {}),
     ("A siege", GAMES / "siege.py", "breached", {}),
     ("A delve, best play", GAMES / "delve.py", "gold", {}),
+    ("Venom against healing", GAMES / "venom.py", "won", {}),
+    ("A sticker album", GAMES / "album.py", "bought", {"stickers": 1500}),
+    ("A race with knock-backs", GAMES / "chase.py", "won", {}),
+    ("Building farms, best play", GAMES / "farms.py", "grain", {}),
+    ("A windy moor, best play", GAMES / "moor.py", "home", {}),
     # Nothing in the compiler or the engine was tuned for these.
-    ("Venom against healing (untuned)", GAMES / "venom.py", "won", {}),
-    ("A sticker album", GAMES / "album.py", "bought", {}),
-    ("A race with knock-backs (untuned)", GAMES / "chase.py", "won", {}),
-    ("Building farms, best play (untuned)", GAMES / "farms.py", "grain", {}),
-    ("A windy moor, best play (untuned)", GAMES / "moor.py", "home", {}),
+    ("A shop's orders, best play (untuned)", GAMES / "shop.py", "profit", {}),
+    ("A ranked ladder (untuned)", GAMES / "ladder.py", "games", {}),
+    ("A match of sets (untuned)", GAMES / "rally.py", "won", {}),
+    ("Robbing a tomb, best play (untuned)", GAMES / "tomb.py", "loot", {}),
+    ("A town on fire (untuned)", GAMES / "blaze.py", "razed", {}),
 ]
 _copies = count()
 
@@ -48,9 +53,9 @@ def ours(job, folder):
 
 def storms(job):
     """Writing the model's text is the modeller's work, and is not timed."""
-    from tests.peers import storm_games
+    from tests.peers import storm_games, storm_trials
 
-    model = getattr(storm_games, job[1].stem.replace("-", "_"))(**job[3])
+    model = (vars(storm_games) | vars(storm_trials))[job[1].stem.replace("-", "_")](**job[3])
     return lambda: storm_games.answer(*model)
 
 

@@ -3,6 +3,7 @@
 import pytest
 
 from tests.optional import needs
+from tests.peers import numpy_yahtzee
 from tests.samples import PUBLIC
 
 VALUES = {case["file"].removesuffix(".py"): case["value"] for case in PUBLIC.values()}
@@ -20,3 +21,7 @@ def test_value_iteration():
     from tests.peers import numba_pig
 
     assert numba_pig.by_parts() == pytest.approx(VALUES["pig"], rel=1e-9)
+
+
+def test_the_recursion_for_yahtzee():
+    assert numpy_yahtzee.best_mean() == pytest.approx(VALUES["yahtzee"], rel=1e-9)

@@ -1,0 +1,35 @@
+"""The largest games that are to be exact, each solved once in a process of its own."""
+
+import sys
+import time
+
+from tests.benchmarks.storm import GAMES
+from tests.benchmarks.timing import duration, process, verdict
+from tests.peers import numpy_yahtzee
+from tests.samples import rule_file
+
+MOST_MEMORY = 4096  # MB
+SLOWEST = 60  # times a recursion that is written for Yahtzee alone
+SOLVING = """
+import sys
+from sims import load, solve
+mean = solve(load(sys.argv[1]).replace(**eval(sys.argv[2])))[sys.argv[3]].mean
+sys.exit(bool(sys.argv[4:]) and abs(mean / float(sys.argv[4]) - 1) > 1e-9)
+"""
+
+
+def solved(file, settings, metric, *value):
+    return process([sys.executable, "-c", SOLVING, str(file), repr(settings), metric, *map(str, value)], runs=1)
+
+
+def table():
+    yield ["Game", "Time", "Peak memory", "Goal", "Met"]
+    seconds, peak = solved(GAMES / "risk.toml", {"attackers": 6000, "defenders": 6700}, "won")
+    work = "Risk, 6,000 against 6,700: 20.1 million states"
+    yield [work, duration(seconds), f"{peak:,.0f} MB", "4 GB", verdict(peak <= MOST_MEMORY)]
+    started = time.perf_counter()
+    value = float(numpy_yahtzee.best_mean())
+    theirs = time.perf_counter() - started
+    seconds, peak = solved(rule_file("yahtzee.py"), {}, "score", value)
+    goal = f"{SLOWEST}× the {duration(theirs)} of a numpy recursion"
+    yield ["Yahtzee alone, best play", duration(seconds), f"{peak:,.0f} MB", goal, verdict(seconds <= SLOWEST * theirs)]
