@@ -96,7 +96,7 @@ class Context:
         self.held: list[Value] = []  # the lists that the `for` loops around this place are going through
         self.described: dict[str, dict[str, Any]] = {}  # what `metric(…)` says of each metric
         self.counts: dict[Node, Callable[[], None]] = {}  # for a count of dice, refuses its use as a yes or no
-        self.ranked: dict[Node, tuple[list[Any], list[Number]]] = {}  # see `neighbours`
+        self.ranked: dict[Node, tuple[list[Any], list[Number]]] = {}  # the dice that `neighbours.ranked` has made
         self.policies: Mapping[str, Any] = {}
         self.policy_names: set[str] = set()  # all that the policies mention, in small letters
         self.choosers: dict[str, set[bool]] = {}  # for each choice, whether the opponent makes it, wherever it is made
@@ -331,7 +331,7 @@ class Context:
 
 
 def _joined(test: Node, forked: int, a: State, b: State) -> State:
-    """`a` is changed into it."""
+    """The state after both sides of a test. It is made out of `a`, which nothing else holds."""
     variables, others = a.variables, b.variables
     for name in variables | others:
         if (value := variables.get(name, UNSET)) is not (other := others.get(name, UNSET)):

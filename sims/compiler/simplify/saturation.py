@@ -38,10 +38,11 @@ def _roots(program: Program) -> list[Node]:
 
 def _guessed(program: Program) -> dict[Limit, Any]:
     carried = {one.variable: one for loop in program.loops for one in loop.carried if one.variable.kind == "i"}
-    others = [node for one in program.statements if type(one) not in (Loop, Check) for node in reads(one)]
-    for number in (*others, *program.results.values()):
-        for term in terms_of(number)[0]:  # each of its values gives another sum
-            carried.pop(term, None)  # type: ignore[call-overload]
+    statements = [one for one in program.statements if type(one) not in (Loop, Check)]
+    for number in (*(node for one in statements for node in reads(one)), *program.results.values()):
+        # No limit can be harmless to a variable that is read as it is, or as a term of a sum.
+        for variable in terms_of(number)[0].keys() & carried.keys():
+            del carried[variable]  # type: ignore[arg-type]
     found: dict[tuple[str, int], Any] = {}  # by name, so that a loop and those inside it agree
     for node in in_order([*read_in(program.body), *program.results.values()]) if carried else ():
         if node.op in _LIMITING and isinstance(node.args[1], int) and not node.variables.isdisjoint(carried):
