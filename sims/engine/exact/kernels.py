@@ -5,6 +5,7 @@ machine code is only loaded. Both ways do the same arithmetic in the same order,
 
 A kernel takes numbers and contiguous arrays, which it only indexes and slices, and gives the numbers that its
 annotation declares. It makes no arrays and raises nothing. It may call plain functions of the same kind.
+numba cannot read `:=`.
 """
 
 from collections.abc import Callable, Iterator

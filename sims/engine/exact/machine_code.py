@@ -10,6 +10,7 @@ import hashlib
 import os
 import shutil
 import sys
+import warnings
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cache
@@ -195,7 +196,8 @@ def _save(wrapped: Any, path: Path) -> None:
     module.get_function(wrapped.native_name).name = _ENTRY
     # This frees arrays that numba made, and there are none.
     module.link_in(binding.parse_assembly("define void @NRT_MemInfo_call_dtor(i8* %array) { ret void }"))
-    if any(not one.name.startswith("llvm.") for one in module.functions if one.is_declaration):
+    if outside := [one.name for one in module.functions if one.is_declaration and not one.name.startswith("llvm.")]:
+        warnings.warn(f"{path.stem} calls {outside}, so each run compiles it again.", RuntimeWarning, stacklevel=1)
         return
     path.parent.mkdir(parents=True, exist_ok=True)
     code, library = (path.with_suffix(f".{os.getpid()}.{ending}") for ending in ("o", "so"))

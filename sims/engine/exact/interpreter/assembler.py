@@ -175,7 +175,7 @@ class Assembler:
         unknown = [arg for arg in args if isinstance(arg, Node)]
         if name == "pow" and len(unknown) == 1 and (arg := unknown[0]).kind != "f":
             low = int(min(max(arg.low, -(2**TABULATED) // 8), 2**52))
-            values = np.arange(low, int(max(min(arg.high, low + 2**TABULATED - 1), low)) + 1)
+            values = np.arange(low, int(max(min(arg.high, low + 2**TABULATED - 1), low)) + 1, dtype=np.int64)
             with np.errstate(all="ignore"):
                 powers = operation(node)(*(values if one is arg else one for one in args))
             place = emit(op.SUBTRACT, value(arg), self.constant(low))
