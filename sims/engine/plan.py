@@ -175,12 +175,12 @@ class Result(Mapping[str, Measurement]):
         assert self._how is not None and isinstance(self._source, Sampled)
         if not thorough and not self.condition and (chain := self._source.chain(self[text].measure)):
             return Result(self.procedure, chain)[text]
-        if not thorough and self._source.is_vast(self[text].measure):
+        edges = min(max((self.trials or 0) // 100, 10_000), 200_000, self._how.budget.edges)
+        if not thorough and self._source.is_vast(self[text].measure, edges):
             return None
         if thorough not in self._solved:
             budget, self._solved[thorough] = self._how.budget, None
             if not thorough:
-                edges = min(max((self.trials or 0) // 100, 10_000), 200_000, budget.edges)
                 budget = Budget(min(edges, budget.states), edges, edges // 100, edges, nested=False)
             exact = Result(self.procedure, Exact.of(self.procedure, budget))
             self._solved[thorough] = exact.given(self.condition) if self.condition else exact

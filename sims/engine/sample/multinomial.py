@@ -31,7 +31,7 @@ from sims.rows import Array, Columns
 
 _STATE = "the state"
 
-MAX_ROWS = 2**17  # in a queue; of more, half are set aside
+MAX_ROWS = 2**20  # in a queue; of more, half are set aside
 LOG_ROWS = 2**12
 BETWEEN_PAUSES = 2**20  # draws
 SPLIT, SINGLE = 30, 15  # what draws cost, in nanoseconds

@@ -36,7 +36,7 @@ Chances = tuple[Graph, Array]  # a graph, and the probability of each transition
 Way = Literal["graph", "flow", "per trial"]
 
 PILOT = 16  # a trial run of the crowd has this many times fewer trials
-VAST = 1_000_000  # transitions
+VAST = 25  # times a budget: a guess at the transitions that is larger is not worth testing
 SPREAD = 10  # about how many values of its tallies the trials in a state have
 LONG_PLAY = 2000  # rounds
 FEW_TRIALS, MANY_TRIALS = 200_000, 10_000_000
@@ -85,10 +85,10 @@ class Sampled:
         found = self._graphs.get(self._game.compiled.model(wanted))
         return Solved(*found, found[0].start(0)) if found else None
 
-    def is_vast(self, measure: Measure) -> bool:
-        """Whether it is plain that no small graph, and no convolution, would give a measure."""
+    def is_vast(self, measure: Measure, edges: int) -> bool:
+        """Whether it is plain that no graph of so many transitions, and no convolution, would give a measure."""
         model = self._game.compiled.model(Wanted(measure.variables, measure.tallies, "trials"))
-        return self._game.transitions_guessed(model) > VAST and not self._game.strides(model)
+        return self._game.transitions_guessed(model) > VAST * edges and not self._game.strides(model)
 
     def _as_a_crowd(self, wanted: Wanted) -> Endings | None:
         game, way, tallies = self._game, self.way, sorted(wanted.tallies)
@@ -98,7 +98,7 @@ class Sampled:
             return None  # a crowd would play every round
         size = game.transitions_guessed(model)
         if model not in self._graphs:
-            edges = min(max(self.trials // 40, 40_000), 2_000_000)
+            edges = min(max(self.trials // 40, 40_000), game.budget.edges)
             self._graphs[model] = self._at_best(wanted) if chooses else None
             if not chooses and (way == "graph" or (not way and size <= 10 * edges)):
                 budget = game.budget if way else Budget(edges, edges, min(edges // 100, 1000), edges // 8)

@@ -1,6 +1,6 @@
 """Gives each register of some segments a place in memory, and writes their steps as the machine's instructions."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Sequence
 from math import sqrt
 from typing import Any
 
@@ -35,7 +35,7 @@ class Program:
     The log is to be emptied once it has over `log_rows` rows.
     """
 
-    def __init__(self, segments: Iterable[Segment], lasting: Iterable[Value], lanes: int, log_rows: int) -> None:
+    def __init__(self, segments: Sequence[Segment], lasting: Collection[Value], lanes: int, log_rows: int) -> None:
         self.lanes, self._size = lanes, 0
         self.requests: list[Request] = []
         self._places: dict[Any, int] = {}  # in bytes
@@ -53,8 +53,10 @@ class Program:
             self.costs.append(sum(map(_cost, steps)) + PYTHON * segment.python_columns)
             self.most_notes = max(self.most_notes, sum(step.name == "note" for step in steps))
         self.code = np.array(code, np.int64)
-        # Costly segments wait for more lanes: the square root makes the total cost least.
-        rows = [[start, round(2**20 / sqrt(cost)), 0, 0] for start, cost in zip(starts, self.costs, strict=True)]
+        # Costly loops wait for more lanes: the square root makes the total cost least.
+        levels = [segment.level for segment in segments]
+        totals = np.bincount(levels, self.costs)
+        rows = [[start, round(2**20 / sqrt(totals[level])), 0, 0] for start, level in zip(starts, levels, strict=True)]
         self.segments = np.array(rows, np.int64)
         room = np.zeros(self._size + LINE, np.int8)
         memory = room[-room.ctypes.data % LINE :][: self._size]

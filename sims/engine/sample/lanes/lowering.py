@@ -104,7 +104,7 @@ class Lowering:
         self.segments: list[Segment] = []
         self.loops: dict[Loop, list[Segment]] = {}
         self.lasting: dict[Any, Value] = {}
-        self._cut, self._here = self._segment(), self._segment()
+        self._cut, self._here = self._segment(0), self._segment(1)
         start = self.start = self._here
         for name, type in survey.types.items():
             self.lasting[name] = start.new(type)
@@ -121,8 +121,8 @@ class Lowering:
             segment.moves.append(Step("restart", start.waiting, ()))
             segment.leads_to[start] = None
 
-    def _segment(self) -> Segment:
-        self.segments.append(segment := Segment(len(self.segments), self._registers, self._known))
+    def _segment(self, level: int) -> Segment:
+        self.segments.append(segment := Segment(len(self.segments), level, self._registers, self._known))
         self._open.append(segment.number)
         self.lasting["waiting for", segment.number] = segment.waiting
         return segment
@@ -283,7 +283,7 @@ class Lowering:
                 bounds = self._known.assume(variable, *ends)
             self.lasting[variable] = before.new(type_for(variable.kind, *bounds), *bounds)
         self._carry(variables, firsts, entering, before.going)
-        head = self._here = self._segment()
+        head = self._here = self._segment(len(self.segments))
         before.send(before.going, head)
         self._made |= {variable: _Made(head, self.lasting[variable], branches) for variable in variables}
         self._block(loop.body, branches)
@@ -295,7 +295,7 @@ class Lowering:
         self._carry(variables, nexts, again, again)
         here.send(again, head)
         self.loops[loop] = self.segments[head.number :]
-        self._here = self._segment()
+        self._here = self._segment(before.level)
         self._open[head.number :] = [self._here.number] * (len(self._open) - head.number)
         here.send(here.all_of([here.going, here.negated(wanting)]), self._here)
 

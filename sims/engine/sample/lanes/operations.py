@@ -35,7 +35,7 @@ _FORMULAS = [
     # By the random bits `a`, a slot of the alias table with the entry `b`, and whether they pass its threshold `c`.
     ("slot", "iqq", "(b >> 6) + np.int64(np.uint64(a) >> np.uint64(1) >> np.uint64(63 - (b & 63))) * k"),
     ("passes", "bqqq", "np.int64(np.uint64(a) << np.uint64(b & 63) >> np.uint64(2)) >= c"),
-    ("die", "Nhh", "np.int16((np.uint32(np.uint16(a)) * np.uint32(np.uint16(b))) >> 16) + m"),
+    ("die", "hhh", "np.int16((np.uint32(np.uint16(a)) * np.uint32(np.uint16(b))) >> 16) + m"),
     ("fair", "bhb", "b & (np.uint16(a) >= np.uint16(k))"),
     ("add", "TTT", "a + b + k"),
     ("subtract", "TTT", "a - b + k"),

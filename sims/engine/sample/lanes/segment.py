@@ -35,12 +35,13 @@ _FUSIONS = {
 class Segment(Thrower):
     """Its `steps` come first, then the `saves` of what later segments read, and last the `moves` of lanes to those.
 
-    `waiting` marks the lanes that wait for it, and `playing` those of them that take part in this run.
+    Segments in the body of the same loop have the same `level`. `waiting` marks the lanes that wait for it, and
+    `playing` those of them that take part in this run.
     """
 
-    def __init__(self, number: int, registers: Iterator[int], known: Known) -> None:
+    def __init__(self, number: int, level: int, registers: Iterator[int], known: Known) -> None:
         super().__init__(registers, known.table)
-        self.number, self._known = number, known
+        self.number, self.level, self._known = number, level, known
         self.waiting, self.playing = self.new(BYTE), self.new(BYTE)
         self.going = self.playing  # those that have not been cut off since
         self.saves: list[Step] = []

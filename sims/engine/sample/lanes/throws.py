@@ -56,7 +56,9 @@ class Thrower(Instructions):
             steps.append(Step("bits", rest, ()))
             for face, sides in group:
                 operands, rest = (rest, Value(-1, SHORT, sides, sides)), self.new(SHORT)
-                steps += Step("die", face, operands, m=face.low), Step("multiply", rest, operands, pure=True)
+                wide = face if face.type == SHORT else self.new(SHORT)
+                steps += Step("die", wide, operands, m=face.low), Step("multiply", rest, operands, pure=True)
+                steps += [Step("convert", face, (wide,))] * (wide is not face)
             if unfair := 2**16 % prod(sides for _, sides in group):
                 steps.append(Step("fair", fair := self.new(BYTE), (rest, waiting), unfair))
                 waiting = fair
@@ -125,7 +127,7 @@ class Thrower(Instructions):
             ways = lcm(*range(1, most + 1))
             spread = self.step("multiply", SHORT * 3, self.die(ways), total)
             if ways <= 60:  # then multiplying by the reciprocal is exact
-                point = self.step("die", BYTE + SHORT * 2, spread, constant(-(-(2**16) // ways)))
+                point = self.step("die", SHORT * 3, spread, constant(-(-(2**16) // ways)))
             else:
                 point = self.step("quotient", SHORT * 3, spread, constant(ways))
         else:
