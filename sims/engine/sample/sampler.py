@@ -8,6 +8,7 @@ Either way memory is bounded. The choice never depends on how the trials that co
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import cached_property
 from math import inf
 from typing import Any, Literal
 
@@ -23,6 +24,7 @@ from sims.engine.model.measures import Measure
 from sims.engine.model.procedure import Procedure
 from sims.engine.model.program import Block, Gain, If, Loop, Model
 from sims.engine.results.endings import Endings, cut_off
+from sims.engine.sample.census import too_large_at_sight
 from sims.engine.sample.flowing import Flowing
 from sims.engine.sample.game import Game, has_choice, stream
 from sims.engine.sample.memories import ROUNDS
@@ -100,8 +102,12 @@ class Sampled:
         if model not in self._graphs:
             edges = min(max(self.trials // 40, 40_000), game.budget.edges)
             self._graphs[model] = self._at_best(wanted) if chooses else None
-            if not chooses and (way == "graph" or (not way and size <= 10 * edges)):
-                budget = game.budget if way else Budget(edges, edges, min(edges // 100, 1000), edges // 8)
+            if not chooses and (way == "graph" or (not way and (size <= 10 * edges or self._is_worth_a_search))):
+                budget = (
+                    game.budget
+                    if way
+                    else Budget(min(edges, game.budget.states), edges, min(edges // 100, 1000), edges // 8)
+                )
                 with suppress(TooLarge):
                     self._graphs[model] = self._graph(game.compiled.model(merging), budget)
         crowd = Crowd(*found, tallies, game.horizon) if (found := self._graphs[model]) else None
@@ -115,6 +121,11 @@ class Sampled:
             with suppress(TooLarge):
                 return self._flowing(game.prepared(game.compiled.model(merging)), tallies)
         return None
+
+    @cached_property
+    def _is_worth_a_search(self) -> bool:
+        """Whatever the guess at its size: beside so many trials, a search in vain costs little."""
+        return self.trials > MANY_TRIALS and not too_large_at_sight(self._game)
 
     def _pays(self, crowd: Crowd) -> bool:
         """Whether the trials would share states enough, or for long enough, or could get into play that never ends."""

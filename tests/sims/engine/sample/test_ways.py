@@ -231,6 +231,13 @@ def test_a_billion_trials_are_cheap_where_states_coincide_without_bound(rules):
     assert source.work < 10**8
 
 
+def test_a_billion_trials_are_cheap_where_there_are_fewer_states_than_it_seems():
+    procedure = load(rule_file("party.py"))
+    source = Sampled(procedure, 10**9, 0, HORIZON, Budget())
+    assert_agrees(Result(procedure, source), solve(procedure))
+    assert source.work < 3 * 10**8
+
+
 def test_best_play_may_mix(rules):
     body = """
 mine, theirs = choose_together(["high", "low"], ["high", "low"])
