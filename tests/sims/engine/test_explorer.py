@@ -9,7 +9,7 @@ from sims.engine.exact.budget import Budget
 from sims.engine.exact.distributions.solved import Solved
 from sims.engine.exact.kernels import compiling
 from sims.engine.exact.policies.policy import Strategy
-from sims.engine.exact.search.numbering import Numbering
+from sims.engine.exact.search.outcomes import Listing, Outcomes
 from sims.engine.exact.search.race import race
 from sims.engine.exact.solving.cell_graphs import CellGraphs, sharing
 from sims.engine.exact.solving.tables import Tables
@@ -227,15 +227,18 @@ def test_gains_that_add_up_to_a_target_are_recognised(counts):
 
 
 @pytest.mark.parametrize("spread", [3, 10**4, 10**14, 0.5])
-def test_numbering_tells_all_rows_apart(spread):
-    rng, numbering, known = np.random.default_rng(0), Numbering(["a", "b", "c"]), {}
+def test_a_table_lists_each_key_once(spread):
+    def echo(keys, size):
+        listed.extend(zip(*keys, strict=True))
+        return Listing(np.ones(size, int), keys, np.ones(size))
+
+    rng, table, listed = np.random.default_rng(0), Outcomes(echo), []
     for size in (1, 5, 300, 6000, 40):
         columns = [rng.integers(-size, size + 1, size) % 9 * spread - 3 * spread for _ in range(2)]
         columns.append(rng.integers(0, size, size))
-        numbers, _ = numbering(columns, size, numbering.size)
-        for row, number in zip(zip(*columns, strict=True), numbers, strict=True):
-            assert known.setdefault(row, number) == number
-    assert sorted(known.values()) == list(range(numbering.size))
+        first, _ = table.rows(columns, size)
+        assert [one[first].tolist() for one in table.columns] == [one.tolist() for one in columns]
+    assert len(listed) == len(set(listed))
 
 
 @pytest.mark.parametrize(("target", "is_cut"), [(8, False), (500, True)])

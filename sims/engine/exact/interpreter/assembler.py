@@ -16,6 +16,7 @@ import numpy as np
 from sims.engine.exact.interpreter import arithmetic as op
 from sims.engine.exact.interpreter.machine import ASK, HELD, LOOK_UP, SCRATCH, SKIP, WORD, WORDS, ZERO
 from sims.engine.exact.interpreter.packing import as_bits
+from sims.engine.exact.kernels import Kernel
 from sims.engine.model.arithmetic.evaluation import operation
 from sims.engine.model.arithmetic.fractions import NOISE, PARTS
 from sims.engine.model.arithmetic.nodes import Kind, Node, Number, Var, bounds_of, in_order, kind_of
@@ -224,21 +225,39 @@ class Assembler:
         return self.emit(LOOK_UP, place, k=self._tables[name, kind], m=len(table) - 1)
 
     def finished(self, batch: int) -> Bytecode:
-        """A register is used again once its value has been read for the last time, so that few are in the cache."""
-        count = 1 + max(WORD, *(one for line in self.code for one in line[1:5] if one < _VIRTUAL))
-        lasting = [*list(self._constants.values())[1:], *self._inputs.values()]
-        places = {one: one for one in range(count)} | {one: count + place for place, one in enumerate(lasting)}
-        kept, count, free = set(places), len(places), list[int]()
-        for line in reversed(self.code):
-            result = line[1]
-            for index in 1, 2, 3, 4:
-                if (register := line[index]) not in places:
-                    places[register] = free.pop() if free else (count := count + 1) - 1
-                line[index] = places[register]
-            if result not in kept and line[0] != ASK:
-                free.append(places.pop(result))
-        code = np.array(self.code, np.int64)
-        code[:, 1:5] *= batch + MARGIN
-        constants = {places[register]: bits for bits, register in self._constants.items()}
-        inputs = {places[register]: variable for variable, register in self._inputs.items()}
+        """`batch` is the number of rows in a register."""
+        code, lasting = np.array(self.code, np.int64), [*list(self._constants.values())[1:], *self._inputs.values()]
+        registers = code[:, 1:5]
+        fixed = 1 + max(WORD, int(registers[registers < _VIRTUAL].max()))
+        registers -= (registers >= _VIRTUAL) * (_VIRTUAL - fixed)
+        # Those with a fixed use, and those that hold a constant or an input, keep their places throughout.
+        kept = np.append(np.arange(fixed), np.array(lasting, np.int64) - (_VIRTUAL - fixed))
+        places = np.full(self._made + 1 - _VIRTUAL + fixed, -1, np.int64)
+        places[kept] = np.arange(len(kept))
+        count = _allocate(4 * len(code), code.ravel(), places, len(kept), np.empty(len(places), np.int64))
+        registers *= batch + MARGIN
+        given = {ZERO: ZERO} | {register: fixed + place for place, register in enumerate(lasting)}
+        constants = {given[register]: bits for bits, register in self._constants.items()}
+        inputs = {given[register]: variable for variable, register in self._inputs.items()}
         return Bytecode(code.ravel(), np.concatenate(self._entries), batch, count, constants, inputs, self.requests)
+
+
+@Kernel
+def _allocate(code: Array, places: Array, kept: int, free: Array) -> int:
+    """Puts each register's place in the code, and says how many places there are. The first are `kept` for one use.
+
+    Any other is used again once its value has been read for the last time, so that few are in the processor's cache.
+    """
+    count, unused = kept, 0
+    for line in range(len(code) - WORDS, -1, -WORDS):
+        result = code[line + 1]
+        for operand in range(line + 1, line + 5):
+            if places[code[operand]] < 0:
+                if not unused:
+                    free[0], unused, count = count, 1, count + 1
+                unused -= 1
+                places[code[operand]] = free[unused]
+            code[operand] = places[code[operand]]
+        if places[result] >= kept and code[line] != ASK:
+            free[unused], unused = places[result], unused + 1
+    return count

@@ -8,12 +8,12 @@ from sims.engine.exact.graphs.graph import CodedGains, Graph
 from sims.engine.exact.interpreter import machine
 from sims.engine.exact.interpreter.memory import Memory
 from sims.engine.exact.interpreter.packing import as_bits
-from sims.engine.exact.interpreter.records import LOW, TOTAL, resolve
+from sims.engine.exact.interpreter.records import LENGTH, LOW, TOTAL, resolve
 from sims.engine.exact.search.control_flow import Location
 from sims.engine.exact.search.found import Found
 from sims.engine.exact.search.odds import Odds
 from sims.engine.exact.search.outcomes import Outcomes, each_outcome
-from sims.engine.exact.search.script import GAINS, KEY, WAITING, Script
+from sims.engine.exact.search.script import GAINS, KEY, KINDS, WAITING, Script
 from sims.rows import Array, Columns, spread
 
 VAST = 2**25  # transitions, past which room matters more than speed
@@ -31,15 +31,16 @@ class _Listed(NamedTuple):
 class GraphBuilder:
     def __init__(self, script: Script, memory: Memory, odds: Odds) -> None:
         self.script, self.memory, self.odds = script, memory, odds
+        self._places = list(script.places.items())
         self._listed: list[_Listed] = []
         self.rows = 1  # the first is for what is certain
 
     def answer_keys(self) -> None:
         """Lists the outcomes of each new key, so that the states which wait for them can go on."""
         memory = self.memory
-        for location, place in self.script.places.items():
-            if not len(keys := memory.drained(place.kind + KEY)):
-                continue
+        for index in memory.queues[KEY::KINDS, LENGTH].nonzero()[0].tolist():
+            location, place = self._places[index]
+            keys = memory.drained(place.kind + KEY)
             spans = keys + (1 + place.key_words)
             columns = place.state.unpacked(memory.pool, memory.pool[spans] & LOW)
             table = None

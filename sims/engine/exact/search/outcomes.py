@@ -2,18 +2,19 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cache
 from math import lgamma
 from typing import Any
 
 import numpy as np
 
 from sims.dice.draw import MAX_OUTCOMES, Draw
-from sims.engine.exact.search.numbering import Numbering, widened
 from sims.engine.model.arithmetic.evaluation import as_kind
 from sims.errors import TooLarge
-from sims.rows import Array, runs, spread
+from sims.rows import Array, group, runs, spread, tuples
 
 TINY = 1e-300  # for a smaller probability, so that what is possible stays so
+MANY_KEYS = 1000
 
 
 class TableTooLarge(TooLarge):
@@ -52,14 +53,12 @@ class _Growing:
 class Outcomes:
     """A table that grows as keys are looked up. `make` lists the outcomes of new keys, given as columns.
 
-    If that is `as_quick` as looking them up, and keys seldom come again, it stops keeping track of them.
+    If that is `as_quick` as looking them up, it does not keep track of many keys.
     """
 
     def __init__(self, make: Callable[[list[Array], int], Listing], as_quick: bool = False) -> None:
         self._make, self._as_quick = make, as_quick
-        self._asked = self._found = 0
-        self._keys: dict[str, tuple[Numbering, _Growing, _Growing]] = {}  # by the kinds of their columns
-        self._plain: dict[tuple[Any, ...], tuple[int, int]] = {}
+        self._spans: dict[tuple[Any, ...], tuple[int, int]] = {}  # each key's first row, and how many it has
         self._columns: list[_Growing] = []
         self._chances, self._cut, self._above = _Growing(), _Growing(), _Growing()
         self.is_cut = False
@@ -82,27 +81,25 @@ class Outcomes:
 
     def rows(self, keys: Sequence[Any], size: int) -> tuple[Any, Any]:
         """Where the outcomes of each row's key begin, and how many they are: two numbers, if no key is a column."""
+        spans = self._spans
         if not any(isinstance(key, np.ndarray) and key.ndim for key in keys):
             plain = tuple(key.item() if isinstance(key, np.ndarray | np.generic) else key for key in keys)
-            if plain not in self._plain:
-                first, counts = self._added(self._make([widened(np.array([key])) for key in plain], 1))
-                self._plain[plain] = int(first[0]), int(counts[0])
-            return self._plain[plain]
-        columns = [widened(spread(key, size)) for key in keys]
-        if self._as_quick and self._asked > 200 and 2 * self._found < self._asked:
+            if plain not in spans:
+                self._list([plain], [_widened(np.array([key])) for key in plain])
+            return spans[plain]
+        columns = [_widened(spread(key, size)) for key in keys]
+        if self._as_quick and (size > MANY_KEYS or len(spans) > MANY_KEYS):
             return self._added(self._make(columns, size))
-        kinds = "".join(column.dtype.kind for column in columns)
-        # It is put back only if the new keys are good ones.
-        known = self._keys.pop(kinds, None) or (Numbering(["a roll"] * len(keys)), _Growing(), _Growing())
-        numbering, firsts, lengths = known
-        numbers, new = numbering(columns, size, numbering.size)
-        self._asked, self._found = self._asked + size, self._found + size - new
-        if new:
-            first, counts = self._added(self._make(list(map(widened, numbering.batches[-1][2])), new))
-            firsts.extend(first)
-            lengths.extend(counts)
-        self._keys[kinds] = known
-        return firsts.array.take(numbers), lengths.array.take(numbers)
+        examples, sets = group(columns, size)
+        distinct = tuples((column.take(examples) for column in columns), len(examples))
+        if new := [place for place, key in enumerate(distinct) if key not in spans]:
+            self._list([distinct[place] for place in new], [column.take(examples[new]) for column in columns])
+        first, counts = np.array([spans[key] for key in distinct], np.int64).reshape(-1, 2).T
+        return first.take(sets), counts.take(sets)
+
+    def _list(self, keys: Sequence[tuple[Any, ...]], columns: list[Array]) -> None:
+        first, counts = self._added(self._make(columns, len(keys)))
+        self._spans.update(zip(keys, zip(first.tolist(), counts.tolist(), strict=True), strict=True))
 
     def _added(self, listing: Listing) -> tuple[Array, Array]:
         first = listing.counts.cumsum() - listing.counts + len(self.chances)
@@ -117,6 +114,10 @@ class Outcomes:
         return first, listing.counts
 
 
+def _widened(column: Array) -> Array:
+    return column.astype(np.int64, copy=False) if column.dtype.kind == "i" else column
+
+
 def each_outcome(first: Any, count: Any, size: int) -> Array:
     """The rows of a table that `Outcomes.rows` speaks of, end to end."""
     if isinstance(first, int):
@@ -129,7 +130,7 @@ def of_draws(draws: Sequence[Draw]) -> Listing:
     _check_size(int(counts.sum()))
     if any(draw.cut is not None for draw in draws):
         cut = np.concatenate([np.zeros(len(draw), bool) if draw.cut is None else draw.cut for draw in draws])
-    columns = [widened(np.concatenate([draw.outcomes[name] for draw in draws])) for name in draws[0].outcomes]
+    columns = [_widened(np.concatenate([draw.outcomes[name] for draw in draws])) for name in draws[0].outcomes]
     above = None if cut is None else cut & np.repeat(list(map(_lacks_only_more, draws)), counts)
     return Listing(counts, columns, np.concatenate([draw.chances for draw in draws]), cut, above)
 
@@ -205,9 +206,17 @@ _PASCAL = _pascal(128)
 
 def _log_ways(things: Array, chosen: Array) -> Array:
     """The logarithm of the binomial coefficient."""
+    if (most := int(things.max())) < 2**14:
+        logs = _log_factorials(1 << most.bit_length())
+        return np.asarray(logs[things] - logs[chosen] - logs[things - chosen])
     numbers, places = np.unique(np.concatenate([things, chosen, things - chosen]), return_inverse=True)
     whole, part, rest = np.array([lgamma(number + 1) for number in numbers.tolist()])[places].reshape(3, -1)
     return np.asarray(whole - part - rest)
+
+
+@cache
+def _log_factorials(size: int) -> Array:
+    return np.array(list(map(lgamma, range(1, size + 1))))
 
 
 def _check_size(outcomes: int) -> None:

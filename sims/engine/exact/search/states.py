@@ -11,14 +11,13 @@ from sims.engine.exact.graphs.graph import Graph
 from sims.engine.exact.graphs.scc import reachable
 from sims.engine.exact.search.control_flow import Location
 from sims.engine.exact.search.found import Found
-from sims.engine.exact.search.numbering import Numbering
 from sims.engine.exact.search.odds import Odds
 from sims.engine.exact.search.walk import Arrival, Walk
 from sims.engine.model.arithmetic.bounds import Bounds
 from sims.engine.model.arithmetic.evaluation import Code
 from sims.engine.model.arithmetic.nodes import Number, bounds_of, variables_of
 from sims.engine.model.program import Named
-from sims.rows import Array, Columns, runs, spread
+from sims.rows import Array, Columns, group, runs, spread
 
 
 @dataclass(eq=False)
@@ -41,17 +40,19 @@ class StateSpace:
 
     def find(self, location: Location, columns: Sequence[Array], size: int) -> Array:
         """The state for each row of a location's variables, or -1."""
-        if location not in self._numbered:
-            states, known = self.at(location)
-            numbering, by_number = Numbering([one.name for one in location.variables]), np.full(len(states) + 1, -1)
-            if len(states):
-                by_number[numbering(known, len(states), 0)[0]] = states
-            self._numbered[location] = numbering, by_number
-        numbering, by_number = self._numbered[location]
-        return by_number.take(numbering(columns, size, numbering.size)[0], mode="clip")
+        if location not in self._kept:
+            self._kept[location] = self.at(location)
+        states, known = self._kept[location]
+        for place, column in enumerate(columns):
+            near = ((column.min() <= known[place]) & (known[place] <= column.max())).nonzero()[0]
+            states, known = states.take(near), [one.take(near) for one in known]
+        examples, sets = group(map(np.append, known, columns), len(states) + size)
+        by_set = np.full(len(examples), -1)
+        by_set[sets[: len(states)]] = states
+        return by_set.take(sets[len(states) :])
 
     @cached_property
-    def _numbered(self) -> dict[Location, tuple[Numbering, Array]]:
+    def _kept(self) -> dict[Location, tuple[Array, list[Array]]]:
         return {}
 
     def read(self, location: Location, shown: Mapping[str, Named]) -> tuple[Array, Columns]:
