@@ -65,6 +65,9 @@ class CellGraphs:
         if graph.mover is not None and (first := self._first_pass(row)).proved and not len(first.shares):
             way = graph.starts[space.start[row]]
             graph = at_once(first, way) or followed(graph, first.odds, first.picks, way)[0]
+            if self.size == 1:  # no other cell will want its room
+                self._induced = None
+                del first
             return graph, (chances := graph.chances()), graph.start(0), Equations(graph, chances)
         played, chances, equations = self.solved(row)
         return played, chances, graph.start(space.start[row]), equations
