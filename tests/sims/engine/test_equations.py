@@ -173,3 +173,10 @@ def test_loops_that_are_alike_share_their_factors_and_those_that_only_look_so_do
     starts = solved._bounds[:-1][solved.components.sizes > 1]
     own = set(solved._rows[3 * starts]) if method == "auto" else {one.tangle for one in solved._large.values()}
     assert 3 <= len(own) < floors
+
+
+def test_a_long_loop_is_entered_from_the_start_though_the_search_begins_at_the_end():
+    size = 80
+    states = np.arange(size)
+    graph, _ = linked(size + 1, np.tile(states, 2), np.append((states + 1) % size, np.full(size, size)))
+    assert Components(graph, np.ones(2 * size)).order.tolist() == list(range(size, -1, -1))

@@ -17,7 +17,7 @@ from sims.rows import Array
 PLAIN, LOOP, TRAP = range(3)  # a component is one state that is never come back to; or a loop; or one with no way out
 BEYOND_CACHE = 200_000  # states
 _UNSEEN = 2**31 - 1
-_SHALLOW = 24  # states in a search
+_SHORT = 24  # states in a loop
 
 Search: TypeAlias = tuple[Array, Array, Array, Array, Array, Array, Array]
 
@@ -94,14 +94,14 @@ def find_components(first: Array, target: Array, chances: Array, search: Search,
     state that is being searched from: the state, its next transition, and the earliest time so far, without its sign.
 
     States mostly lead to later ones, so searches that start from the last are short, and go through memory in order.
-    But a long loop is best entered where play enters it. So the first search that is not short is undone, and the
+    But a long loop is best entered where play enters it. So the first search that meets one is undone, and the
     others start from the first state.
     """
     order, bounds, kinds, place, waiting, path, cursor = search
     root, depth, clock, waits, count, back = cursor[0], cursor[1], cursor[2], cursor[3], cursor[4], cursor[5]
     placed, wanted = bounds[count], min(wanted, len(order))
     while placed < wanted:
-        if back >= 0 and depth + 3 * waits > 3 * _SHALLOW:
+        if back >= 0 and waits > _SHORT:
             for at in range(0, depth, 3):
                 place[path[at]] = _UNSEEN
             for at in range(waits):
