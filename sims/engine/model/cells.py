@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -49,6 +50,14 @@ class Cells:
         return {name: self.values[name][code[row]] for name, code in self.codes.items()}
 
     def procedure(self, row: int) -> Procedure:
+        return self._holding(row) if row else self._first
+
+    @cached_property
+    def _first(self) -> Procedure:
+        """It stands for them all in many questions, and remembers its compiled rules."""
+        return self._holding(0)
+
+    def _holding(self, row: int) -> Procedure:
         return self.base.holding(self.base.settings | self.changes(row))
 
     def varying(self) -> list[str]:

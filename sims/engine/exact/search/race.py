@@ -1,5 +1,6 @@
 """Recognises rules in which the same roll is added up until it reaches a target, such as hours of crafting."""
 
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -10,7 +11,7 @@ from sims.engine.exact.search.control_flow import ControlFlow, Location
 from sims.engine.exact.search.walk import Gains, Lookup, Walk
 from sims.engine.model.arithmetic.algebra import add, multiply, subtract, terms_of
 from sims.engine.model.arithmetic.nodes import Node, Number, kind_of, variables_of
-from sims.engine.model.program import Model
+from sims.engine.model.program import Loop, Model, Pick, Roll, walk
 from sims.rows import Array, spread
 
 
@@ -44,16 +45,18 @@ def race(model: Model, inputs: Mapping[str, Any], tables: Lookup) -> Race | None
     if not is_race(model):
         return None
     control, shape = ControlFlow.of(model), model.derived[Race]
-    walk, roll = Walk(control, inputs), shape.roll
+    walking, roll = Walk(control, inputs), shape.roll
     gains: Gains = []
-    *_, (there, _, _, state) = walk.onward(control.start, [], 1, gains)
+    *_, (there, _, _, state) = walking.onward(control.start, [], 1, gains)
     if there is not roll:
         return None
     table = tables(roll.statement.table)
-    first, count = table.rows(roll.question(*walk.free, *state), 1)
+    first, count = table.rows(roll.question(*walking.free, *state), 1)
     rows = slice(first, first + count)
     roots = [shape.move, shape.goal, shape.limit, *shape.each_round.values(), *shape.ends.values()]
-    move, goal, limit, *rest = roll.code(roots, roll.outputs)(*walk.free, *state, *(one[rows] for one in table.columns))
+    move, goal, limit, *rest = roll.code(roots, roll.outputs)(
+        *walking.free, *state, *(one[rows] for one in table.columns)
+    )
     moves, target = spread(move, count) * shape.direction, int(goal - shape.direction * state[0][0])
     if target <= 0 or limit < goal or moves.min() < 0 or moves.max() == 0:
         return None
@@ -70,7 +73,10 @@ def race(model: Model, inputs: Mapping[str, Any], tables: Lookup) -> Race | None
 def is_race(model: Model) -> bool:
     """Whether it has that shape, whatever its inputs."""
     if Race not in model.derived:
-        model.derived[Race] = _shape(ControlFlow.of(model))
+        # Most models are ruled out by their statements, without the cost of a control flow.
+        kinds = Counter(map(type, walk(model.body)))
+        may_be = kinds[Loop] == kinds[Roll] + kinds[Pick] == 1
+        model.derived[Race] = _shape(ControlFlow.of(model)) if may_be else None
     return model.derived[Race] is not None
 
 
