@@ -1,9 +1,12 @@
 """A sweep to be audited, which can be asked again under other rules and written as commands."""
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
+
+import numpy as np
 
 from analysis import frames
 from analysis.audit.grid import Grid
@@ -12,13 +15,18 @@ from analysis.questions.formula import PLAIN
 from analysis.questions.levers import Lever, rulebook_for, rules_read
 from analysis.questions.question import ROW, Case, Question
 from analysis.questions.wording import command
+from sims.engine.exact.budget import Budget
 from sims.engine.model.procedure import Procedure
 from sims.engine.plan import Method
+from sims.engine.results.estimates import Estimates
+from sims.errors import OddsmithError
 
 if TYPE_CHECKING:
     import pandas as pd
 
 AMOUNT = "amount"  # the one statistic of rows that each have their own
+MOST_OPEN = 64  # numbers; a game with more has them in tables, which are far simpler to compile when they are known
+TINY = Budget(states=50_000, edges=400_000)
 
 Change = Mapping[Lever, Any]  # a new value for each of some rules
 
@@ -119,8 +127,10 @@ class Survey:
             question, name, values = changed.place(row)
             if any(one.row == name if one.row else one in self.reads[row] for one in change):
                 asked.setdefault(id(question), (question, {}))[1][str(place)] = values
+        numbers = _numbers(self.levers) if _numbers(change) else []
         for question, wanted in asked.values():
-            found = replace(question, grid={}, rows=wanted).estimates(how)
+            question = replace(question, grid={}, rows=wanted)
+            found = (numbers and _with_open(numbers, question, how)) or question.estimates(how)
             for column, statistic in enumerate(grid.cells):
                 own = found.column(column)
                 for row, place in enumerate(map(int, wanted)):
@@ -163,6 +173,27 @@ class Survey:
             for one in [replace(question.holding(row), rows={}) for row in question.rows.values()] or [question]
             for name in one.cases
         ]
+
+
+def _numbers(levers: Iterable[Lever]) -> list[str]:
+    return [lever.name for lever in levers if type(lever.current) in (int, float) and not lever.row]
+
+
+def _with_open(numbers: list[str], question: Question, how: Method) -> Estimates | None:
+    """From rules that are compiled with these numbers left open, and so serve every change to any of them.
+
+    That saves most of the time of a small game. It is None for a larger one, which gains more from knowing them.
+    """
+    if how.method == "sample" or len(numbers) > MOST_OPEN:
+        return None
+    cases = {name: replace(case, procedure=case.procedure.opened(numbers)) for name, case in question.cases.items()}
+    question = replace(question, cases=cases)
+    with suppress(OddsmithError):
+        # Where the size of a list rests on one of them, the compiler leaves nothing open at all.
+        if all(question.cells(name).procedure(0).compiled().inputs for name in cases):
+            found = question.estimates(replace(how, method="exact", budget=TINY))
+            return None if np.isnan(found.value[found.allowed]).any() else found
+    return None
 
 
 def command_line(question: Question, name: str, how: Method, verb: str = "sweep", *more: str) -> str:

@@ -76,7 +76,7 @@ class Procedure:
 
     def opened(self, names: Iterable[str]) -> Self:
         """The same, compiled with these parameters left open where they can be, so that a sweep shares its work."""
-        return self._with(_opened=frozenset(names))
+        return self._with(_opened=self._opened.union(names))
 
     # The rules.
 

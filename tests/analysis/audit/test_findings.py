@@ -256,3 +256,20 @@ def test_the_fix_for_ranked_match_ups_is_tried_on_the_cells_that_show_the_troubl
     (found,) = findings(f"{tmp_path / 'bout.py'}:bout", {"hero": "all", "foe": "all"}).itertuples()
     assert "Squire" in found.headline and "Ogre" in found.headline
     assert re.search(r'Squire\.skill"? = 1|Ogre\.guard"? = 10', found.fix)
+
+
+@pytest.mark.parametrize(
+    ("procedure", "grid"), [("soulshards.lost", {"navigation_dl": "3..9"}), ("tote.test", {"target": "11..14"})]
+)
+def test_rules_that_are_compiled_once_for_every_number_give_the_same_fixes(monkeypatch, procedure, grid):
+    found = findings(procedure, grid, jobs=1)
+    monkeypatch.setattr("analysis.audit.survey.MOST_OPEN", 0)
+    assert len(found) and found.equals(findings(procedure, grid, jobs=1))
+
+
+def test_a_number_that_sets_the_size_of_a_list_can_be_the_fix(tmp_path):
+    (tmp_path / "volley.py").write_text(
+        "from sims.rules import *\narrows = 2\n@procedure\ndef volley(armour=8):\n"
+        '    hits = sorted([roll("d4") for _ in range(arrows)])\n    return {"slain": sum(hits) >= armour}\n'
+    )
+    assert "arrows = 3" in findings(f"{tmp_path / 'volley.py'}:volley", {"armour": "4..10"})["fix"].item()
