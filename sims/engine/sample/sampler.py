@@ -65,6 +65,7 @@ class Sampled:
         self._game = game or Game(procedure, horizon, budget)
         self._graphs: dict[Model, Chances | None] = {}
         self._crowds: dict[tuple[Model, Names], Endings | None] = {}
+        self._on_graphs: dict[tuple[Model, Names], Endings] = {}  # by the tallies that divide the crowd
         self._played: list[Played] = []
 
     def endings(self, tallies: Names, variables: Names, depth: int | None = None) -> Endings:
@@ -100,26 +101,28 @@ class Sampled:
             return None  # a crowd would play every round
         size = game.transitions_guessed(model)
         if model not in self._graphs:
-            edges = min(max(self.trials // 40, 40_000), game.budget.edges)
-            self._graphs[model] = self._at_best(wanted) if chooses else None
-            if not chooses and (way == "graph" or (not way and (size <= 10 * edges or self._is_worth_a_search))):
-                budget = (
-                    game.budget
-                    if way
-                    else Budget(min(edges, game.budget.states), edges, min(edges // 100, 1000), edges // 8)
-                )
-                with suppress(TooLarge):
-                    self._graphs[model] = self._graph(game.compiled.model(merging), budget)
-        crowd = Crowd(*found, tallies, game.horizon) if (found := self._graphs[model]) else None
-        if crowd and (key := (model, frozenset(crowd.varying))) in self._crowds:
-            return self._crowds[key]
-        if crowd and (way or chooses or self._pays(crowd)):
-            self._crowds[key] = crowd.play(self.trials, stream(self.procedure, self.seed))
-            self.work += crowd.work / WORK
-            return self._crowds[key]
+            self._graphs[model] = self._at_best(wanted) if chooses else self._if_small(merging, size)
+        if found := self._graphs[model]:
+            crowd = Crowd(*found, tallies, game.horizon)
+            key = model, frozenset(crowd.varying)
+            if key not in self._on_graphs and (way or chooses or self._pays(crowd)):
+                self._on_graphs[key] = crowd.play(self.trials, stream(self.procedure, self.seed))
+                self.work += crowd.work / WORK
+            if key in self._on_graphs:
+                return self._on_graphs[key]
         if way == "flow" or (not way and self.trials > MANY_TRIALS and size <= 100 * self.trials):
             with suppress(TooLarge):
                 return self._flowing(game.prepared(game.compiled.model(merging)), tallies)
+        return None
+
+    def _if_small(self, wanted: Wanted, size: float) -> Chances | None:
+        """The graph, if it is small beside the trials. `size` is a guess at its transitions."""
+        game, way = self._game, self.way
+        edges = min(max(self.trials // 40, 40_000), game.budget.edges)
+        budget = Budget(min(edges, game.budget.states), edges, min(edges // 100, 1000), edges // 8)
+        if way == "graph" or (not way and (size <= 10 * edges or self._is_worth_a_search)):
+            with suppress(TooLarge):
+                return self._graph(game.compiled.model(wanted), game.budget if way else budget)
         return None
 
     @cached_property
@@ -132,11 +135,10 @@ class Sampled:
         rows = np.count_nonzero(crowd.possible) * (SPREAD if crowd.varying else 1)
         if rows <= max(self.trials // 50, 1000) or crowd.may_never_end():
             return True
-        # These few trials do not count.
-        few = Crowd(crowd.graph, crowd.chances, [], LONG_PLAY)
-        return bool(
-            rows <= self.trials // 4 and few.play(32, stream(self.procedure, self.seed, -2)).share(False) > 0.25
-        )
+        if rows > self.trials // 4:
+            return False
+        few = Crowd(crowd.graph, crowd.chances, [], LONG_PLAY).play(32, stream(self.procedure, self.seed, -2))
+        return few.share(never=False) > 0.25  # these trials do not count
 
     def _graph(self, model: Model, budget: Budget) -> Chances:
         if ROUNDS not in model.derived:

@@ -12,7 +12,7 @@ from sims.engine.model.program import Carried, Loop, Model
 from sims.engine.sample.lanes import machine
 from sims.engine.sample.lanes.assembly import Program
 from sims.engine.sample.lanes.instructions import Value
-from sims.engine.sample.lanes.lowering import CUT_OFF, TICKED, Lowering, Survey
+from sims.engine.sample.lanes.lowering import CUT_OFF, FINISHED, TICKED, Lowering, Survey
 from sims.engine.sample.lanes.machine import COUNT, DONE, LOGGED, PAUSED, PLACE, RUNS, UNSTARTED
 from sims.engine.sample.lanes.operations import BLOCK, FLOAT
 from sims.engine.sample.lanes.requests import Known
@@ -30,6 +30,8 @@ NANOSECONDS = 0.012  # for each lane, in a unit of a segment's cost
 
 # After this many rounds of single trials in which none has finished, trials are cut off before the horizon.
 PATIENCE = 2_000_000_000
+
+_REASON = "the reason"  # why a row is in the log
 
 
 class Player:
@@ -65,10 +67,10 @@ class Player:
         while True:
             done = self._run(BETWEEN_PAUSES // self._program.lanes)
             parts.append(self._emptied_log())
-            rows += len(parts[-1][""])
+            rows += len(parts[-1][_REASON])
             if done or rows >= BATCH:
                 columns, parts, rows = stack(parts), [], 0
-                reasons = columns.pop("")
+                reasons = columns.pop(_REASON)
                 if tick and (ticked := reasons == TICKED).any():
                     tick(take(columns, ticked))
                     columns, reasons = take(columns, ~ticked), reasons[~ticked]
@@ -157,6 +159,7 @@ class Player:
         program, state = self._program, self._state
         state[RUNS], program.segments[:, 3] = runs, 0
         read: dict[Any, Array] = {}
+        read_in = -1
         while True:
             arrays = program.code, state, program.segments, self._noted, self._log, self._known.table.array
             work = len(program.code) * min(self._trials // program.lanes + 10, 100, runs)
@@ -165,13 +168,13 @@ class Player:
             if number in (PAUSED, DONE):
                 self.work += float(program.segments[:, 3] @ program.costs) * program.lanes * NANOSECONDS
                 return bool(number == DONE)
-            read = read if read.get("run") == state[RUNS] else {"run": state[RUNS]}
+            read, read_in = read if read_in == state[RUNS] else {}, state[RUNS]
             self._answer(number, read)
             if self._known.outgrown:
                 state[RUNS], self._as_new = 0, False
 
     def _answer(self, number: int, read: dict[Any, Array]) -> None:
-        """`read` has the columns that were read in this run: rules in numpy are run once for the same columns."""
+        """`read` has the columns from earlier in this run of a segment, since rules in numpy read the same often."""
         program, request = self._program, self._program.requests[number]
         asking = request.lanes.register
         if asking not in read:
@@ -187,16 +190,16 @@ class Player:
                 program.row(request.result)[lanes] = answer
 
     def _emptied_log(self) -> Columns:
-        """Its columns by name. The reasons have none."""
+        """Its columns by name. A stretch of play that has finished no trial counts as idle."""
         reasons, *rest = self._log[:, : self._state[LOGGED]]
         self._state[LOGGED] = 0
         names, lowering = [*self._logged, *self._survey.model.ends], self._lowering
         values = [*(lowering.lasting[name] for name in self._logged), *lowering.ends]
-        columns = {"": reasons.astype(np.int8)}
+        columns = {_REASON: reasons.astype(np.int8)}
         for name, column, value in zip(names, rest, values, strict=True):
             columns[name] = _typed(column, value, self.kinds[name])
-        if columns[""].all():
-            self._idle += BETWEEN_PAUSES * (len(reasons) < LOG_ROWS)
+        if len(reasons) < LOG_ROWS and not (columns[_REASON] == FINISHED).any():
+            self._idle += BETWEEN_PAUSES
         return columns
 
     def _is_impatient(self) -> bool:
