@@ -40,7 +40,6 @@ Way = Literal["graph", "flow", "per trial"]
 PILOT = 16  # a trial run of the crowd has this many times fewer trials
 VAST = 25  # times a budget: a guess at the transitions that is larger is not worth testing
 SPREAD = 10  # about how many values of its tallies the trials in a state have
-LONG_PLAY = 2000  # rounds
 FEW_TRIALS, MANY_TRIALS = 200_000, 10_000_000
 WORK = 10  # nanoseconds in a unit of `work`
 
@@ -131,14 +130,9 @@ class Sampled:
         return self.trials > MANY_TRIALS and not too_large_at_sight(self._game)
 
     def _pays(self, crowd: Crowd) -> bool:
-        """Whether the trials would share states enough, or for long enough, or could get into play that never ends."""
+        """Whether the trials would share states enough, or else some could get into play that never ends."""
         rows = np.count_nonzero(crowd.possible) * (SPREAD if crowd.varying else 1)
-        if rows <= max(self.trials // 50, 1000) or crowd.may_never_end():
-            return True
-        if rows > self.trials // 4:
-            return False
-        few = Crowd(crowd.graph, crowd.chances, [], LONG_PLAY).play(32, stream(self.procedure, self.seed, -2))
-        return few.share(never=False) > 0.25  # these trials do not count
+        return bool(rows <= max(self.trials // 50, 1000)) or crowd.may_never_end()
 
     def _graph(self, model: Model, budget: Budget) -> Chances:
         if ROUNDS not in model.derived:
