@@ -76,7 +76,8 @@ class Packing:
             if own.bits < WHOLE_WORD:
                 low = min(max(low, own.low), own.low + 2**own.bits - 2**width)
             fields[place], shift = Field(own.kind, 0, shift, width, int(low)), shift + width
-        return [fields[place] for place in range(len(needed))]
+        # The last number is most often the one that a roll has just changed, so neighbours in play are so in memory.
+        return [fields[place]._replace(shift=(shift := shift - fields[place].bits)) for place in range(len(needed))]
 
     def unpacked(self, pool: Array, records: Array) -> list[Array]:
         """The columns of some records."""
