@@ -32,6 +32,7 @@ JOBS = [
     ("A race with knock-backs", GAMES / "chase.py", "won", {}),
     ("Building farms, best play", GAMES / "farms.py", "grain", {}),
     ("A windy moor, best play", GAMES / "moor.py", "home", {}),
+    ("One slow loop, best play", GAMES / "voyage.py", "hours", {}),
     # Nothing in the compiler or the engine was tuned for these.
     ("A shop's orders, best play (untuned)", GAMES / "shop.py", "profit", {}),
     ("A ranked ladder (untuned)", GAMES / "ladder.py", "games", {}),

@@ -247,3 +247,16 @@ def moor(size=20, oil=70):
     )
     text = f"mdp module moor north:[0..{size}]; east:[0..{size}]; oil:[0..{oil}] init {oil}; {' '.join(ways)} endmodule"
     return text, f"Pmax=? [F north+east={2 * size}]"
+
+
+def voyage(size=100):
+    def moved(up, across):
+        return f"(north'=min(max(north+({up}),0),{size}))&(east'=min(max(east+({across}),0),{size}))"
+
+    ways = (
+        f"[] north+east<{2 * size} -> 4/6:{moved(*way)} + 1/6:{moved(-1, 0)} + 1/6:{moved(0, -1)};"
+        for way in [(1, 0), (0, 1), (-1, 0), (0, -1)]
+    )
+    text = f"""mdp module voyage north:[0..{size}]; east:[0..{size}]; {" ".join(ways)} endmodule
+        rewards true:(mod(3*north+east*east,7)=0?3:1); endrewards"""
+    return text, f"Rmin=? [F north+east={2 * size}]"
