@@ -15,7 +15,7 @@ from sims.engine.model.procedure import STEPS, Procedure
 from sims.engine.results.endings import HORIZON, Source
 from sims.engine.results.estimates import Estimate
 from sims.engine.results.measurement import Measurement
-from sims.engine.sample.census import too_large_at_sight
+from sims.engine.sample.census import Census
 from sims.engine.sample.game import Game
 from sims.engine.sample.sampler import Sampled
 from sims.errors import NotAllowed, OddsmithError, TooLarge, find_name
@@ -255,13 +255,10 @@ def answer(
         raise OddsmithError(f'Expected a procedure, such as tote.Working() or load("duel.toml"), not {procedure!r}.')
     how, note = how or Method(), ""
     game = Game(procedure, how.horizon, how.budget) if how.method == "auto" and not exact else None
-    if game and (sight := too_large_at_sight(game)):
-        note = _why_sampled(procedure, sight)
-    elif how.method != "sample":
+    if how.method != "sample":
         try:
-            result = Result(
-                procedure, exact() if exact else Exact.of(procedure, how.budget), how=how if mixed else None
-            )
+            source = exact() if exact else Exact.of(procedure, how.budget, Census(game) if game else None)
+            result = Result(procedure, source, how=how if mixed else None)
             return read(result.given(given) if given else result)
         except TooLarge as reason:
             if how.method == "exact":

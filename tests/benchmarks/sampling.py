@@ -9,7 +9,16 @@ from tests.benchmarks.peers import afresh
 from tests.benchmarks.timing import duration, race, times, verdict
 from tests.samples import rule_file
 
-TOO_LARGE = {"dungeon.py": "A delve", "warbands.py": "Five against five", "deck_builder.py": "A deck-builder"}
+TOO_LARGE = {
+    "dungeon.py": "A delve",
+    "warbands.py": "Five against five",
+    "deck_builder.py": "A deck-builder",
+    "chariots.py": "A chariot race",
+    "dragon.py": "A dragon hunt",
+    "voyage.toml": "A long voyage",
+    "outbreak.py": "An outbreak",
+    "harvest.py": "Twenty harvests, only just too large",
+}
 
 
 def means(file, how, jobs=1):

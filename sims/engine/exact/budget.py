@@ -19,6 +19,10 @@ class StillGrowing(Boundless):
     """The search has run out of rounds."""
 
 
+class TooManyEnds(TooLarge):
+    """Most of the states are ways to end, so a model with fewer ends may fit."""
+
+
 class FarTooLarge(TooLarge):
     """So many variables spread so widely that it was not worth counting the states."""
 

@@ -1,83 +1,202 @@
-"""Tells that a game is far too large to solve, by looking at the states of some trials that do not count.
+"""Tells that a question is far too large to solve, by looking at the states of some trials that do not count.
 
 If trials seldom meet in the same state of a loop, it has many more than were seen, and Chao's estimator makes that a
-number. It errs on the low side, and so does the choice of variables: only those that every model must keep are read.
+number. It errs on the low side, by a factor of 4 to 400 in most games, and only a part of that is made up for. Only
+the variables that a solver must keep are read.
+
+The trials are played by the sampler's own program, so a game that is then sampled has lost next to nothing.
 """
 
-from collections.abc import Iterator
 from contextlib import suppress
+from functools import cached_property
 from math import prod
+from typing import NamedTuple
 
 import numpy as np
 
 from sims.engine.exact.budget import FarTooLarge, blame
-from sims.engine.exact.search.first_look import breadth, steering_of
-from sims.engine.exact.search.scouting import chao
+from sims.engine.exact.search.scouting import chao, hashed
 from sims.engine.model.arithmetic.algebra import subtract
-from sims.engine.model.arithmetic.nodes import Node
-from sims.engine.model.program import Block, Carried, Choose, If, Loop, Model, Pick, Roll, walk
+from sims.engine.model.arithmetic.nodes import Node, Number, Var, bounds_of, in_order, variables_of
+from sims.engine.model.arithmetic.rewriting import Substitution
+from sims.engine.model.compiled import Wanted
+from sims.engine.model.program import Block, Carried, Choose, Gain, Loop, Model, Pick, Roll, reads, sets, walk
 from sims.engine.sample.game import Game, stream
 from sims.errors import OddsmithError
 from sims.rows import Array
 
 FEWEST_VARIABLES = 3  # a loop with fewer may have a shortcut, and its search is soon given up
-UNSEEN = 3  # states in all, at the least, for each that the estimate finds
+BREADTH = 30  # values that a variable without bounds is guessed to take, at the least
+UNSEEN, MOST_UNSEEN = 3, 40  # states in all for each that the estimate finds
+COMMON = 0.02  # a share of sightings that are of a state seen twice before: more than if all were equally likely
+SLOW = 100
 LOOKS = 12
 
 
-def too_large_at_sight(game: Game) -> FarTooLarge | None:
-    """Why no exact answer would fit the game's budget, if that is plain."""
-    rules, most = game.compiled.play, game.budget.states
-    if any(isinstance(one, Choose) for one in walk(rules)) or not any(_is_suspect(one, most) for one in _loops(rules)):
+class _Sightings(NamedTuple):
+    """A row for each time that a trial was seen in a loop."""
+
+    lanes: Array
+    rounds: Array
+    values: dict[Carried, Array]
+
+
+class Census:
+    """Trials are played only if some loop's variables have room for `suspect` times the states of the budget."""
+
+    def __init__(self, game: Game, suspect: int = 1) -> None:
+        self.game, self.suspect = game, suspect
+        self._verdicts: dict[Wanted, FarTooLarge | None] = {}
+        self._sizes: dict[tuple[tuple[Carried, ...], bool], bool] = {}
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return Census, (self.game, self.suspect)
+
+    def __call__(self, wanted: Wanted) -> FarTooLarge | None:
+        """Why no graph for what is wanted would fit the game's budget, if that is plain."""
+        if wanted not in self._verdicts:
+            self._verdicts[wanted] = self._verdict(wanted, *self._seen) if self._seen else None
+        return self._verdicts[wanted]
+
+    @cached_property
+    def _seen(self) -> tuple[Model, dict[Loop, _Sightings]] | None:
+        game, rules = self.game, self.game.compiled.play
+        known = Substitution({variable: game.inputs[name] for name, variable in game.compiled.inputs.items()})
+        room = max((_room(loop, known) for loop in _loops(rules)), default=0)
+        if room > self.suspect * game.budget.states and not any(isinstance(one, Choose) for one in walk(rules)):
+            with suppress(OddsmithError):  # that is for the solver or the sampler to report
+                return game.with_either_model(game.everything, self._look)
         return None
-    with suppress(OddsmithError):  # that is for the solver or the sampler to report
-        return game.with_either_model(game.everything, lambda model: _verdict(game, model))
-    return None
 
+    def _look(self, model: Model) -> tuple[Model, dict[Loop, _Sightings]] | None:
+        watched = {loop: loop.carried for loop in _loops(model.body)}
+        if not watched:
+            return None
+        looks = LOOKS + LOOKS // 2 * any(_loops(loop.body) for loop in watched)  # play with inner loops goes slowly
+        seen = self.game.player(model).looks(stream(self.game.procedure, 0, -3), watched, looks)
+        return model, {
+            loop: _Sightings(
+                lanes, rounds, {one: _held(one, loop, seen) for one, seen in zip(loop.carried, columns, strict=True)}
+            )
+            for loop, (lanes, rounds, *columns) in seen.items()
+            if len(lanes)
+        }
 
-def _loops(block: Block) -> Iterator[Loop]:
-    """The outermost. Those inside them may be solved on their own."""
-    for statement in block:
-        if isinstance(statement, If):
-            yield from _loops(statement.then + statement.otherwise)
-        elif isinstance(statement, Loop):
-            yield statement
-
-
-def _is_suspect(loop: Loop, most: int) -> bool:
-    return len(loop.carried) >= FEWEST_VARIABLES and prod(map(breadth, loop.carried)) > most
-
-
-def _kept(loop: Loop) -> list[Carried]:
-    """A counter of rounds is left out, since a solver may step through those."""
-    kept = [one for one in steering_of(loop) if isinstance(subtract(one.next, one.variable), Node)]
-    return kept if len(kept) >= FEWEST_VARIABLES else []
-
-
-def _verdict(game: Game, model: Model) -> FarTooLarge | None:
-    watched = {loop: kept for loop in _loops(model.body) if (kept := _kept(loop))}
-    if not watched:
+    def _verdict(self, wanted: Wanted, model: Model, seen: dict[Loop, _Sightings]) -> FarTooLarge | None:
+        gains = [one for one in walk(model.body) if isinstance(one, Gain) and one.tally in wanted.tallies]
+        results = [*(model.ends[name] for name in wanted.ends), *(one.amount for one in gains)]
+        for loop, sightings in seen.items():
+            needed = self._needed(model, [loop.again, *results])
+            kept = tuple(one for one in loop.carried if one.variable in needed)
+            key = kept, any(one in gains for one in walk(loop.body))
+            if key not in self._sizes:
+                self._sizes[key] = self._is_too_large(loop, sightings, *key)
+            if self._sizes[key]:
+                examples = [(one.variable.name, sightings.values[one][-500:]) for one in kept]
+                return FarTooLarge(f"it seems to have more than {self.game.budget.states:,} states{blame(examples)}")
         return None
-    seen = game.player(model).looks(stream(game.procedure, 0, -3), watched, LOOKS)
-    for loop, (lanes, rounds, *columns) in seen.items():
-        # Whatever has run out is taken to be the same state, as it mostly is in a model for solving.
-        for place, one in enumerate(watched[loop]):
-            if not isinstance(one.first, Node) and one.first > 0 and columns[place].dtype.kind == "i":
-                columns[place] = np.maximum(columns[place], 0)
-        # An attack may be two rolls here and one in that model, and some may be passed over.
-        stops = max(sum(isinstance(one, Roll | Pick) for one in walk(loop.body)) / 3, 1)
-        if len(lanes) and UNSEEN * stops * _states(lanes, rounds, columns) > game.budget.states:
-            examples = [(one.variable.name, column[-1000:]) for one, column in zip(watched[loop], columns, strict=True)]
-            return FarTooLarge(f"it seems to have more than {game.budget.states:,} states{blame(examples)}")
-    return None
+
+    def _needed(self, model: Model, numbers: list[Number]) -> set[Var]:
+        """The variables that these rest on."""
+        if _sources not in model.derived:
+            model.derived[_sources] = _sources(model.body)
+        sources, found = model.derived[_sources], set[Var]()
+        waiting = [variable for number in numbers for variable in variables_of(number)]
+        while waiting:
+            if (variable := waiting.pop()) not in found:
+                found.add(variable)
+                waiting += sources.get(variable, ())
+        return found
+
+    def _is_too_large(self, loop: Loop, seen: _Sightings, kept: tuple[Carried, ...], with_tallies: bool) -> bool:
+        budget = self.game.budget
+        counters = [one for one in kept if _step(one)]
+        if len(others := [seen.values[one] for one in kept if one not in counters]) < FEWEST_VARIABLES:
+            return False
+        # An attack may be two rolls here and one in a model for solving, and some may be passed over.
+        stops = max(_rolls(loop) / 3, 1)
+        codes, late = hashed(others, len(seen.lanes)), seen.rounds >= seen.rounds.mean()  # play spreads out
+        states = _states(seen.lanes[late], codes[late], others)
+        copies = max([1, *((np.ptp(seen.values[one] * 1.0) / abs(_step(one)) + 1) / 2 for one in counters)])
+        if states * stops > budget.states:
+            return True
+        # A counter makes a copy of the states for each round, unless a table of one round can be stepped through.
+        steps = not with_tallies and states * _successors(seen.rounds, codes) <= budget.edges / 3
+        return not steps and states * stops * copies > budget.states
 
 
-def _states(lanes: Array, rounds: Array, columns: list[Array]) -> float:
-    """From the later half of the sightings, since play spreads out. A lane that stays in a state counts once."""
-    codes = np.zeros(len(lanes), np.int64)
-    for column in columns:
-        codes *= 0x2545F4914F6CDD1D
-        codes += column.view(np.int64) % 1_000_000_007 if column.dtype.kind == "f" else column
-    codes = np.sort(((codes * 0x2545F4914F6CDD1D) >> 16 << 16 | lanes)[rounds >= rounds.mean()])
+def _loops(block: Block) -> list[Loop]:
+    """Those worth a look. Each is judged by its own variables, since one inside another may be solved on its own."""
+    loops = (one for one in walk(block) if isinstance(one, Loop))
+    return [loop for loop in loops if len(loop.carried) >= FEWEST_VARIABLES and _rolls(loop)]
+
+
+def _rolls(loop: Loop) -> int:
+    return sum(isinstance(one, Roll | Pick) for one in walk(loop.body))
+
+
+def _step(carried: Carried) -> float:
+    """What a counter of rounds gains in each, or else 0."""
+    step = subtract(carried.next, carried.variable)
+    return 0 if isinstance(step, Node) else step
+
+
+def _room(loop: Loop, known: Substitution) -> float:
+    """A guess at its states, made smaller if trials would be slow, since each key of a roll needs its own table."""
+    keys = (key for one in walk(loop.body) if isinstance(one, Roll) for key in one.keys)
+    is_slow = any(isinstance(known(key), Node) for key in keys)
+    return prod(_breadth(one.variable, known(one.first)) for one in loop.carried) / (SLOW if is_slow else 1)
+
+
+def _breadth(variable: Var, first: Number) -> float:
+    """A guess at how many values it takes."""
+    start = 0 if isinstance(first, Node) else abs(first)
+    return float(min(variable.high - variable.low + 1, max(start + 1, BREADTH)))
+
+
+def _sources(block: Block) -> dict[Var, frozenset[Var]]:
+    """What each variable is worked out from. One in a loop rests also on how long that goes on."""
+    found = {}
+    for statement in walk(block):
+        if isinstance(statement, Loop):
+            for one in statement.carried:
+                found[one.variable] = variables_of(one.first) | variables_of(one.next) | variables_of(statement.again)
+        elif isinstance(statement, Roll | Pick):
+            found |= dict.fromkeys(sets(statement), frozenset[Var]().union(*map(variables_of, reads(statement))))
+    return found
+
+
+def _held(carried: Carried, loop: Loop, column: Array) -> Array:
+    """The values, with those made alike that a solver may not tell apart: run out, or past every test."""
+    variable, first = carried.variable, carried.first
+    if variable.kind != "i":
+        return column
+    least, most = bounds_of(step := subtract(carried.next, variable))
+    if not isinstance(step, Node):
+        return column
+    if not isinstance(first, Node) and first > 0 and least < 0:
+        return np.maximum(column, 0)
+    if least < 0 < most:
+        return column
+    nodes = in_order([number for statement in walk((loop,)) for number in reads(statement)])
+    tests = [node.args[1] for node in nodes if node.op in ("ge", "eq") and variable in node.variables]
+    limit = max((abs(one) + 1 for one in tests if isinstance(one, int)), default=np.inf)
+    return np.minimum(column, limit) if least >= 0 else np.maximum(column, -limit)
+
+
+def _states(lanes: Array, codes: Array, columns: list[Array]) -> float:
+    """From the hash of each sighting's values. A lane that stays in a state counts once."""
+    codes = np.sort(hashed([codes, codes >> 32], len(codes)) << 16 | lanes)
     codes = codes[np.append(True, codes[1:] != codes[:-1])] >> 16
-    return chao([codes], len(codes))
+    least = chao(codes)
+    if np.count_nonzero(codes[2:] == codes[:-2]) < COMMON * len(codes):
+        return UNSEEN * least
+    # Some states are far likelier than others. Then play seldom comes to most, and the more so with more variables.
+    spans = [np.inf if one.dtype.kind == "f" else float(one.max()) - float(one.min()) + 1 for one in columns]
+    unseen = min(2 * sum(span > 1 for span in spans), MOST_UNSEEN)
+    return max(UNSEEN * least, min(unseen * least, prod(spans)))
+
+
+def _successors(rounds: Array, codes: Array) -> float:
+    """About how many states one round can lead to, from the trials that were seen in their first rounds."""
+    return max(chao(codes[rounds == number]) ** (1 / number) for number in (1, 2, 3))

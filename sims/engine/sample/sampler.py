@@ -24,7 +24,7 @@ from sims.engine.model.measures import Measure
 from sims.engine.model.procedure import Procedure
 from sims.engine.model.program import Block, Gain, If, Loop, Model
 from sims.engine.results.endings import Endings, cut_off
-from sims.engine.sample.census import too_large_at_sight
+from sims.engine.sample.census import Census
 from sims.engine.sample.flowing import Flowing
 from sims.engine.sample.game import Game, has_choice, stream
 from sims.engine.sample.memories import ROUNDS
@@ -127,7 +127,7 @@ class Sampled:
     @cached_property
     def _is_worth_a_search(self) -> bool:
         """Whatever the guess at its size: beside so many trials, a search in vain costs little."""
-        return self.trials > MANY_TRIALS and not too_large_at_sight(self._game)
+        return self.trials > MANY_TRIALS and not Census(self._game)(self._game.everything)
 
     def _pays(self, crowd: Crowd) -> bool:
         """Whether the trials would share states enough, or else some could get into play that never ends."""

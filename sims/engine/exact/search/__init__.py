@@ -4,6 +4,6 @@
 interpreter. `building` gives that the `outcomes` of each roll, with the `odds` of each cell, and makes a graph of what
 it has `found`; `states` is the result. Outside a search, `walk` moves rows through the same control flow in numpy.
 
-The rest save work. `watch` gives up on a search, by its `course` so far or by `scouting`, and `first_look` does so
-before it begins. `pushing` and `race` take rules that need no graph, and `foresight` lists many keys at once.
+The rest save work. `watch` gives up on a search, by its `course` so far or by `scouting`. `pushing`, `summing` and
+`race` take rules that need no graph, and `foresight` lists many keys at once.
 """

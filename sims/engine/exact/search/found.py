@@ -26,6 +26,11 @@ class Found:
         states = (self._kinds == place.kind).nonzero()[0]
         return states, place.state.unpacked(self._pool, self._records.take(states))
 
+    def latest(self, most: int) -> "Found":
+        """Only so many states of each location: the last."""
+        kept = [(self._kinds == place.kind).nonzero()[0][-most:] for place in self.places.values()]
+        return Found(self.places, self._pool, self._records[np.concatenate(kept)])
+
     def has_grown(self) -> bool:
         """Whether a number without bounds has gone further from 0 in the latest third of the states than before."""
         for location in self.places:

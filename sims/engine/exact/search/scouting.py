@@ -20,7 +20,7 @@ _MIX = 0x2545F4914F6CDD1D
 
 
 @dataclass
-class Census:
+class Size:
     """Of one location."""
 
     states: float  # about the least that it can have
@@ -28,11 +28,11 @@ class Census:
     examples: Sequence[Array]
 
 
-def scout(odds: Odds, start: Sequence[Array]) -> Iterator[dict[Location, Census]]:
+def scout(odds: Odds, start: Sequence[Array]) -> Iterator[dict[Location, Size]]:
     """What is known after each round."""
     walk, rng = odds.walk, np.random.default_rng(0)
     waiting: dict[Location, list[tuple[int, list[Array]]]] = defaultdict(list)
-    found: dict[Location, Census] = {}
+    found: dict[Location, Size] = {}
 
     def send(location: Location, columns: Sequence[Array], size: int) -> None:
         for there, _, count, values in walk.onward(location, columns, size, []):
@@ -62,21 +62,27 @@ def scout(odds: Odds, start: Sequence[Array]) -> Iterator[dict[Location, Census]
                 count = np.bincount(rows)
                 option = count.cumsum() - count + (rng.random(size) * count).astype(np.intp)
                 outputs = [pick.take(option) for pick in picks]
-            states = chao(columns, size)
+            states = chao(hashed(columns, size))
             if location not in found or states > found[location].states:
-                found[location] = Census(states, float(np.mean(count)), columns)
+                found[location] = Size(states, float(np.mean(count)), columns)
             send(location, [*columns, *outputs], size)
         yield found
         if not waiting:
             return
 
 
-def chao(columns: Sequence[Array], size: int) -> float:
+def hashed(columns: Sequence[Array], size: int) -> Array:
+    """A number for each row, which is next to certain to differ where the rows do."""
     hashes = np.zeros(size, np.int64)
     for column in columns:
         hashes *= _MIX
         hashes += column.view(np.int64) % 1_000_000_007 if column.dtype.kind == "f" else column
-    hashes.sort()
+    return hashes
+
+
+def chao(hashes: Array) -> float:
+    """About the least number of states, from the hash of each that was seen."""
+    hashes, size = np.sort(hashes), len(hashes)
     seen_by = np.diff((hashes[1:] != hashes[:-1]).nonzero()[0], prepend=-1, append=size - 1)
     _, once, twice = np.bincount(seen_by, minlength=3)[:3].tolist()
     return float(len(seen_by) + once * (once - 1) / (2 * twice + 2))

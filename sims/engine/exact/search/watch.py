@@ -2,27 +2,29 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from math import isinf
+from math import isinf, log
 
 import numpy as np
 
 from sims.engine import progress
-from sims.engine.exact.budget import Budget, FarTooLarge, StillGrowing
+from sims.engine.exact.budget import Budget, FarTooLarge, StillGrowing, TooManyEnds
 from sims.engine.exact.interpreter.machine import RECORDS, ROUNDS, STATES, TRANSITIONS
 from sims.engine.exact.interpreter.memory import MOST
 from sims.engine.exact.interpreter.records import TOTAL
 from sims.engine.exact.search.building import GraphBuilder
 from sims.engine.exact.search.control_flow import Location
-from sims.engine.exact.search.course import Course
+from sims.engine.exact.search.course import Course, goes_one_way
 from sims.engine.exact.search.scouting import scout
 from sims.engine.exact.search.script import KINDS
-from sims.engine.model.program import Loop, walk
+from sims.engine.model.program import Carried, Loop, walk
 from sims.engine.model.ranges import Analysis
 from sims.errors import TooLarge
 from sims.rows import Array
 
 STRETCH = 2**17  # the fewest transitions between the pauses at which progress is told and Ctrl-C is heard
-SCOUT_AT, FORECAST_AT = 0.02, 0.08  # of the states that the budget allows
+SCOUT_AT = 0.02  # of the states that the budget allows
+FORECAST_AT, MOST_POWER = 50_000, 3  # states, whose growth is measured each time that they double from here
+MULTIPLYING = 5  # while one state in so many still waits to be followed
 FEW_ROUNDS = 12
 HASTY_ROUNDS, HASTY_TRANSITIONS = 200, 1_000_000  # a search that is no larger costs little to begin again
 TRIFLE = 200_000  # transitions: so few are tried in any case, since they take less time than cutting the search off
@@ -39,6 +41,7 @@ class Watch:
         self._control, self._hasty = builder.script.control, self._budget.hasty
         self._courses: dict[Location, Course] = {}
         self._scouted, self._reported = False, 0
+        self._growth = [(0.0, 0)]  # the share of the way gone, and the states, at each forecast
         self._rounds = self._slow_rounds = 0  # a slow one is a round in which Python was called for
         self._patience = min(HASTY_ROUNDS, self._budget.rounds) if self._hasty else self._budget.rounds
         self._look_at = self._patience  # the round after which growth is next looked for
@@ -109,8 +112,10 @@ class Watch:
         inputs, values = [*control.free.values(), *control.start.variables], [*self._odds.walk.free, *self._starts]
         spans = [(np.min(value).item(), np.max(value).item()) for value in values]
         bounds = Analysis(control.model.body, dict(zip(inputs, spans, strict=True)))
-        carried = [one.variable for loop in walk(control.model.body) if isinstance(loop, Loop) for one in loop.carried]
-        return not any(isinf(end) for variable in carried for end in bounds.variables.get(variable, ()))
+        return not any(isinf(end) for one in self._carried() for end in bounds.variables.get(one.variable, ()))
+
+    def _carried(self) -> list[Carried]:
+        return [one for loop in walk(self._control.model.body) if isinstance(loop, Loop) for one in loop.carried]
 
     def _look_ahead(self) -> None:
         """Only states that multiply quickly make a graph hopeless, and only then is it worth the look."""
@@ -119,12 +124,19 @@ class Watch:
             self._scouted = True
             if self._rounds <= FEW_ROUNDS and max(len(one.variables) for one in self._places) >= 3:
                 self._scout()
-        # Where a third of the states still wait, their number grows at least as the square of the way gone.
-        waiting = states - self._status.item(STATES)
-        if budget.states <= Budget.states and 3 * waiting > states > self._share_of_budget(FORECAST_AT):
-            furthest = max((course.furthest() for course in self._latest_courses()), default=0)
-            if 0 < 2 * budget.states * furthest**2 < states:
-                raise self._too_large(f"it seems to have more than {budget.states:,} states", FarTooLarge)
+        multiplying = MULTIPLYING * (states - self._status.item(STATES)) > states
+        if budget.states <= Budget.states and multiplying and states > max(2 * self._growth[-1][1], FORECAST_AT):
+            self._forecast(states)
+
+    def _forecast(self, states: int) -> None:
+        """The states are taken to go on growing as the same power of the way gone."""
+        latest = max((course.furthest() for course in self._latest_courses(fresh=True)), default=0)
+        self._growth.append((share := max(latest, self._growth[-1][0]), states))
+        before, then = next((one for one in self._growth if one[0] > 0), (0, 0))
+        if 0 < 3 * then < states:
+            power = min(log(states / then) / log(share / before), MOST_POWER) if share > before else MOST_POWER
+            if states / share**power > 2 * self._budget.states:
+                raise self._too_large(f"it seems to have more than {self._budget.states:,} states", FarTooLarge)
 
     def _scout(self) -> None:
         before, budget = 0.0, self._budget
@@ -141,19 +153,25 @@ class Watch:
                 return
             before = states
 
-    def _latest_courses(self) -> list[Course]:
-        """How far the latest states have come round each outermost loop, since the first did."""
-        parts = [slice(-100, None)] if self._courses else [slice(20), slice(-100, None)]
-        for found in map(self._builder.found, parts):
+    def _latest_courses(self, fresh: bool = False) -> list[Course]:
+        """How far the latest states have come round each outermost loop, since the first did.
+
+        The very last states may all be in the middle of a round. For `fresh` figures it looks further back.
+        """
+        one_way = {one.variable.name for one in self._carried() if goes_one_way(one)}
+        recent = self._builder.found(slice(self._status.item(STATES) // 2 if fresh else -100, None)).latest(100)
+        for found in [recent] if self._courses else [self._builder.found(slice(20)), recent]:
             for location in self._places:
                 states, columns = found.at(location)
                 for there, _, _, values in self._odds.arrivals(location, columns, len(states)) if len(states) else ():
                     if there.loop is there:
-                        self._courses.setdefault(there, Course(there, self._odds.walk.free, values)).latest = values
+                        course = Course(there, self._odds.walk.free, values, one_way)
+                        self._courses.setdefault(there, course).latest = values
         return list(self._courses.values())
 
     def _too_large(self, reason: str, kind: type[TooLarge] = TooLarge) -> TooLarge:
         memory, (location, place) = self._builder.memory, list(self._places.items())[self._counts().argmax()]
         waiting = place.state.unpacked(memory.pool, memory.drained(place.kind, 5000))
         examples = map(np.append, self._builder.found(slice(-5000, None)).at(location)[1], waiting)
+        kind = TooManyEnds if kind is TooLarge and location.kind == "end" else kind
         return kind(reason + self._control.blamed(location, list(examples)))

@@ -1,24 +1,24 @@
 """The exact answers for cells whose rules compile alike. A graph is found when a question first needs it."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import partial
 from typing import Any, TypeAlias
 
 import numpy as np
 
-from sims.engine.exact.budget import Boundless, Budget, FarTooLarge, StillGrowing
+from sims.engine.exact.budget import Boundless, Budget, FarTooLarge, StillGrowing, TooManyEnds
 from sims.engine.exact.distributions.convolution import Convolved
 from sims.engine.exact.distributions.family import Part
 from sims.engine.exact.distributions.solved import Solved
-from sims.engine.exact.search.first_look import too_large_at_sight
 from sims.engine.exact.search.outcomes import TableTooLarge
 from sims.engine.exact.search.pushing import as_one_roll, may_be_cut_off
 from sims.engine.exact.search.race import is_race, race
 from sims.engine.exact.solving.cell_graphs import CellGraphs, sharing, taken, varied_in
+from sims.engine.exact.solving.likeness import holds_all
 from sims.engine.exact.solving.rounds import with_rounds_apart
-from sims.engine.exact.solving.tables import Tables
+from sims.engine.exact.solving.tables import Tables, TooManyStarts
 from sims.engine.model.arithmetic.evaluation import as_kind, evaluated
 from sims.engine.model.arithmetic.nodes import variables_of
 from sims.engine.model.cells import Cells
@@ -31,6 +31,7 @@ from sims.errors import OddsmithError, TooLarge
 from sims.rows import Array, grouped
 
 Solution: TypeAlias = Solved | Convolved
+Sight: TypeAlias = Callable[[Wanted], TooLarge | None]  # why a graph would be far too large, if that is plain
 
 SMALL = 300_000  # transitions for each cell
 CONVOLVING = 1000  # what it costs to convolve one cell, in transitions of a graph
@@ -44,16 +45,21 @@ def inputs_of(procedure: Procedure, compiled: Compiled) -> dict[str, Any]:
 
 
 class Shared:
-    """Cells with one `Compiled`. An input is a number, or a column with a row for each cell."""
+    """Cells with one `Compiled`. An input is a number, or a column with a row for each cell.
 
-    def __init__(self, cells: Cells, compiled: Compiled, inputs: dict[str, Any], tables: Tables) -> None:
-        self.cells, self.compiled, self.inputs, self.tables = cells, compiled, inputs, tables
+    No graph is sought of which `sight`, which judges the first cell, says that it is too large.
+    """
+
+    def __init__(
+        self, cells: Cells, compiled: Compiled, inputs: dict[str, Any], tables: Tables, sight: Sight | None = None
+    ) -> None:
+        self.cells, self.compiled, self.inputs, self.tables, self.sight = cells, compiled, inputs, tables, sight
         self._graphs: dict[Model, CellGraphs | TooLarge] = {}
         self._hurried: set[Model] = set()  # those whose search was given up early
         self._for_races: dict[Model, CellGraphs | None] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _compiled_again, (self.cells.trimmed(), self.inputs, self.tables.budget)
+        return _compiled_again, (self.cells.trimmed(), self.inputs, self.tables.budget, self.sight)
 
     @property
     def transitions(self) -> int:
@@ -67,15 +73,11 @@ class Shared:
     def wanted(self, tallies: frozenset[str], variables: frozenset[str]) -> Wanted:
         return Wanted(variables, tallies, subprograms=self.tables.budget.subprograms)
 
-    @cached_property
-    def hopeless(self) -> TooLarge | None:
-        """Why the first cell is far too large, if that is plain without a model."""
-        first, tables = taken(self.inputs, np.zeros(1, int)), self.tables
-        inputs = {variable: first[name] for name, variable in self.compiled.inputs.items()}
-        return too_large_at_sight(self.compiled.play, inputs, tables.__getitem__, tables.budget)
+    def hopeless(self, wanted: Wanted) -> TooLarge | None:
+        return self.sight(wanted) if self.sight else None
 
     def convolves(self, wanted: Wanted) -> bool:
-        return self.tables.budget.convolution and not self.hopeless and is_race(self.compiled.model(wanted))
+        return self.tables.budget.convolution and not self.hopeless(wanted) and is_race(self.compiled.model(wanted))
 
     def model(self, wanted: Wanted) -> Model:
         """The one that serves the most questions, unless what else it holds would keep the cells from sharing."""
@@ -87,8 +89,8 @@ class Shared:
 
     def graphs(self, wanted: Wanted) -> CellGraphs:
         """Of the model that serves the most, or else of the least, or else of the one without large tables."""
-        if self.hopeless:
-            raise TooLarge(str(self.hopeless))
+        if reason := self.hopeless(wanted):
+            raise TooLarge(str(reason))
         found = self._first_that_fits(wanted, hasty=self.tables.budget.tails)
         if isinstance(found, StillGrowing):
             found = self._first_that_fits(wanted, hasty=False)
@@ -102,12 +104,17 @@ class Shared:
         loops = sum(isinstance(statement, Loop) for statement in walk(model.body)) if isinstance(found, TooLarge) else 0
         if isinstance(found, FarTooLarge) and (loops == 1 or wanted.tallies.issuperset(model.tallies)):
             return found
+        fullest = model
         if isinstance(found, TooLarge):
             found = self._explored(model := self.compiled.least_model(wanted), hasty)
         if isinstance(found, TableTooLarge):
             found = self._explored(model := self.compiled.least_model(replace(wanted, subprograms=False)), hasty)
-        if isinstance(found, Boundless) and self.tables.budget.tails and (whole := as_one_roll(model)):
-            found = cut if isinstance(cut := self._explored(whole), CellGraphs) else found
+        if isinstance(found, Boundless) and self.tables.budget.tails:
+            # If more ends cost no more states, one cut serves the other questions too.
+            serves_more = fullest.tallies == model.tallies and self._holds_all(model, fullest)
+            for whole in filter(None, map(as_one_roll, [fullest, model] if serves_more else [model])):
+                if isinstance(cut := self._explored(whole), CellGraphs):
+                    return cut
         return found
 
     def _wants(self, texts: Sequence[str]) -> list[Wanted]:
@@ -125,12 +132,27 @@ class Shared:
             budget = replace(self.tables.budget, hasty=hasty and may_be_cut_off(model))
             self._hurried.discard(model)
             try:
-                self._graphs[model] = self._searched(model, budget)
+                found = self._foregone(model, budget.hasty) or self._searched(model, budget)
             except TooLarge as reason:
-                self._graphs[model] = type(reason)(str(reason))  # without the traceback, which holds the states
-                if budget.hasty and isinstance(reason, StillGrowing):
-                    self._hurried.add(model)
+                found = type(reason)(str(reason))  # without the traceback, which holds the states
+            if budget.hasty and isinstance(found, StillGrowing):
+                self._hurried.add(model)
+            self._graphs[model] = found
         return self._graphs[model]
+
+    def _foregone(self, model: Model, hasty: bool) -> TooLarge | None:
+        """The failure of another model, if this one has all its states, apart from the ends."""
+        for other, found in self._graphs.items():
+            if other is model or not isinstance(found, TooLarge) or (other in self._hurried and not hasty):
+                continue
+            if isinstance(found, TableTooLarge | TooManyEnds) and not isinstance(found, TooManyStarts):
+                continue  # that failure may be due to its ends
+            if self._holds_all(model, other) and (with_rounds_apart(other) or not with_rounds_apart(model)):
+                return found
+        return None
+
+    def _holds_all(self, model: Model, other: Model) -> bool:
+        return holds_all(sharing(model, self.inputs), sharing(other, self.inputs))
 
     def _searched(self, model: Model, budget: Budget) -> CellGraphs:
         """Unless the graph is small, a loop of so many rounds is better stepped through than copied for each."""
@@ -184,7 +206,7 @@ class Shared:
 
     def _dividing(self, wants: list[Wanted]) -> list[str]:
         """The inputs by which the cells must be divided before they can share graphs."""
-        if self.hopeless:  # perhaps not in every cell
+        if any(map(self.hopeless, wants)):  # perhaps not in every cell
             return [name for name, value in self.inputs.items() if isinstance(value, np.ndarray)]
         models = list(map(self.model, wants))
         if kept := {name for model in models for name in sharing(model, self.inputs).kept_through_loops}:
@@ -200,8 +222,8 @@ class Shared:
         return []
 
 
-def _compiled_again(cells: Cells, inputs: dict[str, Any], budget: Budget) -> Shared:
-    return Shared(cells, cells.procedure(0).compiled(), inputs, Tables(budget))
+def _compiled_again(cells: Cells, inputs: dict[str, Any], budget: Budget, sight: Sight | None) -> Shared:
+    return Shared(cells, cells.procedure(0).compiled(), inputs, Tables(budget), sight)
 
 
 def compiled_alike(cells: Cells, budget: Budget) -> Iterator[Shared]:
@@ -252,12 +274,12 @@ class Exact:
         self._solutions: dict[Any, Solution | None] = {}
 
     @staticmethod
-    def of(procedure: Procedure, budget: Budget) -> "Exact":
-        compiled = procedure.compiled()
-        return Exact(Shared(Cells.listed(procedure, [{}]), compiled, inputs_of(procedure, compiled), Tables(budget)))
+    def of(procedure: Procedure, budget: Budget, sight: Sight | None = None) -> "Exact":
+        cells, compiled = Cells.listed(procedure, [{}]), procedure.compiled()
+        return Exact(Shared(cells, compiled, inputs_of(procedure, compiled), Tables(budget), sight))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Exact.of, (self.shared.cells.procedure(self.row), self.shared.tables.budget)
+        return Exact.of, (self.shared.cells.procedure(self.row), self.shared.tables.budget, self.shared.sight)
 
     def solution(self, tallies: frozenset[str], variables: frozenset[str]) -> Solution:
         shared, known = self.shared, self._solutions
@@ -285,7 +307,7 @@ class Exact:
                 self.solution(measure.tallies, measure.variables)
                 return
             except TooLarge as error:
-                if reason is None:
+                if reason is None and not self.shared.hopeless(self.shared.wanted(measure.tallies, measure.variables)):
                     self.solution(frozenset(), frozenset())  # if play itself is too large, there is no need to go on
                 reason = reason or error
         if reason:

@@ -22,6 +22,7 @@ from sims.engine.exact.search.outcomes import (
     of_draws,
 )
 from sims.engine.exact.search.pushing import may_be_cut_off, only_adds_up, pushed
+from sims.engine.exact.search.summing import summed
 from sims.engine.exact.solving.cell_graphs import CellGraphs, sharing, taken
 from sims.engine.exact.solving.rounds import Rounds
 from sims.engine.model.arithmetic.evaluation import as_kind
@@ -40,6 +41,10 @@ from sims.errors import NotAllowed, OddsmithError, TooLarge
 from sims.rows import Array, grouped, tuples
 
 SOLVING = 2000  # the least that it costs to solve for one key, in transitions
+
+
+class TooManyStarts(TableTooLarge):
+    """A part of the rules can begin in too many ways to be solved for each, whatever is read of it."""
 
 
 class Tables:
@@ -77,7 +82,8 @@ class Tables:
         model = table.model
         inputs = {name: as_kind(key, one.kind) for (name, one), key in zip(model.inputs.items(), keys, strict=True)}
         if not table.solved:
-            return pushed(model, inputs, size, self.__getitem__, self.budget)
+            found = summed(model, inputs, size, self.__getitem__)
+            return found or pushed(model, inputs, size, self.__getitem__, self.budget)
         if not self.budget.nested:
             raise TooLarge("it rolls a whole procedure")
         if rounds := Rounds.of(model):
@@ -102,9 +108,15 @@ class Tables:
 
     def _solved(self, model: Model, inputs: dict[str, Array], size: int, budget: Budget) -> Listing:
         """From a Markov chain with a start for each key."""
+
+        def check(work: int) -> None:
+            if work > self.budget.edges and model.aim is None:
+                raise TooManyStarts("a part of it would have to be solved for too many starts")
+
         kept = sharing(model, inputs).kept_through_loops if size > 1 else ()
         parts: dict[int, list[Array]] = {}
-        waiting, work = list(grouped([inputs[name] for name in kept], size)), 0
+        waiting = list(grouped([inputs[name] for name in kept], size))
+        check(work := size * SOLVING)
         while waiting:
             rows = waiting.pop()
             try:
@@ -116,9 +128,7 @@ class Tables:
                     waiting += np.array_split(rows, 2)
                     continue
                 raise TableTooLarge(str(error)) if isinstance(error, TooLarge) else error from None
-            work += len(rows) * (SOLVING + len(graphs.graph.target) // 4)
-            if work > self.budget.edges and model.aim is None:
-                raise TableTooLarge("a part of it would have to be solved for too many starts")
+            check(work := work + len(rows) * (len(graphs.graph.target) // 4))
             for row in sorted(range(len(rows)), key=graphs.manner):
                 parts[rows[row]] = _ends(graphs, row)
         listed = [parts[row] for row in range(size)]

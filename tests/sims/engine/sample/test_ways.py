@@ -9,7 +9,7 @@ from sims.engine.exact.kernels import compiling
 from sims.engine.plan import Result
 from sims.engine.results.endings import HORIZON
 from sims.engine.sample import per_trial
-from sims.engine.sample.census import too_large_at_sight
+from sims.engine.sample.census import Census
 from sims.engine.sample.game import Game
 from sims.engine.sample.lanes import player
 from sims.engine.sample.sampler import Sampled
@@ -290,8 +290,8 @@ def test_the_long_run_forgets_its_start(rules):
 
 def test_a_game_is_too_large_at_sight_only_if_trials_seldom_meet():
     vast, narrow = (Game(load(rule_file(name)), HORIZON, Budget()) for name in ("dungeon.py", "party.py"))
-    assert "seems to have more than 2,500,000 states (from the many values of" in str(too_large_at_sight(vast))
-    assert too_large_at_sight(narrow) is None
+    assert "seems to have more than 2,500,000 states (from the many values of" in str(Census(vast)(vast.everything))
+    assert Census(narrow)(narrow.everything) is None
 
 
 def test_looking_at_a_game_first_changes_no_trial():
