@@ -17,6 +17,7 @@ from sims.engine.model.program import (
     If,
     Loop,
     Model,
+    Repeated,
     Rewrite,
     Roll,
     Statement,
@@ -184,6 +185,14 @@ def reads_any(numbers: Iterable[Number], variables: frozenset[Var], apart_from: 
 
 def holds(block: Block, *kinds: type) -> bool:
     return not set(kinds).isdisjoint(map(type, walk(block)))
+
+
+def may_never_end(statement: Statement) -> bool:
+    """Whether it is a loop, or a roll that stands for one. It then matters even if nothing reads what it sets."""
+    if type(statement) is not Roll:
+        return type(statement) is Loop
+    table = statement.table.table if isinstance(statement.table, Repeated) else statement.table
+    return isinstance(table, Subprogram) and any(map(may_never_end, walk(table.model.body)))
 
 
 def until_stable(program: Program, change: Callable[[Program, Loop], Program | None]) -> Program:

@@ -1,6 +1,6 @@
 """Throws dice only after the choices that need them: a player who holds does not roll."""
 
-from sims.compiler.simplify.editing import Program, variables_in, with_blocks
+from sims.compiler.simplify.editing import Program, may_never_end, variables_in, with_blocks
 from sims.engine.model.arithmetic.algebra import all_of, equal, negated
 from sims.engine.model.arithmetic.rewriting import Substitution
 from sims.engine.model.program import Block, Choose, If, Roll, Statement
@@ -20,7 +20,7 @@ def with_rolls_guarded(program: Program) -> Program:
                     for place in range(len(before.sides[0].open))
                     if outputs.isdisjoint(variables_in(map(Substitution({pick: place}), readers)))
                 ]
-                if unread:
+                if unread and not may_never_end(statement):
                     statement = If(all_of(negated(equal(pick, place)) for place in unread), (statement,))
             result.append(with_blocks(statement, guarded))
         return tuple(result)

@@ -3,7 +3,15 @@
 from collections.abc import Container, Iterable, Sequence
 from math import nan
 
-from sims.compiler.simplify.editing import Program, carrying, reads_any, set_in, until_stable, variables_in
+from sims.compiler.simplify.editing import (
+    Program,
+    carrying,
+    may_never_end,
+    reads_any,
+    set_in,
+    until_stable,
+    variables_in,
+)
 from sims.engine.model.arithmetic.algebra import terms_of
 from sims.engine.model.arithmetic.nodes import Node, Number, Var, in_order, same, variables_of
 from sims.engine.model.arithmetic.rewriting import Substitution
@@ -53,6 +61,7 @@ class Liveness:
                 needed.append(one)
             else:
                 self._set_by |= dict.fromkeys(sets(one), one)
+                needed += [one] * may_never_end(one)
         self._follow(needed, [])
 
     def also(self, results: Iterable[Number], tallies: Container[str] | None = None) -> "Liveness":

@@ -259,4 +259,4 @@ class _Play:
 
     @cached_property
     def _strategy(self) -> Strategy:
-        return Strategy(self.compiled.model(Wanted()), self.inputs, Budget(), self.tables)
+        return Strategy.of_either_model(self.compiled.model, Wanted(), self.inputs, Budget(), self.tables)

@@ -5,7 +5,7 @@ from itertools import product
 
 import pytest
 
-from sims import OddsmithError, load, simulate, solve
+from sims import OddsmithError, load, simulate, solve, trace
 from sims.compiler.game import game_from_text
 from sims.compiler.simplify import pipeline
 from sims.engine.exact.budget import Budget
@@ -356,3 +356,29 @@ def test_a_state_holds_no_number_that_follows_from_a_sum_in_it():
     (choice,) = (one for one in space.locations if one.kind == "choose")
     assert len(choice.variables) == 4  # the scores, the player, and the points with the face
     assert (0, 1) in [(one.low, one.high) for one in choice.variables]
+
+
+PIT = """
+@procedure(maximize="gold")
+def dig():
+    gold, rope = 0, 1
+    for depth in range(1, 5):
+        if {leaves}:
+            break
+        if chance(0.25):
+            while rope == 0 or chance(0.5):
+                pass
+            rope -= 1
+        gold += roll("d4") * depth
+    return {{"gold": gold}}
+"""
+
+
+@pytest.mark.parametrize("leaves", ["False", "choose([False, True])"])
+def test_an_inner_loop_that_nothing_reads_can_still_hold_play_for_ever(leaves, tmp_path):
+    (path := tmp_path / "pit.py").write_text(PIT.format(leaves=leaves))
+    reaches = [0.75**depth + depth * 0.25 * 0.75 ** (depth - 1) for depth in range(1, 5)]  # with no second fall
+    result = solve(load(path))
+    assert result["gold"].mean == pytest.approx(sum(2.5 * depth * chance for depth, chance in enumerate(reaches, 1)))
+    assert result.never == pytest.approx(1 - reaches[-1])
+    assert trace(load(path), max_steps=50).lines

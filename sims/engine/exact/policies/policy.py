@@ -1,6 +1,8 @@
 """Best play of a model, to be looked up state by state."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -9,6 +11,7 @@ import numpy as np
 from sims.engine.exact.best_play.play import Play
 from sims.engine.exact.budget import Budget
 from sims.engine.exact.search.control_flow import Location
+from sims.engine.exact.search.outcomes import TableTooLarge
 from sims.engine.exact.solving.cell_graphs import CellGraphs
 from sims.engine.exact.solving.shared import inputs_of
 from sims.engine.exact.solving.tables import Tables
@@ -34,7 +37,20 @@ class Strategy:
     def of(procedure: Procedure, budget: Budget, tables: Tables | None = None) -> "Strategy":
         """With no more in its state than play needs."""
         compiled = procedure.compiled()
-        return Strategy(compiled.least_model(Wanted()), inputs_of(procedure, compiled), budget, tables)
+        return Strategy.of_either_model(compiled.least_model, Wanted(), inputs_of(procedure, compiled), budget, tables)
+
+    @staticmethod
+    def of_either_model(
+        model: Callable[[Wanted], Model],
+        wanted: Wanted,
+        inputs: Mapping[str, Any],
+        budget: Budget,
+        tables: Tables | None = None,
+    ) -> "Strategy":
+        """If a part of the rules is too large for a table, or may never end, its states join the graph instead."""
+        with suppress(TableTooLarge):
+            return Strategy(model(wanted), inputs, budget, tables)
+        return Strategy(model(replace(wanted, subprograms=False)), inputs, budget, tables)
 
     @cached_property
     def play(self) -> Play:

@@ -27,12 +27,13 @@ Sights = Mapping[Var, Mapping[str, Named]]
 def strategy_in_sight(procedure: Procedure, budget: Budget, using: Sequence[str] = ()) -> Strategy:
     """Best play on a graph whose choices have these variables, or else all that bear on play, as `seen`."""
     compiled = procedure.compiled()
+    inputs = inputs_of(procedure, compiled)
     tries = [_chosen(compiled.in_sight, using)] if using and compiled.in_sight else list(_bearing(compiled))
     for seen in tries:
         # Only the last try is worth more than the usual budget.
         allowed = budget if seen is tries[-1] else replace(budget, states=min(budget.states, Budget().states - 1))
         try:
-            strategy = Strategy(compiled.least_model(Wanted(seen=seen)), inputs_of(procedure, compiled), allowed)
+            strategy = Strategy.of_either_model(compiled.least_model, Wanted(seen=seen), inputs, allowed)
         except TooLarge as reason:
             if seen is tries[-1]:
                 raise out_of_reach(procedure, reason) from None
