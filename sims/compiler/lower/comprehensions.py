@@ -112,15 +112,16 @@ class _Generation:
         cx.node = self.node.generators[level].iter
         found = sequences.present(sequences.runs_of(cx, items))
         own, may_fail = set_in(self.node.generators[level].target), _may_fail(self.element)
-        for item, times in sequences.singly(cx, found) if self.apart else found:
-            times = times if reached is True else select(reached, times, 0)
-            # An item that only reads is worked out anyway, which keeps the test simple, unless it may be an error.
-            going = self.going if self.apart or may_fail else True
-            if (there := cx.decided(all_of((above(times, 0), going)))) is not False:
-                self._where(there, partial(self._one, level, item, times))
-            cx.check_size(len(self.runs))
-            for name in own:  # or each item would be joined with all that came before it
-                cx.state.variables.pop(name, None)
+        with cx.going_through(found):
+            for item, times in sequences.singly(cx, found) if self.apart else found:
+                times = times if reached is True else select(reached, times, 0)
+                # An item that only reads is worked out anyway, which keeps the test simple, unless it may be an error.
+                going = self.going if self.apart or may_fail else True
+                if (there := cx.decided(all_of((above(times, 0), going)))) is not False:
+                    self._where(there, partial(self._one, level, item, times))
+                cx.check_size(len(self.runs))
+                for name in own:  # or each item would be joined with all that came before it
+                    cx.state.variables.pop(name, None)
 
     def _where(self, there: Any, run: Callable[[], None]) -> None:
         """Following both sides costs far more than one item does. It is needed only if the item may be an error."""

@@ -1,7 +1,8 @@
 """The state of lowering at one place in the rules: what each name holds, what is known, and the program so far."""
 
 import ast
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from copy import copy
 from dataclasses import dataclass, field, replace
 from math import inf, isinf
@@ -9,7 +10,20 @@ from typing import Any, NoReturn
 
 from sims.compiler.bindings import Function
 from sims.compiler.lower.messages import named_in, showable, with_values
-from sims.compiler.lower.values import NOTHING, UNSET, OneOf, Ref, Runs, Value, among, cases, clock, join, join_contents
+from sims.compiler.lower.values import (
+    NOTHING,
+    UNSET,
+    OneOf,
+    Ref,
+    Runs,
+    Value,
+    among,
+    cases,
+    clock,
+    is_mixed,
+    join,
+    join_contents,
+)
 from sims.engine.model.arithmetic.algebra import above, all_of, any_of, equal, negated, select
 from sims.engine.model.arithmetic.effort import spend
 from sims.engine.model.arithmetic.nodes import MAX_NUMBER, Interval, Node, Number, Var, bounds_of
@@ -309,6 +323,14 @@ class Context:
             return value
         is_none = equal(value.tag, value.options.index(None))
         return among(value, lambda option: option is not None) if self.facts.decided(is_none) is False else value
+
+    @contextmanager
+    def going_through(self, runs: Runs) -> Iterator[None]:
+        """Where numbers are mixed with other items, what cannot be done with one is an error only if it is there."""
+        mixed = is_mixed(runs)
+        self.splits += mixed
+        yield
+        self.splits -= mixed
 
     def each(self, value: Value, run: Callable[[Value], Value]) -> Value:
         """`run` for whichever thing the value is."""

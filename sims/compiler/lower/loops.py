@@ -9,7 +9,7 @@ from sims.compiler.lower import sequences
 from sims.compiler.lower.context import Branch, Context, DeadEnd
 from sims.compiler.lower.names import Effects, changed_lists, effects_of, read_in
 from sims.compiler.lower.shapes import Shape
-from sims.compiler.lower.values import NOTHING, OneOf, Ref, Runs, Span, Value
+from sims.compiler.lower.values import NOTHING, NUMBER, OneOf, Ref, Runs, Span, Value
 from sims.engine.model.arithmetic.algebra import above, add, all_of, at_least, equal, multiply, negated, subtract
 from sims.engine.model.arithmetic.nodes import Node, Number, Var, by_age, same
 from sims.engine.model.arithmetic.rewriting import assuming
@@ -100,7 +100,8 @@ class Rounds:
                 )
             else:
                 run = partial(self._count, Span(0, 1, times), partial(_with_item, each, item), None)
-            self._unless_broken(run)
+            with cx.going_through(first if isinstance(times, Node) and not isinstance(item, NUMBER) else ()):
+                self._unless_broken(run)
             place = add(place, times)
             if isinstance(items, Ref) and items.kind != "deck" and cx.state.broke is not True:
                 changed |= self._has_changed(first, now())

@@ -21,6 +21,7 @@ from sims.compiler.lower.values import (
     Value,
     Word,
     gather,
+    is_mixed,
     is_plain,
     is_static,
     items_of,
@@ -70,7 +71,9 @@ def _is_fixed(key: Value) -> bool:
 
 def _in_fixed_order(cx: Context, runs: Runs, keys: list[Value], descending: bool) -> Runs | None:
     """Sorted, if the keys do not depend on play."""
-    if not all(map(_is_fixed, keys)):
+    if not all(map(_is_fixed, keys)) or is_mixed(
+        tuple((key, times) for key, (_, times) in zip(keys, runs, strict=True))
+    ):
         return None
 
     def order(a: int, b: int) -> int:
@@ -83,7 +86,10 @@ def _in_fixed_order(cx: Context, runs: Runs, keys: list[Value], descending: bool
 def _comes_first(cx: Context, a: Value, b: Value, descending: bool, both_there: Number) -> Any:
     """The key of an item that is not there may be of any kind, so only numbers are compared whether or not."""
     compare = partial(less, cx, b, a) if descending else partial(less, cx, a, b)
-    return cx.branch(both_there, compare, lambda: False) if _may_be_mixed(a) or _may_be_mixed(b) else compare()
+    if not (_may_be_mixed(a) or _may_be_mixed(b) or is_mixed(((a, both_there), (b, both_there)))):
+        return compare()
+    with cx.going_through(((a, both_there), (b, both_there))):
+        return cx.branch(both_there, compare, lambda: False)
 
 
 def _may_be_mixed(key: Value) -> bool:

@@ -120,6 +120,11 @@ def is_plain(runs: Runs) -> bool:
     return [times for _, times in runs].count(1) == len(runs)
 
 
+def is_mixed(runs: Runs) -> bool:
+    """Whether it may hold both numbers and other items, as a hand with a "miss" card may, and play decides which."""
+    return len({isinstance(item, NUMBER) for item, _ in runs}) > 1 and any(isinstance(times, Node) for _, times in runs)
+
+
 def once_each(items: Iterable[Value]) -> Runs:
     return tuple((item, 1) for item in items)
 

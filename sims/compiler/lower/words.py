@@ -55,9 +55,10 @@ def _sum(cx: Context, items: Value, start: Value = 0) -> Value:
             start = arithmetic(cx, "+", start, item)
         return start
     terms = [add(start, 0)]
-    for item, times in runs:
-        number = item if isinstance(item, NUMBER) else cx.branch(above(times, 0), partial(as_number, cx, item))
-        terms.append(0 if number is NOTHING else algebra.multiply(number, times))
+    with cx.going_through(runs):
+        for item, times in runs:
+            number = item if isinstance(item, NUMBER) else cx.branch(above(times, 0), partial(as_number, cx, item))
+            terms.append(0 if number is NOTHING else algebra.multiply(number, times))
     return neat(algebra.total(terms))
 
 

@@ -6,7 +6,7 @@ from math import factorial, perm, prod
 
 import pytest
 
-from sims import OddsmithError, solve
+from sims import OddsmithError, load, solve
 from sims.compiler.game import game_from_text
 
 
@@ -165,3 +165,33 @@ def test_a_pool_that_is_read_at_a_few_places_gives_what_each_throw_does(reading)
 def test_a_place_that_a_pool_may_not_have_is_an_error():
     with pytest.raises(OddsmithError, match="no item at this place"):
         solve(game(PLACES.format(reading="dice[1]")))
+
+
+SKULLS = """
+@procedure
+def play(careful=True):
+    bag, drawn, score = deck([1, 2, 3, "skull", "skull"]), [], 0
+    while len(drawn) < 2:
+        drawn.append(bag.draw())
+    if careful and "skull" in drawn:
+        return {{"score": 0}}
+    {line}
+    return {{"score": score}}
+"""
+
+
+@pytest.mark.parametrize(
+    ("line", "total"),
+    [
+        ("score = sum(drawn)", 12),
+        ("score = max(drawn)", 8),
+        ("score = sorted(drawn)[0]", 4),
+        ("score = sum(card + 1 for card in drawn)", 18),
+        ("for card in drawn: score += card", 12),
+    ],
+)
+def test_a_word_among_numbers_is_an_error_only_where_it_is_drawn(line, total, tmp_path):
+    (path := tmp_path / "skulls.py").write_text(SKULLS.format(line=line))
+    assert solve(load(path))["score"].mean == pytest.approx(total / 10)
+    with pytest.raises(OddsmithError, match="skull"):
+        solve(load(path).replace(careful=False)).statistic("score")
