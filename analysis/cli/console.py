@@ -109,9 +109,12 @@ def working(jobs: int | None = None, scheduler: str | None = None) -> Iterator[N
     began = time.monotonic()
     due = began + (QUIET_SECONDS if sys.stderr.isatty() else LOG_SECONDS)
     bar: Any = None
+    stage = ""
 
     def show(work: str, share: float) -> None:
-        nonlocal due, bar
+        nonlocal began, due, bar, stage
+        if work != stage:  # the time to go is of one stage
+            began, stage = time.monotonic() if stage else began, work
         if time.monotonic() < due:
             return
         if not sys.stderr.isatty():

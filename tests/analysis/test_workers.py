@@ -8,7 +8,7 @@ from dataclasses import replace
 import pandas as pd
 import pytest
 
-from analysis import sweep
+from analysis import report, sweep
 from analysis.charts import Style, render
 from analysis.workers import workers
 from sims import Method, OddsmithError, load, soulshards
@@ -122,3 +122,17 @@ def test_sigterm_leaves_no_worker_running(within, code):
         process.terminate()
         process.communicate(timeout=30)  # which waits for all that hold the pipe, workers included
     assert process.returncode == code
+
+
+@pytest.mark.parametrize("forks", [True, False])
+def test_a_report_is_the_same_on_any_number_of_cores(tmp_path, monkeypatch, forks):
+    if not forks:
+        monkeypatch.setattr("sims.engine.forking.can_fork", bool)
+    (tmp_path / "climb.py").write_text(
+        "from sims.rules import *\nbonus = 1\n@procedure\ndef climb(height=7):\n"
+        '    return {"up": roll("d6") + bonus >= height}\n@procedure\ndef swim(width=2):\n'
+        '    return {"across": roll("d4") + bonus >= width}\n'
+    )
+    one, two = (report(tmp_path / "climb.py", tmp_path / str(jobs), jobs=jobs) for jobs in (1, 2))
+    assert len(one.findings) > 1 and one.findings["fix"].any()
+    assert one.page.read_bytes() == two.page.read_bytes()

@@ -59,8 +59,10 @@ def test_the_parts_of_a_job_go_to_a_core_that_has_fallen_idle():
         time.sleep(0.02)
         return os.getpid()
 
-    with using(Workers(jobs=2)):
-        parts, _ = spread(lambda many: spread(part, range(many)), [20, 0], at_once=True)
+    def job(many):
+        return forked(part, range(many), "A part", 2, at_once=False)
+
+    parts, _ = forked(job, [20, 1], "Working", 2, at_once=True)
     assert len(set(parts)) == 2
 
 
