@@ -155,3 +155,24 @@ def test_convolving_gives_what_pushing_does_with_dice_that_explode(game, monkeyp
     assert found[0] == pytest.approx(found[1], rel=1e-10)
     assert listings[0].cut.any()
     assert listings[-1] is None
+
+
+@pytest.mark.parametrize(("count", "target"), [(4, 20), (3, 45)])
+def test_a_chance_of_several_totals_without_bounds_is_settled_by_their_first_units(game, count, target):
+    result = evaluate(
+        game(f"""
+    dice = []
+    for _ in range({count}):
+        total = face = roll("d10")
+        while face == 10:
+            face = roll("d10")
+            total += face
+        dice.append(total)
+    return {{"made": sum(sorted(dice)[-2:]) >= {target}}}""")
+    )
+    totals = np.arange(1, target)  # a die that shows more makes the target with any other
+    one = np.where(totals % 10, 10.0 ** -(totals // 10 + 1), 0)
+    best = np.sort(np.meshgrid(*[totals] * count), axis=0)[-2:].sum(axis=0)
+    missed = np.prod(np.meshgrid(*[one] * count), axis=0)[best < target].sum()
+    assert result["made"].mean == pytest.approx(1 - missed, rel=1e-10)
+    assert result.method == "exact"

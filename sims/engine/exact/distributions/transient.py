@@ -19,7 +19,7 @@ from sims.engine.exact.distributions.joint import Joint
 from sims.engine.exact.graphs.arrivals import arrived
 from sims.engine.model.arithmetic.evaluation import within_limit
 from sims.engine.model.arithmetic.fractions import summed
-from sims.engine.results.endings import FAINTEST, TAIL, Endings
+from sims.engine.results.endings import FAINTEST, TAIL, Endings, Open
 from sims.errors import TooLarge
 from sims.rows import Array, Columns, merge, runs, stack, take
 
@@ -46,18 +46,31 @@ def distribution(chain: Chain, tallies: list[str], variables: list[str]) -> Call
         with suppress(TooLarge):
             joint = Joint(chain, tallies, variables)
     whole = cache(partial(_carried, chain, tallies, MAX_WORK + size))
+    # With many tallies the rows multiply, while a chance is often settled by the first few units of each.
+    may_be_capped = bool(joint) and len(tallies) > 2 and not chain.paths.acyclic
+    may_be_capped = may_be_capped and all(chain.graph.gain(name).min() >= 0 for name in tallies)
 
     @cache
     def until(depth: int | None) -> Endings:
         with suppress(TooLarge):
             if joint:
                 return joint.until(None if chain.paths.acyclic else depth)
-        return whole()
+        return _capped(chain, tallies, depth) if depth and may_be_capped else whole()
 
     return until
 
 
-def _carried(chain: Chain, tallies: list[str], most_work: int) -> Endings:
+def _capped(chain: Chain, tallies: list[str], depth: int) -> Endings:
+    """Of tallies that never fall. Where one has passed `depth`, it is known only to be at least 1 more."""
+    found = _carried(chain, tallies, MAX_WORK + len(chain.graph.target), depth + 1)
+    past = np.any([found.columns[name] == depth + 1 for name in tallies], axis=0)
+    low = take(found.columns, past)
+    high = low | {name: np.where(low[name] == depth + 1, np.inf, low[name]) for name in tallies}
+    unknown = [Open(low, high, found.weights[past], never=False)] if past.any() else []
+    return replace(found, columns=take(found.columns, ~past), weights=found.weights[~past], open=found.open + unknown)
+
+
+def _carried(chain: Chain, tallies: list[str], most_work: int, cap: int | None = None) -> Endings:
     graph = chain.graph
     first, target, chances, gains = _transitions(chain, tallies)
     states = np.flatnonzero(chain.start)
@@ -91,6 +104,7 @@ def _carried(chain: Chain, tallies: list[str], most_work: int) -> Endings:
         progress.report("Working out the distribution", work / MAX_WORK)
         taken = runs(first[states], degree)
         ahead = {name: within_limit(summed(due[name][keep].repeat(degree), gains[name][taken])) for name in gains}
+        ahead = ahead if cap is None else {name: np.minimum(totals, cap) for name, totals in ahead.items()}
         rows = stack([{STATE: target[taken]} | ahead, take(rows, waiting)])
         weights = np.append(flow[keep].repeat(degree) * chances[taken], weights[waiting])
         if (unmerged := unmerged + int(last.sum())) > MAX_ROWS:

@@ -130,7 +130,7 @@ class Watch:
 
     def _forecast(self, states: int) -> None:
         """The states are taken to go on growing as the same power of the way gone."""
-        latest = max((course.furthest() for course in self._latest_courses(fresh=True)), default=0)
+        latest = max((course.furthest() for course in self._latest_courses(steady=True)), default=0)
         self._growth.append((share := max(latest, self._growth[-1][0]), states))
         before, then = next((one for one in self._growth if one[0] > 0), (0, 0))
         if 0 < 3 * then < states:
@@ -153,13 +153,13 @@ class Watch:
                 return
             before = states
 
-    def _latest_courses(self, fresh: bool = False) -> list[Course]:
+    def _latest_courses(self, steady: bool = False) -> list[Course]:
         """How far the latest states have come round each outermost loop, since the first did.
 
-        The very last states may all be in the middle of a round. For `fresh` figures it looks further back.
+        The very last states may all be in the middle of a round. `steady` figures are from the later half of them all.
         """
         one_way = {one.variable.name for one in self._carried() if goes_one_way(one)}
-        recent = self._builder.found(slice(self._status.item(STATES) // 2 if fresh else -100, None)).latest(100)
+        recent = self._builder.found(slice(self._status.item(STATES) // 2 if steady else -100, None)).thinned(100)
         for found in [recent] if self._courses else [self._builder.found(slice(20)), recent]:
             for location in self._places:
                 states, columns = found.at(location)
