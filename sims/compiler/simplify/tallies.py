@@ -179,7 +179,9 @@ class Tallies:
         if number not in done:
             outermost = [one for one in self._totals_in(number) if one.nest.around is None]
             rates = {one: self._rate(number, one) for one in outermost}
-            usable = {one: rate for one, rate in rates.items() if rate is not None and not isinstance(rate, Node)}
+            # A sum has no other way to take a rate that is a parameter, as in `won - cost * days`.
+            fixed = self._program.inputs if only_sums else frozenset()
+            usable = {one: rate for one, rate in rates.items() if rate is not None and variables_of(rate) <= fixed}
             if number.kind != "b" and (only_sums or len(usable) == len(rates)):
                 done[number] = self._as_tally(number, usable, name)
             elif only_sums or not rates:
@@ -196,18 +198,19 @@ class Tallies:
             for term in list(terms)
             if term.variables <= self._early and term.variables & self._idle
         }
-        rates = {one: rate for one, rate in rates.items() if rate}
+        rates = {one: rate for one, rate in rates.items() if not same(rate, 0)}
         if not rates and not early:
             return rest
-        scale = next(iter(rates.values())) if len(rates) == 1 and not early else 1
-        key = frozenset((one, rate / scale) for one, rate in rates.items()), from_terms(early)
+        is_alone = len(rates) == 1 and not early and not variables_in(rates.values())
+        scale, shares = (next(iter(rates.values())), dict.fromkeys(rates, 1)) if is_alone else (1, rates)
+        key = frozenset(shares.items()), from_terms(early)
         if key not in self._named:
             first = min([one.total for one in rates] or variables_in(early), key=by_age).name
             # The sampler takes it that a tally called `steps` never falls.
-            rises = not early and len(rates) == 1 and all(bounds_of(one.change)[0] >= 0 for one in rates)
+            rises = is_alone and all(bounds_of(one.change)[0] >= 0 for one in rates)
             tally = unused_name((first, name), self.variables if rises else {*self.variables, STEPS})
-            for one, rate in rates.items():
-                self._gain(tally, one, 1 if scale == rate else rate)
+            for one, share in shares.items():
+                self._gain(tally, one, share)
             self._gains.setdefault(None, []).extend([Gain(tally, key[1])] if early else [])
             amounts = [gain.amount for gains in self._gains.values() for gain in gains if gain.tally == tally]
             whole = all(not isinstance(amount, float) and getattr(amount, "kind", "") != "f" for amount in amounts)

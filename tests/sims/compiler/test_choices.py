@@ -4,9 +4,10 @@ from functools import cache
 
 import pytest
 
-from sims import OddsmithError, solve, trace
+from sims import OddsmithError, load, solve, trace
 from sims.compiler.game import game_from_text
 from sims.compiler.lower import subsets
+from sims.engine.exact.budget import Budget
 from sims.engine.exact.policies.decisions import decisions
 
 
@@ -110,3 +111,21 @@ def test_the_numbers_of_a_long_range_are_named_and_traced():
 def test_an_empty_range_has_nothing_to_choose_from():
     with pytest.raises(OddsmithError, match="nothing to choose"):
         solve(game(STAKES.format(options="range(1, purse + 1)")).replace(purse=40))
+
+
+REROLLS = """
+@procedure(maximize="best - cost * rerolls")
+def play(cost=0.5):
+    best, rerolls = roll("d6"), 0
+    while choose(["keep", "reroll"]) == "reroll":
+        best, rerolls = roll("d6"), rerolls + 1
+    return {"best": best, "rerolls": rerolls}
+"""
+
+
+@pytest.mark.parametrize(("cost", "least_kept"), [(0.1, 6), (0.4, 5), (0.75, 4), (9, 1)])
+def test_an_objective_may_price_a_count_without_limit_by_a_parameter(cost, least_kept, tmp_path):
+    (path := tmp_path / "rerolls.py").write_text(REROLLS)
+    result = solve(load(path).replace(cost=cost), budget=Budget(states=1000))
+    assert result["best"].mean == pytest.approx((least_kept + 6) / 2)
+    assert result["rerolls"].mean == pytest.approx((least_kept - 1) / (7 - least_kept))
