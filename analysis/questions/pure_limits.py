@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from sims.engine.exact.kernels import Kernel
+from sims.engine.kernels.kernel import Kernel
 from sims.rows import Array
 
 

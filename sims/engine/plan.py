@@ -8,7 +8,7 @@ from functools import cached_property, partial
 from typing import Any, Literal, TypeVar
 
 from sims.engine.exact.budget import WHOLE_BUDGET, Budget
-from sims.engine.exact.solving.shared import Exact
+from sims.engine.exact.solving.one_cell import Exact
 from sims.engine.model.measures import Measure, Statistic
 from sims.engine.model.parameters import Parameter
 from sims.engine.model.procedure import STEPS, Procedure

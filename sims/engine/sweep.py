@@ -9,7 +9,8 @@ import numpy as np
 
 from sims.engine import progress
 from sims.engine.exact.solving.batch import together
-from sims.engine.exact.solving.shared import Exact, Shared, compiled_alike
+from sims.engine.exact.solving.one_cell import Exact
+from sims.engine.exact.solving.shared import Shared, compiled_alike
 from sims.engine.model.cells import Cells
 from sims.engine.model.measures import Statistic
 from sims.engine.plan import RARE, Method, Result, answer

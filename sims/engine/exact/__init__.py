@@ -10,6 +10,5 @@
     linear         sums over all paths: the linear equations of a Markov chain
     graphs         the graph itself, and what can follow what
 
-`budget` limits their work. `kernels` and `machine_code` run their inner loops as machine code, and
-`prefetching` gives those loops a hint for the processor's cache.
+`budget` limits their work. Their inner loops run as machine code, by `sims.engine.kernels`.
 """

@@ -7,7 +7,7 @@ for the rest, so that a tally that only counts rounds never divides them.
 
 import numpy as np
 
-from sims.engine.exact.kernels import Kernel
+from sims.engine.kernels.kernel import Kernel
 from sims.engine.model.arithmetic.fractions import NOISE, PARTS
 from sims.engine.sample.variates import binomial, uniform
 from sims.rows import Array

@@ -11,7 +11,8 @@ from typing import Any
 import numpy as np
 
 from sims.engine import progress
-from sims.engine.exact.search.control_flow import ControlFlow, Location
+from sims.engine.exact.search.control_flow import ControlFlow
+from sims.engine.exact.search.locations import Location
 from sims.engine.exact.search.walk import Gains, Walk
 from sims.engine.exact.solving.tables import Tables
 from sims.engine.model.arithmetic.fractions import summed

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from sims.engine.exact.machine_code import compiled_as
+from sims.engine.kernels.machine_code import compiled_as
 
 STREAM = 2**62  # a run may start anywhere before this place
 FEW = 20  # successes on average, up to which a binomial is drawn by inversion

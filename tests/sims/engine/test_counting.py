@@ -7,7 +7,7 @@ from sims.engine.exact.distributions.joint import Joint
 from sims.engine.exact.distributions.solved import Solved
 from sims.engine.exact.distributions.transient import _carried
 from sims.engine.exact.graphs.graph import Graph
-from sims.engine.exact.kernels import compiling
+from sims.engine.kernels.kernel import compiling
 from sims.rows import merge, tuples
 
 SIZE, ENDS, DEGREE = 24, 3, 4

@@ -8,11 +8,11 @@ import pytest
 from sims.engine.exact.best_play import matrix_games
 from sims.engine.exact.graphs.graph import CHANCE, linked
 from sims.engine.exact.graphs.scc import Components, reachable, reaching
-from sims.engine.exact.kernels import compiling
 from sims.engine.exact.linear import equations
 from sims.engine.exact.linear.acyclic import means_by_odds
 from sims.engine.exact.linear.equations import Equations
 from sims.engine.exact.linear.minimum_degree import AssemblyTree
+from sims.engine.kernels.kernel import compiling
 from sims.errors import TooLarge
 from tests.sims.engine.graphs import random_toy, reach, totals, traps
 

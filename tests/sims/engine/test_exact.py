@@ -6,7 +6,7 @@ import pytest
 
 from sims import Method, NotAllowed, OddsmithError, TooLarge, evaluate, simulate, solve, soulshards, tote
 from sims.engine.exact.budget import Budget
-from sims.engine.exact.kernels import compiling
+from sims.engine.kernels.kernel import compiling
 from sims.engine.model.procedure import Procedure
 from tests.sims.engine.toys import Counter, Ruin
 

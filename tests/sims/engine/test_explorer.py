@@ -7,12 +7,12 @@ import pytest
 
 from sims.engine.exact.budget import Budget
 from sims.engine.exact.distributions.solved import Solved
-from sims.engine.exact.kernels import compiling
 from sims.engine.exact.policies.policy import Strategy
 from sims.engine.exact.search.outcomes import Listing, Outcomes
 from sims.engine.exact.search.race import race
 from sims.engine.exact.solving.cell_graphs import CellGraphs, sharing
 from sims.engine.exact.solving.tables import Tables
+from sims.engine.kernels.kernel import compiling
 from sims.engine.model.arithmetic.algebra import (
     above,
     add,

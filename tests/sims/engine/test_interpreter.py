@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from sims.dice.draw import Draw
-from sims.engine.exact.kernels import compiling
+from sims.engine.kernels.kernel import compiling
 from sims.engine.model.arithmetic import algebra
 from sims.engine.model.arithmetic.algebra import above, add, at_least, multiply
 from sims.engine.model.arithmetic.evaluation import Fault, evaluated

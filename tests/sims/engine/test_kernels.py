@@ -9,7 +9,7 @@ import pytest
 
 from sims.engine.exact.best_play.two_player import best_play
 from sims.engine.exact.graphs.graph import CHANCE, OPPONENT, PLAYER, TOGETHER
-from sims.engine.exact.kernels import compiling
+from sims.engine.kernels.kernel import compiling
 from tests.sims.engine.graphs import random_toy
 
 JOB = """

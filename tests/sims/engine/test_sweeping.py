@@ -7,7 +7,7 @@ import pytest
 
 from analysis import sweep
 from sims import load, solve, soulshards, tote
-from sims.engine.exact.solving.shared import Exact
+from sims.engine.exact.solving.one_cell import Exact
 from sims.engine.model.measures import Measure, Statistic
 from sims.errors import NotAllowed
 

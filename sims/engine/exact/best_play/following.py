@@ -6,7 +6,7 @@ from sims.engine.exact.best_play.coded import Coded
 from sims.engine.exact.best_play.induction import Induction
 from sims.engine.exact.graphs.graph import CHANCE, OPPONENT, PLAYER, Graph, gains_of
 from sims.engine.exact.graphs.scc import unsigned
-from sims.engine.exact.kernels import Kernel
+from sims.engine.kernels.kernel import Kernel
 from sims.rows import Array, take
 
 LARGE = 200_000  # states; with fewer, following the policy costs little

@@ -27,8 +27,8 @@ from sims.engine.exact.best_play.loops import CLEAR, FAILED, NO_COPY, copy_loop,
 from sims.engine.exact.best_play.matrix_games import MAX_SIMPLEX, matrix_widths, mixes_by_highs
 from sims.engine.exact.graphs.graph import OPPONENT, PLAYER, TOGETHER, Graph
 from sims.engine.exact.graphs.scc import BEYOND_CACHE, PLAIN, TRAP, Components, find_components, new_search, unsigned
-from sims.engine.exact.kernels import Kernel
-from sims.engine.exact.prefetching import prefetch
+from sims.engine.kernels.kernel import Kernel
+from sims.engine.kernels.prefetching import prefetch
 from sims.rows import Array
 
 GUESS_SWEEPS = 40

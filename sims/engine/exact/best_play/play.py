@@ -11,8 +11,8 @@ from sims.engine.exact.best_play.coded import Coded
 from sims.engine.exact.best_play.induction import FROM_VALUES, Induction
 from sims.engine.exact.graphs.graph import Graph
 from sims.engine.exact.graphs.scc import Components, attractor, reaching
-from sims.engine.exact.kernels import Kernel
 from sims.engine.exact.linear.equations import Equations, TooLong
+from sims.engine.kernels.kernel import Kernel
 from sims.rows import Array, runs
 
 FINE_TIE = 1e-27  # like TIE, for advantages that are worked out to twice the digits

@@ -9,7 +9,7 @@ that the processor does many in one instruction.
 import numpy as np
 
 from sims.engine.exact.distributions.network import UNDERFLOW, Network
-from sims.engine.exact.kernels import Kernel
+from sims.engine.kernels.kernel import Kernel
 from sims.errors import TooLarge
 from sims.rows import Array
 

@@ -10,7 +10,7 @@ from functools import cached_property
 import numpy as np
 
 from sims.engine.exact.distributions.network import UNDERFLOW, Network
-from sims.engine.exact.kernels import Kernel
+from sims.engine.kernels.kernel import Kernel
 from sims.rows import Array
 
 BITS = 4  # nodes are passed over in groups of 2 ** BITS while all are empty

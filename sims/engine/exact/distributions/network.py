@@ -12,8 +12,8 @@ import numpy as np
 
 from sims.engine.exact.graphs.graph import Graph, linked
 from sims.engine.exact.graphs.scc import Components
-from sims.engine.exact.kernels import Kernel
 from sims.engine.exact.linear.equations import Equations
+from sims.engine.kernels.kernel import Kernel
 from sims.rows import Array, group, runs
 
 UNDERFLOW = 1e-150  # arithmetic much below this is slow, and then silently gives 0

@@ -4,7 +4,7 @@ import numpy as np
 
 from sims.engine.exact.graphs.graph import Graph
 from sims.engine.exact.graphs.scc import Components
-from sims.engine.exact.kernels import Kernel
+from sims.engine.kernels.kernel import Kernel
 from sims.errors import TooLarge
 from sims.rows import Array
 

@@ -10,8 +10,9 @@ from typing import TypeAlias
 import numpy as np
 
 from sims.engine.exact.graphs.graph import Graph
-from sims.engine.exact.kernels import Kernel, heap_pop, heap_push
-from sims.engine.exact.prefetching import prefetch
+from sims.engine.kernels.heap import heap_pop, heap_push
+from sims.engine.kernels.kernel import Kernel
+from sims.engine.kernels.prefetching import prefetch
 from sims.rows import Array
 
 PLAIN, LOOP, TRAP = range(3)  # a component is one state that is never come back to; or a loop; or one with no way out

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from sims.engine.exact.kernels import each
+from sims.engine.kernels.kernel import each
 from sims.rows import Array
 
 ADD, SUBTRACT, SCALE, MULTIPLY, QUOTIENT, LEAST, MOST, AT_LEAST, EQUAL, BOTH, SELECT, FIELD, SPILL, MIX = range(14)

@@ -16,7 +16,7 @@ import numpy as np
 from sims.engine.exact.interpreter import arithmetic as op
 from sims.engine.exact.interpreter.machine import ASK, HELD, LOOK_UP, SCRATCH, SKIP, WORD, WORDS, ZERO
 from sims.engine.exact.interpreter.packing import as_bits
-from sims.engine.exact.kernels import Kernel
+from sims.engine.kernels.kernel import Kernel
 from sims.engine.model.arithmetic.evaluation import operation
 from sims.engine.model.arithmetic.fractions import NOISE, PARTS
 from sims.engine.model.arithmetic.nodes import Kind, Node, Number, Var, bounds_of, in_order, kind_of

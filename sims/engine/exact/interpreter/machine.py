@@ -7,7 +7,7 @@ call goes on from there.
 
 from sims.engine.exact.interpreter.arithmetic import ARITHMETIC, calculate
 from sims.engine.exact.interpreter.records import LENGTH, LOW, QUEUE, dequeue, enqueue, hashed, indexed, write
-from sims.engine.exact.kernels import Kernel
+from sims.engine.kernels.kernel import Kernel
 from sims.rows import Array
 
 TAKE = ARITHMETIC  # d = the register a, at the rows b

@@ -9,8 +9,8 @@ a hash table that is probed linearly. A slot there has the high half of a record
 
 from typing import TypeAlias
 
-from sims.engine.exact.kernels import Kernel
-from sims.engine.exact.prefetching import prefetch
+from sims.engine.kernels.kernel import Kernel
+from sims.engine.kernels.prefetching import prefetch
 from sims.rows import Array
 
 LOW, TAG = 2**32 - 1, 2**63 - 2**32

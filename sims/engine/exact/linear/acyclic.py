@@ -9,7 +9,7 @@ import numpy as np
 
 from sims.engine.exact.graphs.graph import Graph
 from sims.engine.exact.graphs.scc import Components
-from sims.engine.exact.kernels import Kernel
+from sims.engine.kernels.kernel import Kernel
 from sims.rows import Array
 
 MAX_AT_ONCE = 4_000_000  # values held in one pass

@@ -10,8 +10,9 @@ rows[3p] to rows[3p + 1], and its part of U from there to rows[3p + 2]. A compon
 nor do `simple_loops`.
 """
 
-from sims.engine.exact.kernels import Kernel, heap_pop, heap_push
 from sims.engine.exact.linear.simple_loops import SIMPLE, factor_simple, pull_simple, push_simple
+from sims.engine.kernels.heap import heap_pop, heap_push
+from sims.engine.kernels.kernel import Kernel
 from sims.rows import Array
 
 DONE, OUT_OF_ROOM, OUT_OF_PATIENCE, UNDERFLOW = range(4)

@@ -6,8 +6,8 @@ by Eisenstat's trick costs no more than one sweep: if t = (I − U)⁻¹y, then 
 
 import numpy as np
 
-from sims.engine.exact.kernels import Kernel
 from sims.engine.exact.linear.sparse import Matrix
+from sims.engine.kernels.kernel import Kernel
 from sims.rows import Array
 
 MAX_STEPS = 400

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from sims.engine.exact.kernels import Kernel
 from sims.engine.exact.linear.sparse import Matrix
 from sims.engine.exact.linear.tangle import Tangle
+from sims.engine.kernels.kernel import Kernel
 from sims.rows import Array
 
 

@@ -11,8 +11,8 @@ all hubs are set aside for the root.
 
 import numpy as np
 
-from sims.engine.exact.kernels import Kernel
 from sims.engine.exact.linear.sparse import Matrix
+from sims.engine.kernels.kernel import Kernel
 from sims.rows import Array
 
 _NONE = -1

@@ -9,9 +9,9 @@ diagonal, and then the first `own` columns of its other rows.
 
 import numpy as np
 
-from sims.engine.exact.kernels import Kernel
 from sims.engine.exact.linear.minimum_degree import AssemblyTree
 from sims.engine.exact.linear.sparse import Matrix
+from sims.engine.kernels.kernel import Kernel
 from sims.rows import Array
 
 

@@ -13,9 +13,9 @@ Either way the aim is 13 digits and the promise 10, which rounding breaks if pla
 
 import numpy as np
 
-from sims.engine.exact.kernels import Kernel
 from sims.engine.exact.linear.krylov import Krylov
 from sims.engine.exact.linear.sparse import Matrix
+from sims.engine.kernels.kernel import Kernel
 from sims.rows import Array
 
 AIM, PROMISE = 1e-13, 1e-10  # relative errors

@@ -8,8 +8,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from sims.engine.exact.kernels import Kernel
 from sims.engine.exact.linear.sparse import Matrix
+from sims.engine.kernels.kernel import Kernel
 from sims.rows import Array
 
 MOST_FILL = 2  # transitions that the loss of a state may add

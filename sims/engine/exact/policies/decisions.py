@@ -16,7 +16,7 @@ from sims.engine.exact.graphs.graph import OPPONENT, TOGETHER, Graph
 from sims.engine.exact.graphs.scc import reachable
 from sims.engine.exact.linear.equations import Equations
 from sims.engine.exact.policies.sight import strategy_in_sight, worth_looking_at
-from sims.engine.exact.search.control_flow import Location
+from sims.engine.exact.search.locations import Location
 from sims.engine.model.arithmetic.nodes import kind_of
 from sims.engine.model.procedure import Procedure
 from sims.engine.model.program import OPPONENTS, Option

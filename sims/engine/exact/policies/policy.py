@@ -10,7 +10,7 @@ import numpy as np
 
 from sims.engine.exact.best_play.play import Play
 from sims.engine.exact.budget import Budget
-from sims.engine.exact.search.control_flow import Location
+from sims.engine.exact.search.locations import Location
 from sims.engine.exact.search.outcomes import TableTooLarge
 from sims.engine.exact.solving.cell_graphs import CellGraphs
 from sims.engine.exact.solving.shared import inputs_of

@@ -1,8 +1,9 @@
 """Finds the states of a model and the transitions among them.
 
-`explorer` is the way in. It reads the model as a `control_flow` graph, of which `script` makes a program for the
-interpreter. `building` gives that the `outcomes` of each roll, with the `odds` of each cell, and makes a graph of what
-it has `found`; `states` is the result. Outside a search, `walk` moves rows through the same control flow in numpy.
+`explorer` is the way in. It reads the model as a `control_flow` graph of `locations`, of which `script` makes a program
+for the interpreter. `building` gives that the `outcomes` of each roll, with the `odds` of each cell, and makes a graph
+of what it has `found`; `states` is the result. Outside a search, `walk` moves rows through the same control flow in
+numpy.
 
 The rest save work. `watch` gives up on a search, by its `course` so far or by `scouting`. `pushing`, `summing` and
 `race` take rules that need no graph, and `foresight` lists many keys at once.

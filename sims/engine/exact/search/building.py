@@ -9,8 +9,8 @@ from sims.engine.exact.interpreter import machine
 from sims.engine.exact.interpreter.memory import Memory
 from sims.engine.exact.interpreter.packing import as_bits
 from sims.engine.exact.interpreter.records import LENGTH, LOW, TOTAL, resolve
-from sims.engine.exact.search.control_flow import Location
 from sims.engine.exact.search.found import Found
+from sims.engine.exact.search.locations import Location
 from sims.engine.exact.search.odds import Odds
 from sims.engine.exact.search.outcomes import Outcomes, each_outcome
 from sims.engine.exact.search.script import GAINS, KEY, KINDS, WAITING, Script

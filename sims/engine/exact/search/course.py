@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from sims.engine.exact.search.control_flow import Location
+from sims.engine.exact.search.locations import Location
 from sims.engine.model.arithmetic.algebra import subtract
 from sims.engine.model.arithmetic.nodes import bounds_of, variables_of
 from sims.engine.model.program import Carried

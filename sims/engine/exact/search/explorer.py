@@ -10,7 +10,8 @@ from sims.engine.exact.interpreter.finding import Outgrown
 from sims.engine.exact.interpreter.memory import Memory
 from sims.engine.exact.interpreter.packing import as_bits
 from sims.engine.exact.search.building import GraphBuilder
-from sims.engine.exact.search.control_flow import ControlFlow, Location
+from sims.engine.exact.search.control_flow import ControlFlow
+from sims.engine.exact.search.locations import Location
 from sims.engine.exact.search.odds import Odds
 from sims.engine.exact.search.script import Broken, Script
 from sims.engine.exact.search.states import StateSpace

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from sims.engine.exact.search.control_flow import Location
+from sims.engine.exact.search.locations import Location
 from sims.engine.exact.search.script import Place
 from sims.rows import Array
 

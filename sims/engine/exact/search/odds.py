@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from sims.engine.exact.budget import Budget
-from sims.engine.exact.search.control_flow import Location
 from sims.engine.exact.search.foresight import Foresight
+from sims.engine.exact.search.locations import Location
 from sims.engine.exact.search.outcomes import Listing, Outcomes, by_weight, each_outcome
 from sims.engine.exact.search.walk import Arrival, Lookup, Walk
 from sims.engine.model.arithmetic.evaluation import Code

@@ -13,7 +13,8 @@ import numpy as np
 
 from sims.dice import TAIL
 from sims.engine.exact.budget import Budget
-from sims.engine.exact.search.control_flow import ControlFlow, Location
+from sims.engine.exact.search.control_flow import ControlFlow
+from sims.engine.exact.search.locations import Location
 from sims.engine.exact.search.outcomes import TINY, Listing, TableTooLarge
 from sims.engine.exact.search.walk import Gains, Lookup, Walk
 from sims.engine.model.arithmetic.nodes import MAX_NUMBER, Var, bounds_of, kind_of, variables_of

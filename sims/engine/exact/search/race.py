@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from sims.engine.exact.search.control_flow import ControlFlow, Location
+from sims.engine.exact.search.control_flow import ControlFlow
+from sims.engine.exact.search.locations import Location
 from sims.engine.exact.search.walk import Gains, Lookup, Walk
 from sims.engine.model.arithmetic.algebra import add, multiply, subtract, terms_of
 from sims.engine.model.arithmetic.nodes import Node, Number, kind_of, variables_of

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sims.engine.exact.search.control_flow import Location
+from sims.engine.exact.search.locations import Location
 from sims.engine.exact.search.odds import Odds
 from sims.rows import Array
 

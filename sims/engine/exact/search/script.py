@@ -16,7 +16,8 @@ from sims.engine.exact.interpreter.assembler import Assembler, held
 from sims.engine.exact.interpreter.finding import Finder
 from sims.engine.exact.interpreter.machine import COUNT, FIRST, LABEL, PARENT, RECORD, ROW, TARGET, WEIGHT, ZERO
 from sims.engine.exact.interpreter.packing import LAST_TRY, WHOLE_WORD, Packing
-from sims.engine.exact.search.control_flow import ControlFlow, Location
+from sims.engine.exact.search.control_flow import ControlFlow
+from sims.engine.exact.search.locations import Location
 from sims.engine.exact.search.outcomes import TINY
 from sims.engine.model.arithmetic.nodes import Node, Number, Var, bounds_of, by_age, widest
 from sims.engine.model.program import FEW_OPTIONS, Weights, reads

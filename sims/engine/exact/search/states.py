@@ -9,8 +9,8 @@ import numpy as np
 
 from sims.engine.exact.graphs.graph import Graph
 from sims.engine.exact.graphs.scc import reachable
-from sims.engine.exact.search.control_flow import Location
 from sims.engine.exact.search.found import Found
+from sims.engine.exact.search.locations import Location
 from sims.engine.exact.search.odds import Odds
 from sims.engine.exact.search.walk import Arrival, Walk
 from sims.engine.model.arithmetic.bounds import Bounds

@@ -7,7 +7,8 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from sims.engine.exact.budget import Boundless
-from sims.engine.exact.search.control_flow import ControlFlow, Location
+from sims.engine.exact.search.control_flow import ControlFlow
+from sims.engine.exact.search.locations import Location
 from sims.engine.exact.search.outcomes import Outcomes, each_outcome
 from sims.engine.model.arithmetic.bounds import Bounds
 from sims.engine.model.arithmetic.evaluation import as_kind

@@ -12,8 +12,8 @@ from sims.engine.exact.interpreter.machine import RECORDS, ROUNDS, STATES, TRANS
 from sims.engine.exact.interpreter.memory import MOST
 from sims.engine.exact.interpreter.records import TOTAL
 from sims.engine.exact.search.building import GraphBuilder
-from sims.engine.exact.search.control_flow import Location
 from sims.engine.exact.search.course import Course, goes_one_way
+from sims.engine.exact.search.locations import Location
 from sims.engine.exact.search.scouting import scout
 from sims.engine.exact.search.script import KINDS
 from sims.engine.model.program import Carried, Loop, walk

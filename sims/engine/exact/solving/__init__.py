@@ -1,6 +1,7 @@
 """From a procedure, or the cells of a sweep, to exact answers.
 
-`shared` is the way in. `cell_graphs` finds which cells share a graph, `batch` gets a statistic for all of those at
-once, and `tables` gives the outcomes of each roll, solving any part of the rules that stands as one. `rounds`
-makes such a table of a loop of so many rounds, and `likeness` saves searching where a search has already failed.
+`one_cell` is the way in for a procedure, and `batch` for a statistic of many cells at once. Both stand on `shared`,
+which groups the cells whose rules compile alike and picks the model to search. `cell_graphs` finds their graph, and
+`tables` gives the outcomes of each roll, solving any part of the rules that stands as one. `rounds` makes such a table
+of a loop of so many rounds, and `likeness` saves searching where a search has already failed.
 """

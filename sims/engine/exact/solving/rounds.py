@@ -14,8 +14,8 @@ import numpy as np
 
 from sims.engine import progress
 from sims.engine.exact.budget import Budget
-from sims.engine.exact.kernels import Kernel
 from sims.engine.exact.search.outcomes import TINY, Listing, Outcomes, TableTooLarge
+from sims.engine.kernels.kernel import Kernel
 from sims.engine.model.arithmetic.algebra import add, all_of, conjuncts, multiply, subtract, terms_of
 from sims.engine.model.arithmetic.evaluation import as_kind, evaluated
 from sims.engine.model.arithmetic.nodes import Node, Number, Var, kind_of, variables_of

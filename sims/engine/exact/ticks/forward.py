@@ -12,7 +12,8 @@ import numpy as np
 
 from sims.engine.exact.budget import Budget
 from sims.engine.exact.policies.policy import Strategy, as_written
-from sims.engine.exact.search.control_flow import ControlFlow, Location
+from sims.engine.exact.search.control_flow import ControlFlow
+from sims.engine.exact.search.locations import Location
 from sims.engine.exact.search.walk import Walk
 from sims.engine.exact.solving.shared import inputs_of
 from sims.engine.exact.solving.tables import Tables

@@ -7,8 +7,8 @@ whose trial has ended starts the next. So the lanes stay full, and nothing is mo
 
 import numpy as np
 
-from sims.engine.exact.kernels import Kernel
-from sims.engine.exact.machine_code import compiled_as
+from sims.engine.kernels.kernel import Kernel
+from sims.engine.kernels.machine_code import compiled_as
 from sims.engine.sample.lanes.operations import BLOCK, OPERATIONS, RANDOM, operate
 from sims.rows import Array
 

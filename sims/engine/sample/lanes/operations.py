@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sims.engine.exact.machine_code import compiled_as
+from sims.engine.kernels.machine_code import compiled_as
 from sims.engine.model.arithmetic.fractions import NOISE, PARTS
 from sims.engine.sample.variates import as_share, split_mix
 

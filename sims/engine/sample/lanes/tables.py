@@ -9,8 +9,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from sims.engine.exact.kernels import Kernel
 from sims.engine.exact.search.outcomes import TableTooLarge
+from sims.engine.kernels.kernel import Kernel
 from sims.engine.sample.lanes.operations import FLOAT, LONG, WIDTHS
 from sims.errors import TooLarge
 from sims.rows import Array

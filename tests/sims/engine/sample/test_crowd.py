@@ -6,7 +6,7 @@ from scipy.stats import binom, chisquare
 
 from sims import load, solve
 from sims.engine.exact.budget import Budget
-from sims.engine.exact.kernels import Kernel
+from sims.engine.kernels.kernel import Kernel
 from sims.engine.plan import Result
 from sims.engine.results.endings import HORIZON
 from sims.engine.sample import multinomial

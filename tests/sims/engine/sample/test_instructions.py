@@ -5,7 +5,7 @@ import random
 import numpy as np
 import pytest
 
-from sims.engine.exact.kernels import compiling
+from sims.engine.kernels.kernel import compiling
 from sims.engine.model.arithmetic import algebra as a
 from sims.engine.model.arithmetic.evaluation import evaluated
 from sims.engine.model.arithmetic.nodes import Node, Var

@@ -5,7 +5,7 @@ import pytest
 
 from sims import evaluate, load, simulate, solve
 from sims.engine.exact.budget import Budget
-from sims.engine.exact.kernels import compiling
+from sims.engine.kernels.kernel import compiling
 from sims.engine.plan import Result
 from sims.engine.results.endings import HORIZON
 from sims.engine.sample import per_trial

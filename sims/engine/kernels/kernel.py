@@ -17,7 +17,7 @@ from typing import Any
 
 import numpy as np
 
-from sims.engine.exact import machine_code
+from sims.engine.kernels import machine_code
 from sims.rows import Array
 
 # Work is counted in passes of an inner loop, at about 0.2 microseconds each when interpreted.
@@ -78,27 +78,3 @@ def each(function: Callable[..., Any], size: int, out: Array, a: Array, b: Array
     """
     with np.errstate(all="ignore"):
         np.asarray(out)[:size] = function(np.asarray(a[:size]), np.asarray(b[:size]), np.asarray(c[:size]), k)
-
-
-def heap_push(heap: Array, size: int, item: int) -> None:
-    """Adds to a binary heap of this size, whose least item is first."""
-    place = size
-    while place > 0 and heap[(place - 1) >> 1] > item:
-        heap[place] = heap[(place - 1) >> 1]
-        place = (place - 1) >> 1
-    heap[place] = item
-
-
-def heap_pop(heap: Array, size: int) -> int:
-    """Takes the least item from a binary heap of this size."""
-    least, item = heap[0], heap[size - 1]
-    place, child = 0, 1
-    while child < size - 1:
-        if child < size - 2 and heap[child + 1] < heap[child]:
-            child += 1
-        if heap[child] >= item:
-            break
-        heap[place] = heap[child]
-        place, child = child, 2 * child + 1
-    heap[place] = item
-    return least

@@ -3,7 +3,7 @@
 from functools import cached_property
 from typing import Any
 
-from sims.engine.exact.machine_code import compiled_as
+from sims.engine.kernels.machine_code import compiled_as
 from sims.rows import Array
 
 
