@@ -11,7 +11,7 @@ numba cannot read `:=`.
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from functools import cache
+from functools import cache, partial
 from importlib.util import find_spec
 from typing import Any
 
@@ -22,7 +22,8 @@ from sims.rows import Array
 
 # Work is counted in passes of an inner loop, at about 0.2 microseconds each when interpreted.
 WORTH_CALLING = 30
-WORTH_COMPILING = 150_000
+WORTH_COMPILING = 150_000  # of all kernels together
+WORTH_A_BYTE = 20  # of one kernel, for each byte of its code: a long one takes ten seconds to compile
 
 _forced: ContextVar[bool | None] = ContextVar("compiled", default=None)
 
@@ -40,23 +41,28 @@ def compiling(compiled: bool) -> Iterator[None]:
 class Kernel:
     """A decorator. The first argument of each call is then an estimate of its work, in passes of the inner loop."""
 
-    _interpreted = 0  # the work of all kernels so far
+    _interpreted = 0  # the work of all kernels so far, of which each has its `_own`
 
     def __init__(self, function: Callable[..., Any]) -> None:
-        self.function = function
+        self.function, self._own = function, 0
 
     def __call__(self, work: int, *arguments: Any) -> Any:
+        return self.prepared(work, *arguments)()
+
+    def prepared(self, work: int, *arguments: Any) -> Callable[[], Any]:
+        """A call that can be made many times, for a kernel that stops and goes on. It keeps its arrays alive."""
         forced = _forced.get()
         # A large call is seldom the last of its size.
         large = Kernel._interpreted + 3 * work > WORTH_COMPILING
         worth_loading = work > WORTH_CALLING and (large or machine_code.loads_at_once())
         if worth_loading and _has_numba() if forced is None else forced:
             signature, words = machine_code.passed(arguments)
-            if run := machine_code.loaded(self.function, signature, may_compile=large or bool(forced)):
-                return run(words)
-        Kernel._interpreted += work
+            repays = large and self._own + 3 * work > WORTH_A_BYTE * machine_code.size_of(self.function)
+            if run := machine_code.loaded(self.function, signature, may_compile=repays or bool(forced)):
+                return partial(run, words, arguments)
+        Kernel._interpreted, self._own = Kernel._interpreted + work, self._own + work
         # A memoryview gives Python's own numbers, which are several times quicker than numpy's scalars.
-        return self.function(*(one.data if isinstance(one, np.ndarray) else one for one in arguments))
+        return partial(self.function, *(one.data if isinstance(one, np.ndarray) else one for one in arguments))
 
 
 @cache

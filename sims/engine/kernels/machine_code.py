@@ -25,7 +25,7 @@ from sims.engine import progress
 Function: TypeAlias = Callable[..., Any]
 # For each argument, its type and its number of dimensions; 0 for a number.
 Signature: TypeAlias = tuple[tuple[np.dtype[Any], int], ...]
-Runner: TypeAlias = Callable[[list[Any]], Any]
+Runner: TypeAlias = Callable[[list[Any], tuple[Any, ...]], Any]  # of what `passed` gives, and the arguments
 F = TypeVar("F", bound=Function)
 
 _ENTRY = "kernel"
@@ -60,7 +60,7 @@ def passed(arguments: tuple[Any, ...]) -> tuple[Signature, list[Any]]:
 
 
 def loaded(function: Function, signature: Signature, may_compile: bool) -> Runner | None:
-    """The kernel as a function of what `passed` gives, unless it would have to be compiled and may not be."""
+    """The kernel's machine code, unless it would have to be compiled and may not be."""
     key = function, signature
     if key not in _runners or (may_compile and _runners[key] is None):
         path, _runners[key] = _cached_at(function, signature), None
@@ -73,6 +73,12 @@ def loaded(function: Function, signature: Signature, may_compile: bool) -> Runne
                 _save(wrapped, path)
             _runners[key] = _runner(function, signature, wrapped, wrapped.address)
     return _runners[key]
+
+
+@cache
+def size_of(function: Function) -> int:
+    """The bytes of Python's code for a kernel, with each function as often as it is written out there."""
+    return sum(len(_twins.get(part, part).__code__.co_code) for part in _with_callees(function))
 
 
 def loads_at_once() -> bool:
@@ -90,7 +96,8 @@ def _runner(function: Function, signature: Signature, owner: Any, address: Any) 
     results = _results(function)
     room = ctypes.c_double * len(results)
 
-    def run(words: list[Any], owner: Any = owner) -> Any:  # the code lasts as long as its owner
+    # The addresses last as long as the arguments do, and the code as long as its owner.
+    def run(words: list[Any], arguments: tuple[Any, ...], owner: Any = owner) -> Any:
         entry(found := room(), *words)
         values = tuple(kind(value) for kind, value in zip(results, found, strict=True))
         return values[0] if len(values) == 1 else values or None

@@ -1,7 +1,7 @@
 """The arrays that the machine works on, which grow as it needs."""
 
 import mmap
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -52,9 +52,17 @@ class Memory:
         # Each state's record, first transition and mover; each transition's target, outcome and gains.
         self.records, self.first, self.mover = np.zeros(0, np.int32), np.zeros(1, np.int32), np.zeros(0, np.int8)
         self.target, self.outcome, self.gains = np.zeros((3, 0), np.int32)
+        self._call: Callable[[], int] | None = None
 
     def run(self, limits: Mapping[int, int], with_gains: bool) -> int:
-        """Makes room and runs the machine. It pauses at these limits on its counters, if not sooner."""
+        """Runs the machine until it stops. It pauses at these limits on its counters, if not sooner."""
+        call, self._call = self._call or self._prepared(limits, with_gains), None
+        if (reason := call()) >= 0:  # after a request it goes on with the same room and limits
+            self._call = call
+        return reason
+
+    def _prepared(self, limits: Mapping[int, int], with_gains: bool) -> Callable[[], int]:
+        """Makes room for the machine to go on."""
         used, _, known, states, transitions, _ = self.status[:LIMIT].tolist()
         new_records, new_words = self._room
         if used + new_words > MOST:
@@ -80,13 +88,12 @@ class Memory:
         }
         self.status[LIMIT : 2 * LIMIT] = [min(most, limits.get(counter, most)) for counter, most in room.items()]
         registers = self.registers.ravel()
-        reason: int = machine.run(
+        return machine.run.prepared(
             PASSES * transitions + 100,
             *(self.program.code, self.status, registers, registers.view(float), self.program.tables, self.entries),
             *(self.pool, self.slots, self.index, self.queues.ravel(), self.records, self.first, self.mover),
             *(self.target, self.outcome, self.gains),
         )
-        return reason
 
     def _rehash(self, wanted: int) -> None:
         bits = max(((8 if wanted < 2**19 else 2) * wanted).bit_length(), 13)

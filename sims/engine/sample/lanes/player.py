@@ -159,12 +159,15 @@ class Player:
         program, state = self._program, self._state
         state[RUNS], program.segments[:, 3] = runs, 0
         read: dict[Any, Array] = {}
-        read_in = -1
+        read_in, table = -1, None
+        work = len(program.code) * min(self._trials // program.lanes + 10, 100, runs)
         while True:
-            arrays = program.code, state, program.segments, self._noted, self._log, self._known.table.array
-            work = len(program.code) * min(self._trials // program.lanes + 10, 100, runs)
+            if table is not self._known.table.array:
+                table = self._known.table.array
+                arrays = program.code, state, program.segments, self._noted, self._log, table
+                call = machine.run.prepared(work, *arrays, *program.views.values())
             with np.errstate(all="ignore"):  # lanes that will not use a value may give it any
-                number = machine.run(work, *arrays, *program.views.values())
+                number = call()
             if number in (PAUSED, DONE):
                 self.work += float(program.segments[:, 3] @ program.costs) * program.lanes * NANOSECONDS
                 return bool(number == DONE)
