@@ -1,6 +1,7 @@
 """The statistics of an exact distribution: each a value if what was cut off cannot matter, and otherwise bounds."""
 
 from math import inf, nan
+from typing import Any
 
 import numpy as np
 
@@ -9,6 +10,13 @@ from sims.engine.results.table import Table
 
 SETTLED = 1e-6  # a tail that could add less than this share to a moment is ignored
 NOTHING = 1e-12  # so is one that could add less than this in all
+# A mean nearer to 0 than this may be only rounding. A standard deviation below it may come of one very rare event.
+SLIGHT = 1e-6
+
+
+def is_rounding(mean: Any, deviation: Any) -> Any:
+    """Whether a mean is no more than what rounding leaves when gains and losses cancel out, as in a fair game."""
+    return (abs(mean) <= NOTHING * deviation) & (deviation > SLIGHT) & (deviation < inf)
 
 
 def mean(table: Table) -> Estimate:

@@ -164,11 +164,16 @@ class Measurement:
     def _exactly(self, summary: str, share: float) -> Estimate:
         if summary == "quantile":
             return self._soonest(partial(exactly.quantile, share=share))
-        if (found := self._moment(summary == "sd")) is not None:
-            return Estimate(found)
+        found = self._moment(summary == "sd")
         if summary == "sd":
-            return exactly.deviation(self._table_to(None))
-        return self._soonest(exactly.mean) if self.kind == "chance" else exactly.mean(self._table_to(None))
+            return exactly.deviation(self._table_to(None)) if found is None else Estimate(found)
+        if self.kind == "chance":
+            return self._soonest(exactly.mean) if found is None else Estimate(found)
+        mean = exactly.mean(self._table_to(None)) if found is None else Estimate(found)
+        if 0 < abs(mean.number) < exactly.SLIGHT:
+            with suppress(TooLarge):
+                return Estimate(0.0) if exactly.is_rounding(mean.number, self._exactly("sd", 0).number) else mean
+        return mean
 
     def _moment(self, spread: bool) -> float | None:
         return None if self._condition or self.measure.fixed else self._source.moment(self.measure, spread)

@@ -203,3 +203,23 @@ def test_a_large_loop_in_which_the_tally_stands_still(monkeypatch, tmp_path, sta
 def test_a_tally_that_goes_both_ways(monkeypatch, tmp_path, statistic, given, fee):
     stall = written(tmp_path, "stall.py", STALL).replace(fee=fee)
     assert_together(monkeypatch, stall, {"days": [2, 3, 7], "skill": [0, 1]}, statistic, given)
+
+
+FAIR = """
+@procedure
+def play(start=7, jackpot=0.0):
+    won, purse = 0, start
+    while 0 < purse < 20:
+        step = roll("dF")
+        won, purse = won + 3 * step, purse + step
+    return {"won": won, "net": purse - start, "prize": 1000 * chance(jackpot)}
+"""
+
+
+def test_a_fair_game_has_a_mean_of_exactly_0_and_a_rare_prize_does_not(tmp_path):
+    (path := tmp_path / "fair.py").write_text(FAIR)
+    game = load(path).replace(jackpot=1e-30)
+    table, result = sweep(game, {"start": range(1, 9)}), solve(game)
+    assert (table[["won", "net"]] == 0).all(axis=None)
+    assert result["won"].mean == result["net"].mean == 0
+    assert [*table["prize"], result["prize"].mean] == pytest.approx([1e-27] * 9, rel=1e-9, abs=0)

@@ -18,6 +18,7 @@ from sims.engine.exact.solving.cell_graphs import CellGraphs
 from sims.engine.exact.solving.shared import Shared
 from sims.engine.model.measures import Measure, Statistic
 from sims.engine.results.endings import FAINTEST, NEARLY_CERTAIN
+from sims.engine.results.exactly import SLIGHT, is_rounding
 from sims.errors import OddsmithError
 from sims.rows import Array, take
 
@@ -31,6 +32,18 @@ def together(shared: Shared, statistic: Statistic, given: str | None = None) -> 
 
     It is left to the caller to see that a condition is not too rare.
     """
+    found = _unrounded(shared, statistic, given)
+    slight = (found != 0) & (np.abs(found) < SLIGHT)
+    if statistic.summary == "mean" and slight.any():
+        measure = Measure(shared.cells.procedure(int(slight.argmax())), statistic.measure)
+        if measure.kind != "chance" and not measure.fixed:
+            deviation = _unrounded(shared, Statistic(statistic.measure, "sd"), given)
+            found[slight & is_rounding(found, deviation)] = 0
+            found[slight & np.isnan(deviation)] = np.nan
+    return found
+
+
+def _unrounded(shared: Shared, statistic: Statistic, given: str | None) -> Array:
     found = np.full(len(shared.cells), np.nan)
     with suppress(OddsmithError):  # it may be at fault only in an end that is out of reach: each cell alone will tell
         parts = shared.parts(statistic.measure, given)
