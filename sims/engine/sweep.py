@@ -121,8 +121,7 @@ class _Sweep:
             except NotAllowed as rule:
                 found.refusals[place] = str(rule)
             except OddsmithError as error:
-                cell = ", ".join(f"{name}={value}" for name, value in cells.changes(row).items())
-                raise type(error)(f"{error} (With {cell}.)" if cell and cells.places[row] else str(error)) from None
+                raise cells.error_in(row, error) from None
             progress.report("Sweeping", (place + 1) / len(asked))
         return replace(found, work=WORK_OF_A_CELL * len(asked) + int(found.trials.sum()))
 

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from sims.engine.model.procedure import Procedure
+from sims.errors import OddsmithError
 from sims.rows import Array, grouped
 
 MAX_CELLS = 1_000_000
@@ -48,6 +49,11 @@ class Cells:
 
     def changes(self, row: int) -> dict[str, Any]:
         return {name: self.values[name][code[row]] for name, code in self.codes.items()}
+
+    def error_in(self, row: int, error: OddsmithError) -> OddsmithError:
+        """The error with the cell's values, unless that is the sweep's first: then the fault may be that of all."""
+        cell = ", ".join(f"{name}={value}" for name, value in self.changes(row).items())
+        return type(error)(f"{error} (With {cell}.)" if cell and self.places[row] else str(error))
 
     def procedure(self, row: int) -> Procedure:
         return self._holding(row) if row else self._first

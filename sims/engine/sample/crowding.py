@@ -5,18 +5,21 @@ draw, and each part joins an equal row if one is still waiting. Those that have 
 for the rest, so that a tally that only counts rounds never divides them.
 """
 
-import numpy as np
-
 from sims.engine.kernels.kernel import Kernel
-from sims.engine.model.arithmetic.fractions import NOISE, PARTS
+from sims.engine.model.arithmetic.fractions import simplest_number
 from sims.engine.sample.variates import binomial, uniform
 from sims.rows import Array
 
 # The columns of a row, which are all floats. Its tallies are the last.
 COUNT, STATE, TALLIES = range(3)
-# The places in `progress`: in the stream of random numbers, the rounds played, the next row of this round's queue, the
-# rows of the two queues and of the log, and the draws made for rows and for single trials.
-PLACE, ROUND, HEAD, EVEN, ODD, LOGGED, SPLITS, SINGLES = range(8)
+# What `status` holds from one call to the next.
+PLACE = 0  # in the stream of random numbers
+ROUND = 1  # how many have been played
+HEAD = 2  # the next row of this round's queue
+EVEN, ODD = 3, 4  # the rows in the queue for even rounds, and in that for odd ones
+LOGGED = 5  # rows
+SPLITS, SINGLES = 6, 7  # the draws made for whole rows, and for single trials
+STATUS = 8  # its length
 DONE, PAUSED, FULL = range(3)
 
 
@@ -44,37 +47,37 @@ def move(
     seen: Array,
     log: Array,
     log_rounds: Array,
-    progress: Array,
+    status: Array,
     until: int,
     draws: int,
 ) -> int:
     """Plays until no trial is left, a queue is `FULL`, or it has `PAUSED`: at round `until`, after so many `draws`, or
     with a full log. Rows that come to a `last` state go into the log. `seen` is a hash table for each queue."""
-    place, head, splits, singles = progress[PLACE], progress[HEAD], 0, 0
+    place, head, splits, singles = status[PLACE], status[HEAD], 0, 0
     columns = queues.shape[2]
     while True:
-        now = progress[ROUND] & 1
-        if head == progress[EVEN + now]:
-            head, progress[EVEN + now] = 0, 0
-            progress[ROUND] += 1
-            if progress[ODD - now] and progress[ROUND] < until:
+        now = status[ROUND] & 1
+        if head == status[EVEN + now]:
+            head, status[EVEN + now] = 0, 0
+            status[ROUND] += 1
+            if status[ODD - now] and status[ROUND] < until:
                 continue
-            reason = PAUSED if progress[ODD - now] else DONE
+            reason = PAUSED if status[ODD - now] else DONE
             break
         state, left = int(queues[now, head, STATE]), int(queues[now, head, COUNT])
         start, end = first[state], first[state + 1]
-        if splits + singles > draws or progress[LOGGED] == len(log):
+        if splits + singles > draws or status[LOGGED] == len(log):
             reason = PAUSED
             break
-        if max(progress[EVEN], progress[ODD]) + end - start > queues.shape[1]:
+        if max(status[EVEN], status[ODD]) + end - start > queues.shape[1]:
             reason = FULL
             break
         row, head = head, head + 1
         if last[state]:
             for column in range(columns):
-                log[progress[LOGGED], column] = queues[now, row, column]
-            log_rounds[progress[LOGGED]] = progress[ROUND]
-            progress[LOGGED] += 1
+                log[status[LOGGED], column] = queues[now, row, column]
+            log_rounds[status[LOGGED]] = status[ROUND]
+            status[LOGGED] += 1
             continue
         while left:
             taken, count = start, left
@@ -94,17 +97,18 @@ def move(
             if count:
                 left -= count
                 queue = now ^ ends_round[taken]
-                new = progress[EVEN + queue]
+                new = status[EVEN + queue]
                 queues[queue, new, COUNT], queues[queue, new, STATE] = count, target[taken]
                 for tally in range(columns - TALLIES):
                     before, gain = queues[now, row, TALLIES + tally], gains[tally, taken]
-                    queues[queue, new, TALLIES + tally] = _summed(before, gain) if fractional[tally] else before + gain
+                    total, size = before + gain, abs(before) + abs(gain)
+                    queues[queue, new, TALLIES + tally] = simplest_number(total, size) if fractional[tally] else total
                 if not _joins(queues, seen, queue, new, head if queue == now else 0):
-                    progress[EVEN + queue] += 1
+                    status[EVEN + queue] += 1
         splits += 1
-    progress[PLACE], progress[HEAD] = place, head
-    progress[SPLITS] += splits
-    progress[SINGLES] += singles
+    status[PLACE], status[HEAD] = place, head
+    status[SPLITS] += splits
+    status[SINGLES] += singles
     return reason
 
 
@@ -125,9 +129,3 @@ def _joins(queues: Array, seen: Array, queue: int, new: int, head: int) -> bool:
     else:
         seen[queue, slot] = new
     return bool(equal)
-
-
-def _summed(a: float, b: float) -> float:
-    """As `fractions.summed`."""
-    simple = float(np.rint((a + b) * PARTS)) / PARTS
-    return simple + 0.0 if abs(simple - (a + b)) <= NOISE * (abs(a) + abs(b)) else a + b

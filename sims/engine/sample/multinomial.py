@@ -92,16 +92,16 @@ class Crowd:
         self._moves = first, self.graph.target[self.possible], chances, later, ends_round, gains, fractional
         self._widest, self._trials, self._ended = int(np.diff(first).max()), trials, 0
         self._log = np.empty((LOG_ROWS, TALLIES + len(gains))), np.empty(LOG_ROWS, np.int64)
-        self._progress = np.zeros(8, np.int64)
+        self._status = np.zeros(crowding.STATUS, np.int64)
 
         states, odds = self.graph.starts[0]
         rows = np.zeros((len(states), TALLIES + len(gains)))
         rows[:, COUNT], rows[:, STATE] = rng.multinomial(trials, odds / odds.sum()), states
-        self._progress[PLACE], self._patience = rng.integers(STREAM), PATIENCE
+        self._status[PLACE], self._patience = rng.integers(STREAM), PATIENCE
         waiting = [Rows(0, rows[rows[:, COUNT] > 0], rows[:0])]
         while waiting:
             waiting += self._moved(waiting.pop())
-        self.work += float(self._progress[SPLITS] * SPLIT + self._progress[SINGLES] * SINGLE)
+        self.work += float(self._status[SPLITS] * SPLIT + self._status[SINGLES] * SINGLE)
         return self._endings()
 
     def _moved(self, rows: Rows) -> list[Rows]:
@@ -109,21 +109,21 @@ class Crowd:
         room = 1 << max(8 * (len(rows.now) + len(rows.next)), 2 * self._widest, 2048).bit_length()
         room = max(min(room, MAX_ROWS), 1 << (max(len(rows.now), len(rows.next)) + 2 * self._widest).bit_length())
         queues, seen = np.empty((2, room, rows.now.shape[1])), np.zeros((2, 2 * room), np.int32)
-        state, now = self._progress, rows.round & 1
+        status, now = self._status, rows.round & 1
         queues[now, : len(rows.now)], queues[1 - now, : len(rows.next)] = rows.now, rows.next
-        state[[ROUND, HEAD, EVEN + now, ODD - now]] = rows.round, 0, len(rows.now), len(rows.next)
+        status[[ROUND, HEAD, EVEN + now, ODD - now]] = rows.round, 0, len(rows.now), len(rows.next)
         while True:
-            until, singles = min(LONG, self.horizon) if state[ROUND] < LONG else self.horizon, state[SINGLES]
-            arrays = *self._moves, self.last.view(np.int8), queues, seen, *self._log, state
-            work = min(self._trials, 300 * len(self._moves[1])) * 5 if state[ROUND] < LONG else BETWEEN_PAUSES
+            until, singles = min(LONG, self.horizon) if status[ROUND] < LONG else self.horizon, status[SINGLES]
+            arrays = *self._moves, self.last.view(np.int8), queues, seen, *self._log, status
+            work = min(self._trials, 300 * len(self._moves[1])) * 5 if status[ROUND] < LONG else BETWEEN_PAUSES
             reason = crowding.move(work, *arrays, until, BETWEEN_PAUSES)
-            ended = self._leave(self.finished, *(part[: state[LOGGED]] for part in self._log))
-            state[LOGGED], self._ended = 0, self._ended + ended
+            ended = self._leave(self.finished, *(part[: status[LOGGED]] for part in self._log))
+            status[LOGGED], self._ended = 0, self._ended + ended
             if reason == crowding.DONE:
                 return []
-            self._patience = min(self._patience + ended * self.horizon - int(state[SINGLES] - singles), PATIENCE)
-            done, now = int(state[ROUND]), state[ROUND] & 1
-            rows = Rows(done, queues[now, state[HEAD] : state[EVEN + now]], queues[1 - now, : state[ODD - now]])
+            self._patience = min(self._patience + ended * self.horizon - int(status[SINGLES] - singles), PATIENCE)
+            done, now = int(status[ROUND]), status[ROUND] & 1
+            rows = Rows(done, queues[now, status[HEAD] : status[EVEN + now]], queues[1 - now, : status[ODD - now]])
             if done >= min(LONG, self.horizon) or self._patience <= 0:
                 self.may_never_end()
             if done == self.horizon or self._patience <= 0:

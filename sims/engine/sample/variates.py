@@ -7,17 +7,10 @@ from typing import Any
 import numpy as np
 
 from sims.engine.kernels.machine_code import compiled_as
+from sims.engine.kernels.split_mix import split_mix
 
 STREAM = 2**62  # a run may start anywhere before this place
 FEW = 20  # successes on average, up to which a binomial is drawn by inversion
-
-
-def split_mix(place: Any) -> Any:
-    """The 64 bits of SplitMix64 at a place, or at each of a column of them. It has no sign."""
-    bits = place * np.uint64(0x9E3779B97F4A7C15)
-    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return bits ^ (bits >> np.uint64(31))
 
 
 def as_share(bits: Any) -> Any:

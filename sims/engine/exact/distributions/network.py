@@ -14,6 +14,7 @@ from sims.engine.exact.graphs.graph import Graph, linked
 from sims.engine.exact.graphs.scc import Components
 from sims.engine.exact.linear.equations import Equations
 from sims.engine.kernels.kernel import Kernel
+from sims.engine.kernels.split_mix import split_mix
 from sims.rows import Array, group, runs
 
 UNDERFLOW = 1e-150  # arithmetic much below this is slow, and then silently gives 0
@@ -113,7 +114,8 @@ class Network:
         graph, added = self.graph, len(self._merged) - len(self.graph.outcome)
         outcome = np.append(graph.outcome, np.arange(len(graph.odds), len(graph.odds) + added))
         marks = np.zeros(len(self.target) + 1, np.uint64)
-        np.add.at(marks, self._merged, _scrambled(len(graph.odds) + added)[outcome])
+        bits = split_mix(np.arange(1, len(graph.odds) + added + 1, dtype=np.uint64))
+        np.add.at(marks, self._merged, bits[outcome])
         examples, rows = group([marks[:-1].view(np.int64)], len(self.target))
         chosen = np.zeros(len(marks), bool)
         chosen[examples] = True
@@ -164,14 +166,6 @@ def _add_rows(table: Array, rows: Array, places: Array, sums: Array) -> None:
         row, place = rows[entry], places[entry]
         for column in range(table.shape[1]):
             sums[place, column] += table[row, column]
-
-
-def _scrambled(count: int) -> Array:
-    """Fixed numbers of 64 bits that look random (SplitMix64)."""
-    bits = np.arange(1, count + 1, dtype=np.uint64) * np.uint64(0x9E3779B97F4A7C15)
-    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB), (31, 1)):
-        bits = (bits ^ (bits >> np.uint64(shift))) * np.uint64(factor)
-    return bits
 
 
 @Kernel

@@ -12,6 +12,7 @@ from sims.engine.exact.interpreter.assembler import MARGIN, Bytecode, word
 from sims.engine.exact.interpreter.machine import HASHED, LIMIT, RECORDS, STATES, TRANSITIONS, USED
 from sims.engine.exact.interpreter.packing import as_bits, of_bits
 from sims.engine.exact.interpreter.records import HEAD, LENGTH, LOW, QUEUE, TAIL, TOTAL
+from sims.engine.kernels.alignment import aligned_bytes
 from sims.engine.model.arithmetic.evaluation import operation
 from sims.engine.model.arithmetic.nodes import Node, Var
 from sims.errors import TooLarge
@@ -20,7 +21,6 @@ from sims.rows import Array
 MOST = 2**31 - 1  # words of the pool, or transitions
 LARGE = 2**19  # items, past which an array is given all the room that it may soon need
 HUGE = 2**24  # and past which it grows a little at a time, in place
-LINE = 64  # bytes of the processor's cache; a vector that lies across two lines takes twice as long
 PASSES = 12  # of an inner loop, for each transition
 
 
@@ -35,13 +35,14 @@ class Needs:
 
 
 class Memory:
+    """For one search. `inputs` are the variables that are the same for all rows."""
+
     def __init__(self, program: Bytecode, inputs: Mapping[Var, Any], needs: Needs) -> None:
         self.program, self._room = program, (needs.records * program.batch, needs.words * program.batch)
         # Most of the index is never touched. numpy would ask the system for it in pages of megabytes.
         self.index = np.frombuffer(mmap.mmap(-1, 4 * needs.index + 4, access=mmap.ACCESS_COPY), np.int32)
-        room = np.zeros((program.registers + 1) * (stride := program.batch + MARGIN), np.int64)
-        begin = -room.ctypes.data % LINE // 8
-        self.registers = room[begin : begin + program.registers * stride].reshape(-1, stride)
+        stride = program.batch + MARGIN
+        self.registers = aligned_bytes(8 * program.registers * stride).view(np.int64).reshape(-1, stride)
         self.registers[list(program.constants)] = np.array(list(program.constants.values()))[:, None]
         for register, variable in program.inputs.items():
             self.registers[register] = as_bits(np.array([inputs[variable]]), variable.kind)
@@ -140,10 +141,11 @@ class Memory:
         self.queues[kind, :TOTAL], self.queues[waiting, LENGTH] = self.queues[waiting, :TOTAL], 0
 
     def give_values(self, found: Array, values: Array) -> None:
+        """To records that have left their queue, for `records.resolve` to look up."""
         self.pool[found] = (self.pool[found] & ~LOW) | values
 
     def add_entries(self, used: int, rows: Array) -> None:
-        """After so many numbers that are there."""
+        """Appends outcomes of rolls, or options of choices, to the `used` numbers that the entries have so far."""
         if used + rows.size > len(self.entries):
             self.entries = grown(self.entries, used, used + rows.size)
         self.entries[used : used + rows.size] = rows.ravel()

@@ -10,10 +10,10 @@ import numpy as np
 
 from sims.dice.draw import MAX_OUTCOMES, Draw
 from sims.engine.model.arithmetic.evaluation import as_kind
+from sims.engine.results.endings import FAINTEST
 from sims.errors import TooLarge
 from sims.rows import Array, group, runs, spread, tuples
 
-TINY = 1e-300  # for a smaller probability, so that what is possible stays so
 MANY_KEYS = 1000
 
 
@@ -152,7 +152,7 @@ def by_weight(weights: Sequence[Array], size: int) -> Listing:
     table[none, 0] = totals[none] = 1
     entries = np.flatnonzero(table > 0)
     rows = entries // len(weights)
-    chances = np.maximum(table.ravel().take(entries) / totals.take(rows), TINY)
+    chances = np.maximum(table.ravel().take(entries) / totals.take(rows), FAINTEST)
     return Listing(np.bincount(rows), [as_kind(entries - rows * len(weights), "i")], chances)
 
 
@@ -163,7 +163,7 @@ def binomial(dice: Array, probability: float, cut: bool) -> Listing:
         return Listing(np.ones(len(dice), int), [dice * (probability > 0)], np.ones(len(dice)))
     _check_size(int(dice.sum()))
     shown, thrown = runs(dice * 0, dice + 1), dice.repeat(dice + 1)
-    if (most := int(dice.max())) < len(_PASCAL) and min(probability, 1 - probability) ** most > TINY:
+    if (most := int(dice.max())) < len(_PASCAL) and min(probability, 1 - probability) ** most > FAINTEST:
         weights = _PASCAL[thrown, shown] * probability**shown * (1 - probability) ** (thrown - shown)
     else:
         logs = shown * np.log(probability) + (thrown - shown) * np.log1p(-probability)
@@ -190,7 +190,7 @@ def hypergeometric(wanted: Array, others: Array, hand: Array) -> Listing:
 
 def _normalised(counts: Array, values: Array, weights: Array) -> Listing:
     totals = np.add.reduceat(weights, counts.cumsum() - counts)
-    return Listing(counts, [values], np.maximum(weights / totals.repeat(counts), TINY))
+    return Listing(counts, [values], np.maximum(weights / totals.repeat(counts), FAINTEST))
 
 
 def _pascal(size: int) -> Array:

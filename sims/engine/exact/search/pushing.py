@@ -15,7 +15,7 @@ from sims.dice import TAIL
 from sims.engine.exact.budget import Budget
 from sims.engine.exact.search.control_flow import ControlFlow
 from sims.engine.exact.search.locations import Location
-from sims.engine.exact.search.outcomes import TINY, Listing, TableTooLarge
+from sims.engine.exact.search.outcomes import Listing, TableTooLarge
 from sims.engine.exact.search.walk import Gains, Lookup, Walk
 from sims.engine.model.arithmetic.nodes import MAX_NUMBER, Var, bounds_of, kind_of, variables_of
 from sims.engine.model.program import (
@@ -31,6 +31,7 @@ from sims.engine.model.program import (
     tally_kinds,
     walk,
 )
+from sims.engine.results.endings import FAINTEST
 from sims.rows import Array, group
 
 MAX_ROUNDS = 1000
@@ -116,7 +117,7 @@ class _Push:
             self.marked, cut = True, cut.copy()
             cut[least_likely] |= left > 0
         outputs = [*columns[len(self.tallies) :], *columns[: len(self.tallies)]]
-        return Listing(counts, outputs, np.maximum(weights, TINY), cut if self.marked else None)
+        return Listing(counts, outputs, np.maximum(weights, FAINTEST), cut if self.marked else None)
 
     def _squares(self, part: Sequence[Array]) -> Array:
         weights, _, key, *columns = part

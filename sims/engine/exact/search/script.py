@@ -18,9 +18,9 @@ from sims.engine.exact.interpreter.machine import COUNT, FIRST, LABEL, PARENT, R
 from sims.engine.exact.interpreter.packing import LAST_TRY, WHOLE_WORD, Packing
 from sims.engine.exact.search.control_flow import ControlFlow
 from sims.engine.exact.search.locations import Location
-from sims.engine.exact.search.outcomes import TINY
 from sims.engine.model.arithmetic.nodes import Node, Number, Var, bounds_of, by_age, widest
 from sims.engine.model.program import FEW_OPTIONS, Weights, reads
+from sims.engine.results.endings import FAINTEST
 
 BATCH = 256  # rows, so that the registers stay in the processor's nearest caches
 NUMPY_BATCH = 4096  # where each batch calls numpy
@@ -125,7 +125,9 @@ class Script:
         emit(machine.ADMIT, count, d=ZERO)
         top = asm.here()
         with asm.unless_left(machine.SPREAD, held(first), k=len(weights)):
-            chance = emit(op.FLOAT_MOST, emit(op.DIVIDE, WEIGHT, emit(machine.TAKE, total, PARENT)), asm.constant(TINY))
+            chance = emit(
+                op.FLOAT_MOST, emit(op.DIVIDE, WEIGHT, emit(machine.TAKE, total, PARENT)), asm.constant(FAINTEST)
+            )
             record = self._finder.found(self.chances, Packing([0.5], 0), [chance], LABEL)
             self._transitions(location, words, [ROW], emit(op.SUBTRACT, ZERO, record), top)
 

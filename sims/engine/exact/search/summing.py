@@ -5,12 +5,13 @@ from math import prod
 
 import numpy as np
 
-from sims.engine.exact.search.outcomes import TINY, Listing
+from sims.engine.exact.search.outcomes import Listing
 from sims.engine.exact.search.walk import Lookup
 from sims.engine.model.arithmetic.algebra import from_terms, terms_of
 from sims.engine.model.arithmetic.evaluation import evaluated
 from sims.engine.model.arithmetic.nodes import Number, kind_of, variables_of
 from sims.engine.model.program import Model, Roll
+from sims.engine.results.endings import FAINTEST
 from sims.rows import Array, spread
 
 FEW_WAYS = 2000  # for the rolls of one key to fall, which are pushed as quickly
@@ -45,7 +46,7 @@ def summed(model: Model, inputs: Mapping[str, Array], size: int, tables: Lookup)
             seen, marked = np.bincount(places) > 0, np.bincount(places, table.cut[rows]) > 0
             ways, cut = np.convolve(ways, seen), np.convolve(cut, seen) + np.convolve(ways, marked)
         values.append(least + (possible := np.flatnonzero(ways)))
-        chances.append(np.maximum(weights[possible], TINY))
+        chances.append(np.maximum(weights[possible], FAINTEST))
         cuts.append(cut[possible] > 0)
     return Listing(np.array(list(map(len, values))), [np.concatenate(values)], *map(np.concatenate, (chances, cuts)))
 

@@ -14,7 +14,7 @@ import numpy as np
 
 from sims.engine import progress
 from sims.engine.exact.budget import Budget
-from sims.engine.exact.search.outcomes import TINY, Listing, Outcomes, TableTooLarge
+from sims.engine.exact.search.outcomes import Listing, Outcomes, TableTooLarge
 from sims.engine.kernels.kernel import Kernel
 from sims.engine.model.arithmetic.algebra import add, all_of, conjuncts, multiply, subtract, terms_of
 from sims.engine.model.arithmetic.evaluation import as_kind, evaluated
@@ -35,6 +35,7 @@ from sims.engine.model.program import (
     sets,
     walk,
 )
+from sims.engine.results.endings import FAINTEST
 from sims.rows import Array, group, runs, spread
 
 STEPS_PER_EDGE = 150  # transitions that can be stepped in the time that it takes to find one and solve for it
@@ -182,7 +183,7 @@ class _Campaign:
         examples, alike = group(outputs, len(rows))
         weights, cut = np.bincount(alike, reach * self.table.chances[rows]), np.zeros(len(examples), bool)
         cut[weights.argmax()] = is_cut
-        return [np.maximum(weights / weights.sum(), TINY), cut, *(column[examples] for column in outputs)]
+        return [np.maximum(weights / weights.sum(), FAINTEST), cut, *(column[examples] for column in outputs)]
 
     def _follow(self) -> None:
         """Finds the transitions of the newest states."""
@@ -237,6 +238,6 @@ def _stepped(first: Array, target: Array, chances: Array, now: Array, before: Ar
             if chance > 0:
                 before[state] += chance
                 for edge in range(first[state], first[state + 1]):
-                    then[target[edge]] += max(chance * chances[edge], TINY)
+                    then[target[edge]] += max(chance * chances[edge], FAINTEST)
         for state in range(len(now)):
             now[state], then[state] = then[state], 0.0

@@ -233,8 +233,7 @@ def compiled_alike(cells: Cells, budget: Budget) -> Iterator[Shared]:
         try:
             compiled = procedure.compiled()
         except OddsmithError as error:
-            cell = ", ".join(f"{name}={value}" for name, value in cells.changes(row).items())
-            raise type(error)(f"{error} (With {cell}.)" if row else str(error)) from None
+            raise cells.error_in(row, error) from None
         inputs, alike = inputs_of(procedure, compiled), waiting.copy()
         for name in varying:
             code = cells.codes[name]

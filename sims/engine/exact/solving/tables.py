@@ -12,7 +12,6 @@ from sims.dice.basic import total
 from sims.dice.draw import VALUE, Draw
 from sims.engine.exact.budget import Budget, StillGrowing
 from sims.engine.exact.search.outcomes import (
-    TINY,
     Listing,
     Outcomes,
     TableTooLarge,
@@ -37,6 +36,7 @@ from sims.engine.model.program import (
     Table,
     Weights,
 )
+from sims.engine.results.endings import FAINTEST
 from sims.errors import NotAllowed, OddsmithError, TooLarge
 from sims.rows import Array, grouped, tuples
 
@@ -138,13 +138,13 @@ class Tables:
 
 def _with_the_faintest(draw: Draw) -> Draw:
     """With the totals that were left out only as they are too unlikely for a float, if those are few."""
-    if draw.cut is None or draw.chances[draw.cut].max() > 1e20 * TINY or not (support := draw.support):
+    if draw.cut is None or draw.chances[draw.cut].max() > 1e20 * FAINTEST or not (support := draw.support):
         return draw
     if not support.exact or support.greatest - support.least > 4 * len(draw):
         return draw
     values = support.between(int(support.least), int(support.greatest))
-    chances = np.full(len(values), TINY)
-    chances[values.searchsorted(draw.values)] = np.maximum(draw.chances, TINY)
+    chances = np.full(len(values), FAINTEST)
+    chances[values.searchsorted(draw.values)] = np.maximum(draw.chances, FAINTEST)
     return Draw({VALUE: values}, chances, draw.throw)
 
 

@@ -1,9 +1,8 @@
 """Fractions as a designer means them: compared at 14 digits, and added without rounding that builds up.
 
-Each has a form for columns, and a much quicker one for the plain numbers that the compiler works with.
+Each has a form for columns, and a much quicker one for the plain numbers that the compiler and kernels work with.
 """
 
-from math import isfinite
 from typing import Any
 
 import numpy as np
@@ -42,6 +41,12 @@ def simplest(total: Any, size: Any) -> Any:
     return np.where(abs(simple - total) <= NOISE * size, simple + 0.0, total)[()]
 
 
+def simplest_number(total: float, size: float) -> float:
+    """`simplest`, of plain numbers. Kernels may call it."""
+    simple = float(np.rint(total * PARTS)) / PARTS
+    return simple + 0.0 if abs(simple - total) <= NOISE * size else total
+
+
 def summed(a: Any, b: Any) -> Any:
     """With simple fractions kept true: three thirds are 1, and 0.1 + 0.2 - 0.3 is 0."""
     total = a + b
@@ -51,7 +56,4 @@ def summed(a: Any, b: Any) -> Any:
 def true_sum(a: Any, b: Any) -> Any:
     """`summed`, of plain numbers."""
     total = a + b
-    if type(total) is not float or not isfinite(total * PARTS):
-        return total
-    simple = round(total * PARTS) / PARTS
-    return simple if abs(simple - total) <= NOISE * (abs(a) + abs(b)) else total
+    return simplest_number(total, abs(a) + abs(b)) if type(total) is float else total

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from sims.engine.kernels.alignment import CACHE_LINE, aligned_bytes
 from sims.engine.sample.lanes.instructions import Step, Value, wrapped
 from sims.engine.sample.lanes.machine import CONTROLS
 from sims.engine.sample.lanes.operations import CODES, FLOAT, LONG, OPERATIONS, TYPES, WIDTHS
@@ -13,9 +14,8 @@ from sims.engine.sample.lanes.requests import Request
 from sims.engine.sample.lanes.segment import Segment
 from sims.rows import Array
 
-LINE = 64  # bytes in a line of the processor's cache. One is left after each row, lest rows compete for the same lines
 # What things cost, where an operation on bytes costs 1.
-PYTHON = 300
+PYTHON = 300  # for each column that Python reads or writes
 _COSTS = {
     "word": 8,
     "slot": 12,
@@ -58,8 +58,7 @@ class Program:
         totals = np.bincount(levels, self.costs)
         rows = [[start, round(2**20 / sqrt(totals[level])), 0, 0] for start, level in zip(starts, levels, strict=True)]
         self.segments = np.array(rows, np.int64)
-        room = np.zeros(self._size + LINE, np.int8)
-        memory = room[-room.ctypes.data % LINE :][: self._size]
+        memory = aligned_bytes(self._size)
         self.views = {type: memory.view(type) for type in TYPES}
         for value in self._constants:
             self.row(value)[:] = value.low
@@ -69,13 +68,15 @@ class Program:
         return self.views[value.type][first : first + self.lanes]
 
     def _place(self, value: Value) -> int:
-        key = value.register if value.register >= 0 else _key(value)
+        key = _key(value)
         if key not in self._places:
             free = self._free[WIDTHS[value.type]]
             if value.register >= 0 and free:
                 self._places[key] = free.pop()
             else:
-                self._places[key], self._size = self._size, self._size + WIDTHS[value.type] * self.lanes + LINE
+                # A line is left after each row, or all rows would compete for the same lines of the cache.
+                self._places[key] = self._size
+                self._size += WIDTHS[value.type] * self.lanes + CACHE_LINE
                 self._constants += [value] * (value.register < 0)
         return self._places[key]
 

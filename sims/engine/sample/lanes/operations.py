@@ -14,8 +14,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sims.engine.kernels.machine_code import compiled_as
-from sims.engine.model.arithmetic.fractions import NOISE, PARTS
-from sims.engine.sample.variates import as_share, split_mix
+from sims.engine.kernels.split_mix import split_mix
+from sims.engine.model.arithmetic.fractions import simplest, simplest_number
+from sims.engine.sample.variates import as_share
 
 # Types go by numpy's letters. A yes or no is a byte that holds 1 or 0.
 BYTE, SHORT, INT, LONG, FLOAT = TYPES = "b", "h", "i", "q", "d"
@@ -75,7 +76,7 @@ _FORMULAS = [
     ("float", "dq", "a"),
     ("divide", "ddd", "a / (b + (b == 0))"),
     ("add size", "ddd", "a + np.abs(b)"),
-    ("simplest", "ddd", "_simplest(a, b)"),
+    ("simplest", "ddd", "simplest(a, b)"),
     ("tidy", "dd", "_tidy(a)"),
     ("floor", "qd", "_floor(a)"),
     # A float holds these quotients so closely that none is rounded past a whole number.
@@ -94,10 +95,7 @@ def _where(test: Any, a: Any, b: Any) -> Any:
     return np.where(test, a, b)
 
 
-def _simplest(total: Any, size: Any) -> Any:
-    """As `fractions.simplest`."""
-    simple = np.rint(total * PARTS) / PARTS
-    return _where(np.abs(simple - total) <= NOISE * size, simple + 0.0, total)
+compiled_as(simplest_number)(simplest)  # which makes it fit for a formula
 
 
 def _tidy(value: Any) -> Any:
@@ -113,6 +111,7 @@ def _tidy(value: Any) -> Any:
 
 
 def _floor(value: Any) -> Any:
+    """As a whole number of 64 bits, even for a float that is too large for one, or NaN."""
     return np.int64(_where(np.abs(value) < 2.0**62, np.floor(value), (1.0 * (value > 0) - (value < 0)) * 2.0**62))
 
 
@@ -159,15 +158,15 @@ def _size(operation: Operation) -> str:
 
 
 def _defined(name: str, lines: list[str]) -> Callable[..., None]:
-    scope: dict[str, Any] = {one.__name__: one for one in (_where, _simplest, _tidy, _floor, as_share, split_mix)} | {
-        "np": np
-    }
+    called = _where, simplest, _tidy, _floor, as_share, split_mix
+    scope: dict[str, Any] = {"np": np, **{function.__name__: function for function in called}}
     exec("\n".join([f"def {name}({_ARGUMENTS}):", *lines]), scope)
     function: Callable[..., None] = scope[name]
     return function
 
 
 def _as_loops() -> Callable[..., None]:
+    """One function for numba, which has a loop over the lanes for each operation."""
     # Without a sign, an index needs no test for whether it counts from the end.
     lines = [f"    {name}_ = np.uint64({name})" for name in ("result", "a", "b", "c")]
     for code, operation in enumerate(OPERATIONS):
