@@ -24,7 +24,8 @@ from sims.engine.model.procedure import Procedure
 from sims.engine.over_time import at_tick
 from sims.errors import NotAllowed, OddsmithError, find_name, plain
 
-DESIGNERS, PLAYERS = EDITIONS = ("designers", "players")
+PLAYERS = "players"
+EDITIONS = ("designers", PLAYERS)
 TARGET_NOTE = "The target is that it should"
 _ROUNDS = {"rounds", "turns", "rolls", "throws", "swings", "attempts", "tries"}  # words that a game has for steps
 

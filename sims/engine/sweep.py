@@ -25,7 +25,8 @@ T = TypeVar("T")
 
 MOST_TOGETHER = 4000  # cells
 BATCHES, LARGEST_BATCH = 32, 250  # of the cells that are worked out one at a time
-SUSPECT = 100  # a census is dear beside a group of small cells, so it is kept for games that may be vast
+# A census is dear beside a group of small cells, so it is kept for games that may have this many times too many states.
+SUSPECT = 100
 
 # What `Estimates.work` counts, besides 1 for each trial.
 WORK_OF_A_GROUP, WORK_OF_A_CELL, TRANSITIONS_IN_ONE = 4000, 500, 8
@@ -82,7 +83,7 @@ class _Sweep:
             found.refusals[:] = [cells.procedure(row).refusal() for row in range(len(cells))]
             return found
         if self.how.method == "auto":
-            group.sight = Census(Game(cells.procedure(0), self.how.horizon, self.how.budget), SUSPECT)
+            group.size_check = Census(Game(cells.procedure(0), self.how.horizon, self.how.budget), SUSPECT)
         parsed = [Statistic.parse(text) for text in self.statistics]
         if smaller := group.divided([one.measure for one in parsed] + ([self.given] if self.given else [])):
             return self.of_parts([(group, rows) for rows in smaller])

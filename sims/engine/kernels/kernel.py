@@ -21,7 +21,7 @@ from sims.engine.kernels import machine_code
 from sims.rows import Array
 
 # Work is counted in passes of an inner loop, at about 0.2 microseconds each when interpreted.
-WORTH_CALLING = 30
+WORTH_CALLING = 30  # any less is done sooner than machine code can be called
 WORTH_COMPILING = 150_000  # of all kernels together
 WORTH_A_BYTE = 20  # of one kernel, for each byte of its code: a long one takes ten seconds to compile
 
@@ -30,7 +30,7 @@ _forced: ContextVar[bool | None] = ContextVar("compiled", default=None)
 
 @contextmanager
 def compiling(compiled: bool) -> Iterator[None]:
-    """Within this block kernels are compiled, or interpreted, whatever their size."""
+    """Within this block kernels are compiled, or interpreted, whatever their size. Tests compare the two ways."""
     token = _forced.set(compiled)
     try:
         yield

@@ -8,5 +8,6 @@
     per_trial, lanes       single trials, and the vector machine that plays them
     game, striding         a cell's models; many rounds of a loop as one roll
 
-`pile` counts how trials end, and `variates` has the random numbers of kernels.
+`pile` counts how trials end, and `memories` names what they keep besides tallies. `odds` reads the chances of a roll,
+and `variates` has the random numbers of kernels.
 """

@@ -15,7 +15,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sims.engine.exact.budget import FarTooLarge, blame
-from sims.engine.exact.search.scouting import chao, hashed
+from sims.engine.exact.search.scouting import chao, row_hashes
 from sims.engine.model.arithmetic.algebra import subtract
 from sims.engine.model.arithmetic.nodes import Node, Number, Var, bounds_of, in_order, variables_of
 from sims.engine.model.arithmetic.rewriting import Substitution
@@ -27,10 +27,10 @@ from sims.rows import Array
 
 FEWEST_VARIABLES = 3  # a loop with fewer may have a shortcut, and its search is soon given up
 BREADTH = 30  # values that a variable without bounds is guessed to take, at the least
-UNSEEN, MOST_UNSEEN = 3, 40  # states in all for each that the estimate finds
+UNSEEN, MOST_UNSEEN = 3, 40  # the fewest and the most states that there are taken to be, for each that Chao's finds
 COMMON = 0.02  # a share of sightings that are of a state seen twice before: more than if all were equally likely
-SLOW = 100
-LOOKS = 12
+SLOW = 100  # a loop must seem this many times larger to be worth a look, if its rolls need a table for each key
+LOOKS = 12  # times that the trials are looked at
 
 
 class _Sightings(NamedTuple):
@@ -47,7 +47,7 @@ class Census:
     def __init__(self, game: Game, suspect: int = 1) -> None:
         self.game, self.suspect = game, suspect
         self._verdicts: dict[Wanted, FarTooLarge | None] = {}
-        self._sizes: dict[tuple[tuple[Carried, ...], bool], bool] = {}
+        self._too_large: dict[tuple[tuple[Carried, ...], bool], bool] = {}
 
     def __reduce__(self) -> tuple[object, ...]:
         return Census, (self.game, self.suspect)
@@ -74,13 +74,12 @@ class Census:
             return None
         looks = LOOKS + LOOKS // 2 * any(_loops(loop.body) for loop in watched)  # play with inner loops goes slowly
         seen = self.game.player(model).looks(stream(self.game.procedure, 0, -3), watched, looks)
-        return model, {
-            loop: _Sightings(
-                lanes, rounds, {one: _held(one, loop, seen) for one, seen in zip(loop.carried, columns, strict=True)}
-            )
-            for loop, (lanes, rounds, *columns) in seen.items()
-            if len(lanes)
-        }
+        sightings = {}
+        for loop, (lanes, rounds, *columns) in seen.items():
+            if len(lanes):
+                values = {one: _held(one, loop, column) for one, column in zip(loop.carried, columns, strict=True)}
+                sightings[loop] = _Sightings(lanes, rounds, values)
+        return model, sightings
 
     def _verdict(self, wanted: Wanted, model: Model, seen: dict[Loop, _Sightings]) -> FarTooLarge | None:
         gains = [one for one in walk(model.body) if isinstance(one, Gain) and one.tally in wanted.tallies]
@@ -89,9 +88,9 @@ class Census:
             needed = self._needed(model, [loop.again, *results])
             kept = tuple(one for one in loop.carried if one.variable in needed)
             key = kept, any(one in gains for one in walk(loop.body))
-            if key not in self._sizes:
-                self._sizes[key] = self._is_too_large(loop, sightings, *key)
-            if self._sizes[key]:
+            if key not in self._too_large:
+                self._too_large[key] = self._is_too_large(loop, sightings, *key)
+            if self._too_large[key]:
                 examples = [(one.variable.name, sightings.values[one][-500:]) for one in kept]
                 return FarTooLarge(f"it seems to have more than {self.game.budget.states:,} states{blame(examples)}")
         return None
@@ -115,7 +114,7 @@ class Census:
             return False
         # An attack may be two rolls here and one in a model for solving, and some may be passed over.
         stops = max(_rolls(loop) / 3, 1)
-        codes, late = hashed(others, len(seen.lanes)), seen.rounds >= seen.rounds.mean()  # play spreads out
+        codes, late = row_hashes(others, len(seen.lanes)), seen.rounds >= seen.rounds.mean()  # play spreads out
         states = _states(seen.lanes[late], codes[late], others)
         copies = max([1, *((np.ptp(seen.values[one] * 1.0) / abs(_step(one)) + 1) / 2 for one in counters)])
         if states * stops > budget.states:
@@ -186,7 +185,7 @@ def _held(carried: Carried, loop: Loop, column: Array) -> Array:
 
 def _states(lanes: Array, codes: Array, columns: list[Array]) -> float:
     """From the hash of each sighting's values. A lane that stays in a state counts once."""
-    codes = np.sort(hashed([codes, codes >> 32], len(codes)) << 16 | lanes)
+    codes = np.sort(row_hashes([codes, codes >> 32], len(codes)) << 16 | lanes)
     codes = codes[np.append(True, codes[1:] != codes[:-1])] >> 16
     least = chao(codes)
     if np.count_nonzero(codes[2:] == codes[:-2]) < COMMON * len(codes):

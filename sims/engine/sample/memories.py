@@ -4,4 +4,5 @@ ROUNDS, TICKS = "the rounds", "the ticks"
 
 
 def last(tracked: str) -> str:
+    """The name for what a tracked value was at the latest tick."""
     return f"last {tracked}"

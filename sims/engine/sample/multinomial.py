@@ -34,7 +34,7 @@ _STATE = "the state"
 MAX_ROWS = 2**20  # in a queue; of more, half are set aside
 LOG_ROWS = 2**12
 BETWEEN_PAUSES = 2**20  # draws
-SPLIT, SINGLE = 30, 15  # what draws cost, in nanoseconds
+SPLIT_COST, SINGLE_COST = 30, 15  # of a draw for a row and for one trial, in nanoseconds
 PATIENCE = 200_000_000  # draws for single trials, of which hardly any has finished, after which the rest are cut off
 LONG = 200  # rounds after which it is worth finding the states from which play never ends
 
@@ -101,7 +101,7 @@ class Crowd:
         waiting = [Rows(0, rows[rows[:, COUNT] > 0], rows[:0])]
         while waiting:
             waiting += self._moved(waiting.pop())
-        self.work += float(self._status[SPLITS] * SPLIT + self._status[SINGLES] * SINGLE)
+        self.work += float(self._status[SPLITS] * SPLIT_COST + self._status[SINGLES] * SINGLE_COST)
         return self._endings()
 
     def _moved(self, rows: Rows) -> list[Rows]:

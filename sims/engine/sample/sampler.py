@@ -22,7 +22,7 @@ from sims.engine.exact.search.control_flow import ControlFlow
 from sims.engine.model.compiled import Wanted
 from sims.engine.model.measures import Measure
 from sims.engine.model.procedure import Procedure
-from sims.engine.model.program import Block, Gain, If, Loop, Model
+from sims.engine.model.program import Block, Gain, If, Loop, Model, Statement
 from sims.engine.results.endings import Endings, cut_off
 from sims.engine.sample.census import Census
 from sims.engine.sample.flowing import Flowing
@@ -40,7 +40,8 @@ Way = Literal["graph", "flow", "per trial"]
 PILOT = 16  # a trial run of the crowd has this many times fewer trials
 VAST = 25  # times a budget: a guess at the transitions that is larger is not worth testing
 SPREAD = 10  # about how many values of its tallies the trials in a state have
-FEW_TRIALS, MANY_TRIALS = 200_000, 10_000_000
+FEW_TRIALS = 200_000  # up to which single trials that take strides are quicker than any crowd
+MANY_TRIALS = 10_000_000  # past which a crowd is tried even where the graph seems large
 WORK = 10  # nanoseconds in a unit of `work`
 
 
@@ -184,11 +185,13 @@ class Sampled:
 
 
 def _counting_rounds(block: Block) -> Block:
-    return tuple(
-        replace(one, body=(*_counting_rounds(one.body), Gain(ROUNDS, 1)))
-        if isinstance(one, Loop)
-        else If(one.test, _counting_rounds(one.then), _counting_rounds(one.otherwise))
-        if isinstance(one, If)
-        else one
-        for one in block
-    )
+    """With a tally to which each round of each loop adds 1."""
+
+    def counting(statement: Statement) -> Statement:
+        if isinstance(statement, Loop):
+            return replace(statement, body=(*_counting_rounds(statement.body), Gain(ROUNDS, 1)))
+        if isinstance(statement, If):
+            return If(statement.test, _counting_rounds(statement.then), _counting_rounds(statement.otherwise))
+        return statement
+
+    return tuple(map(counting, block))

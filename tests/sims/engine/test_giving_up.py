@@ -72,7 +72,7 @@ def test_each_metric_is_judged_by_the_variables_that_it_needs(game, failures):
     assert result.statistic("spread").method == "sample"
     assert result["perfect"].mean == pytest.approx(1 - 0.99**30, rel=1e-12)
     assert (result.method, failures) == ("mixed", [])
-    assert pickle.loads(pickle.dumps(result._source)).shared.sight is not None
+    assert pickle.loads(pickle.dumps(result._source)).shared.size_check is not None
 
 
 def test_clocks_that_run_far_past_their_marks_are_still_solved(game):
@@ -147,7 +147,9 @@ def test_convolving_gives_what_pushing_does_with_dice_that_explode(game, monkeyp
         days += 1
     return {"gold": gold, "days": days}"""
     found, listings = [], []
-    monkeypatch.setattr(tables, "summed", lambda *given: listings.append(summing.summed(*given)) or listings[-1])
+    monkeypatch.setattr(
+        tables, "sum_of_rolls", lambda *given: listings.append(summing.sum_of_rolls(*given)) or listings[-1]
+    )
     for ways in (0, np.inf):
         monkeypatch.setattr(summing, "FEW_WAYS", ways)
         result = solve(game(body + f"  # {ways}"))

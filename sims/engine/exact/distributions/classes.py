@@ -7,14 +7,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sims.engine.exact.distributions.clocks import Clock, counting
+from sims.engine.exact.distributions.clocks import Clock, with_counts
 from sims.engine.exact.distributions.family import Family, Part
 from sims.engine.model.measures import Measure
 from sims.errors import TooLarge
 from sims.rows import Array, group, take
 
 PROBE = 256  # ticks at which a measure is tried, to see what it tells apart
-MAX_PROBES = 100_000
+MAX_PROBES = 100_000  # endings that are tried in all
 OTHERS = (*range(9), 12, 16, 24, 32, 64, PROBE)  # ticks of the other tallies meanwhile
 
 
@@ -44,7 +44,7 @@ class Classes:
         self.caps = _caps(family, parts, self.clocks) if len(tallies) > clocked else dict.fromkeys(tallies, 0)
         self.tally = max(self.caps, key=self.caps.__getitem__, default=None) if clocked else None
         self.caps.pop(self.tally or "", None)
-        family = replace(family, graph=counting(family.graph, self.clocks, self.caps))
+        family = replace(family, graph=with_counts(family.graph, self.clocks, self.caps))
         self.family, self.reads_state = family, bool(variables or self.caps)
         self.ticks = np.resize(self.clocks[self.tally].ticks, len(family.graph.target)) if self.tally else None
 

@@ -49,7 +49,10 @@ class Clock:
 
     @staticmethod
     def either_way(graph: Graph, gain: Array, starts: Array) -> "Clock":
-        """It may go both ways, if no loop loses or none gains: the least that is to come is counted from the start."""
+        """It may go both ways, if no loop loses or none gains: the least that is to come is counted from the start.
+
+        This suits a pass backwards from the ends. `counting.Lattice` is its mirror image, for a pass forwards.
+        """
         if gain.min(initial=0) >= 0 or gain.max(initial=0) <= 0:
             return Clock.of(gain)
         (whole, parts), (back, order) = whole_numbers(gain), linked(len(graph), graph.target, graph.source)
@@ -74,7 +77,7 @@ class Clock:
         return Bounds(total, furthest) if self.unit > 0 else Bounds(furthest, total)
 
 
-def counting(graph: Graph, clocks: dict[str, Clock], caps: dict[str, int]) -> Graph:
+def with_counts(graph: Graph, clocks: dict[str, Clock], caps: dict[str, int]) -> Graph:
     """With the ticks of each capped tally as a variable of the state, which stops at its cap.
 
     It has a copy of the graph for each of their values, and the first is that in which all are 0.

@@ -22,8 +22,8 @@ from sims.rows import Array, group
 
 MAX_WORK = 1e10  # transitions times ticks
 OVERHEAD = 5000  # what a tick may cost besides, in transitions
-MAX_QUEUE = 2**25
-MAX_LANDINGS = 4_000_000
+MAX_QUEUE = 2**25  # probabilities that wait for their tick
+MAX_LANDINGS = 4_000_000  # pairs of a tick and a kind of end
 NEGLIGIBLE = 1e-40  # play this unlikely is dropped even where there are no loops
 BLOCK = 32  # the fewest ticks at a time
 

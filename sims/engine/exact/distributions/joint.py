@@ -6,7 +6,7 @@ Each is counted only as far as its own distribution reaches. The cost is that of
 import numpy as np
 
 from sims.engine.exact.distributions.chain import Chain
-from sims.engine.exact.distributions.clocks import Clock, counting
+from sims.engine.exact.distributions.clocks import Clock, with_counts
 from sims.engine.exact.distributions.counting import Counter, Lattice
 from sims.engine.results.endings import TAIL, Endings, Open
 from sims.errors import TooLarge
@@ -27,7 +27,7 @@ class Joint:
         """Whole, or at least as far as so many ticks of each."""
         chain, caps = self.chain, {name: self._reach(name, depth) for name in self.clocks}
         caps.pop(tally := max(caps, key=caps.__getitem__))
-        graph = counting(chain.graph, self.clocks, caps)
+        graph = with_counts(chain.graph, self.clocks, caps)
         start = np.append(chain.start, np.zeros(len(graph) - len(chain.start)))
         wider = Chain(graph, np.resize(chain.chances, len(graph.target)), start)
         found = _counter(wider, tally, [*self.variables, *caps]).until(depth)

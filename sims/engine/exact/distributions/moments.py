@@ -38,9 +38,8 @@ def moments(family: Family, parts: list[Part], deviation: bool) -> Array | None:
     for odds, rows, column in family.batches(network.held(1) + 4 * network.size):
         backward, starts = BackwardPass(network, odds), network.inlet[family.start[rows]]
         for part, met in zip(parts, meets, strict=True):
-            if (own := np.isin(rows, part.rows)).any() and (
-                form := _form(family, part, variables, deviation)
-            ) is not None:
+            own = np.isin(rows, part.rows)
+            if own.any() and (form := _form(family, part, variables, deviation)) is not None:
                 found[rows[own]] = _moment(backward, form, met, deviation, (starts[own], 0, column[own]))
     return found
 

@@ -1,6 +1,7 @@
 """The instructions that work out expressions. Each sets the register `d` from `a`, `b`, `c` and the number `k`.
 
-A register holds whole numbers, or the bits of floats. A yes or no is 1 or 0.
+A register holds whole numbers, or the bits of floats. A yes or no is 1 or 0. Each formula takes all four operands,
+whether or not it reads them, so that one vector loop, `each`, serves them all.
 """
 
 from typing import Any
@@ -16,7 +17,7 @@ ARITHMETIC = 25  # how many there are
 
 EXACT_BITS = 52  # `QUOTIENT` is right for numbers of no more than these, without their sign
 _HUGE = 2.0**62
-_GOLDEN, _ODD = -0x61C8864680B583EB, 0x2545F4914F6CDD1D
+_GOLDEN, _ODD = -0x61C8864680B583EB, 0x2545F4914F6CDD1D  # odd numbers that stir the bits of a hash
 
 
 def calculate(op: int, size: int, whole: Array, floats: Array, d: int, a: int, b: int, c: int, k: int) -> None:

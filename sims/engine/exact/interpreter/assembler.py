@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from sims.engine.exact.interpreter import arithmetic as op
-from sims.engine.exact.interpreter.machine import ASK, HELD, LOOK_UP, SCRATCH, SKIP, WORD, WORDS, ZERO
+from sims.engine.exact.interpreter.machine import ASK, HELD, INSTRUCTION, LOOK_UP, SCRATCH, SKIP, WORD, ZERO
 from sims.engine.exact.interpreter.packing import as_bits
 from sims.engine.kernels.kernel import Kernel
 from sims.engine.model.arithmetic.evaluation import operation
@@ -56,7 +56,7 @@ class Assembler:
     def __init__(self, inputs: Sequence[Var]) -> None:
         self.code: list[list[int]] = []
         self.requests: list[Any] = []
-        self.asks_always = False
+        self.asks_always = False  # whether some node needs numpy in every row
         self._made = _VIRTUAL
         self._constants = {0: ZERO}
         self._inputs = {variable: self.fresh() for variable in inputs}
@@ -88,11 +88,11 @@ class Assembler:
 
     def here(self) -> int:
         """The address of the next instruction."""
-        return WORDS * len(self.code)
+        return INSTRUCTION * len(self.code)
 
     @contextmanager
-    def unless_left(self, code: int, a: int = ZERO, b: int = ZERO, k: int = 0) -> Iterator[None]:
-        """An instruction that may jump to the end of this block, so that what is worked out inside is lost after it."""
+    def skippable(self, code: int, a: int = ZERO, b: int = ZERO, k: int = 0) -> Iterator[None]:
+        """Emits an instruction that may jump to the end of this block. What is worked out inside is then forgotten."""
         self.code.append(jump := [code, ZERO, a, b, ZERO, k, 0])
         known, before, live = self._known, len(self._known), self.live
         yield
@@ -108,7 +108,7 @@ class Assembler:
         if where == ZERO:
             return
         rows = where if self.live == self.yes else self.emit(op.SELECT, self.live, where)
-        with self.unless_left(SKIP, rows):
+        with self.skippable(SKIP, rows):
             for place, argument in enumerate(arguments):
                 self.emit(op.ADD, argument, d=word(place))
             self.emit(ASK, rows, k=len(self.requests), d=result)
@@ -249,7 +249,7 @@ def _allocate(code: Array, places: Array, kept: int, free: Array) -> int:
     Any other is used again once its value has been read for the last time, so that few are in the processor's cache.
     """
     count, unused = kept, 0
-    for line in range(len(code) - WORDS, -1, -WORDS):
+    for line in range(len(code) - INSTRUCTION, -1, -INSTRUCTION):
         result = code[line + 1]
         for operand in range(line + 1, line + 5):
             if places[code[operand]] < 0:

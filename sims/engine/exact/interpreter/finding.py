@@ -9,7 +9,8 @@ from sims.engine.exact.interpreter.machine import FIND, INDEX, SKIP, ZERO
 from sims.engine.exact.interpreter.memory import Needs
 from sims.engine.exact.interpreter.packing import WHOLE_WORD, Field, Packing
 
-WIDEST_WINDOW, WHOLE_INDEX = 22, 24  # bits
+# A kind's window is its likeliest rows, which each have a place in the index. These are the bits of one, and of all.
+WIDEST_WINDOW, WHOLE_INDEX = 22, 24
 
 
 class Outgrown(NamedTuple):
@@ -47,7 +48,7 @@ class Finder:
             if all(field.kind == "b" for field in fields):
                 return into
             asm.live = emit(op.SUBTRACT, live, inside)
-        with asm.unless_left(SKIP, asm.live):
+        with asm.skippable(SKIP, asm.live):
             self._check(packing, values)
             hashed = asm.constant((kind + 1) * 0x9E3779B97F4A7C15)
             for index in range(packing.words):

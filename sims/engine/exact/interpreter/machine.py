@@ -6,7 +6,16 @@ call goes on from there.
 """
 
 from sims.engine.exact.interpreter.arithmetic import ARITHMETIC, calculate
-from sims.engine.exact.interpreter.records import LENGTH, LOW, QUEUE, dequeue, enqueue, hashed, indexed, write
+from sims.engine.exact.interpreter.records import (
+    LENGTH,
+    LOW,
+    QUEUE,
+    dequeue,
+    enqueue,
+    find_by_hash,
+    find_by_index,
+    write,
+)
 from sims.engine.kernels.kernel import Kernel
 from sims.rows import Array
 
@@ -25,17 +34,31 @@ STORE = ARITHMETIC + 11  # the transitions have the outcomes a, and the gains b 
 SKIP = ARITHMETIC + 12  # go to m unless a is other than 0 in some row
 AGAIN = ARITHMETIC + 13  # go to m if any state was gathered since last here, which counts as k rounds
 ASK = ARITHMETIC + 14  # stop with the request k, about the rows a and the register d
-WORDS = 7
+INSTRUCTION = 7  # numbers in each
 
 # Why the machine stops, where it is not for a request, which is 0 or more.
 DONE, PAUSED, KEYS_WAIT = -1, -2, -3
 
-# Registers with a fixed use. Those that are held for a batch of states alternate with the words of a record.
-ZERO, RECORD, FIRST, COUNT, PARENT, ROW, WEIGHT, TARGET, LABEL, SCRATCH, HELD, WORD = range(12)
+# Registers with a fixed use.
+ZERO = 0
+RECORD, FIRST, COUNT = 1, 2, 3  # for each gathered state: its record, and where its entries begin and how many they are
+PARENT, ROW, WEIGHT = 4, 5, 6  # for each transition: the row of its state, its entry or place, and its weight in a pick
+TARGET = 7  # and the record of the state that it leads to
+LABEL = 8  # the record of a key, a probability or some gains
+SCRATCH = 9
+HELD, WORD = 10, 11  # from here on, those that last for a batch of states alternate with the words of a record
 
-# The status begins with counters. The machine pauses when one passes its limit, which is `LIMIT` places further on.
+# The status begins with counters: the words of the pool in use, the records, those in the hash table, and so on. The
+# machine pauses when one passes its limit, which is `LIMIT` places further on.
 USED, RECORDS, HASHED, STATES, TRANSITIONS, ROUNDS, LIMIT = range(7)
-AT, SIZE, BATCH, STRIDE, SHIFT, GATHERED, LEFT, CURSOR, WITHIN, STORED, BUSY, WAITING, STATUS = range(12, 25)
+AT, SIZE = 12, 13  # the next instruction, and the rows that it works on
+BATCH, STRIDE = 14, 15  # the most rows, and how far apart the registers are
+SHIFT = 16  # which turns a hash into a slot
+GATHERED, LEFT = 17, 18  # the states in this batch, and those still to take from the queue in this round, or -1
+CURSOR, WITHIN = 19, 20  # the gathered state that is being expanded, and how many of its transitions are done
+STORED = 21  # transitions
+BUSY, WAITING = 22, 23  # whether this round has gathered any state, and whether any waits for the outcomes of its key
+STATUS = 24  # its length
 
 
 @Kernel
@@ -62,10 +85,10 @@ def run(
     while at < len(code):
         word = code[at:]
         op, d, a, b, c, k, m = word[0], word[1], word[2], word[3], word[4], word[5], word[6]
-        if op >= GATHER and op != STORE and op < SKIP and _must_pause(status):
+        if GATHER <= op < STORE and _must_pause(status):
             reason = PAUSED
             break
-        at += WORDS
+        at += INSTRUCTION
         if op < ARITHMETIC:
             calculate(op, size, whole, floats, d, a, b, c, k)
         elif op == TAKE:
@@ -103,7 +126,7 @@ def run(
         elif op == ASK:
             reason = k
             break
-        elif status[BUSY]:
+        elif status[BUSY]:  # only AGAIN is left
             status[BUSY], at = 0, m
             status[ROUNDS] += k
         elif status[WAITING]:
@@ -171,10 +194,10 @@ def _find(
         rows[count & LOW] = row
         count += wanted[row]
     if op == INDEX:
-        new = indexed(index, whole[b:], rows, count, out, used, length)
+        new = find_by_index(index, whole[b:], rows, count, out, used, length)
     else:
-        row_words = words, 2 * stride, width
-        new = hashed(pool, slots, status[SHIFT] & 63, kind, row_words, whole[b:], rows, count, out, used, length)
+        shift, row_words = status[SHIFT] & 63, (words, 2 * stride, width)
+        new = find_by_hash(pool, slots, shift, kind, row_words, whole[b:], rows, count, out, used, length)
         status[HASHED] += new
     for at in range(new):
         row, record = rows[at] & LOW, (used + at * length) & LOW

@@ -108,7 +108,7 @@ class Memory:
         return self.registers[register, : self.status[machine.SIZE]].nonzero()[0]
 
     def _instruction(self) -> Array:
-        return self.program.code[self.status[machine.AT] - machine.WORDS :]
+        return self.program.code[self.status[machine.AT] - machine.INSTRUCTION :]
 
     def answer(self, node: Node) -> None:
         """Works a node out in numpy, as the machine has asked."""

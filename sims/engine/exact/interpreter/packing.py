@@ -14,7 +14,9 @@ WHOLE_WORD = 64
 # The least bits for a number whose bounds are wider, in each try. A search begins again if one does not fit.
 TRIES = 12, 26, (2 * MAX_NUMBER).bit_length(), WHOLE_WORD
 LAST_TRY = 2  # which holds every number up to the limit, whatever its bounds say
-_BITS, _MOST, _NARROWEST = 63, 49, 4
+_BITS = 63  # of a word that hold fields
+_MOST = 49  # bits for a number with wider bounds, however many its word has to spare
+_NARROWEST = 4  # the fewest bits of a number that are worth having in a window
 
 
 class Field(NamedTuple):
@@ -28,7 +30,8 @@ class Field(NamedTuple):
 
 
 class Packing:
-    """
+    """The `fields` of some numbers, in so many `words`. `attempt` is a place in `TRIES`.
+
     >>> from sims.engine.model.arithmetic.nodes import Var
     >>> packing = Packing([Var("hp", "i", (1, 8)), Var("hidden", "b")], 0)
     >>> packing.words, packing.unpacked(np.array([0, 0b1_010]), np.array([0]))

@@ -13,6 +13,7 @@ from sims.engine.kernels.kernel import Kernel
 from sims.engine.kernels.prefetching import prefetch
 from sims.rows import Array
 
+# The halves of a word. `& LOW` on an index also shows the compiler that it does not count from the end.
 LOW, TAG = 2**32 - 1, 2**63 - 2**32
 CACHED = 2**16  # words of records, up to which their places are in the processor's cache
 # The fields of each kind's queue: its first and last records, how many it has, and how many it has ever had.
@@ -21,7 +22,7 @@ HEAD, TAIL, LENGTH, TOTAL, QUEUE = range(5)
 Words: TypeAlias = tuple[Array, int, int]  # the first word of each row, how far on its next is, and how many it has
 
 
-def indexed(index: Array, places: Array, rows: Array, count: int, out: Array, free: int, length: int) -> int:
+def find_by_index(index: Array, places: Array, rows: Array, count: int, out: Array, free: int, length: int) -> int:
     """Gives `out` the record of each of the first `count` of `rows`. A new one is to be of this length, from `free` on.
 
     It leaves in `rows` those whose records are new, and says how many they are.
@@ -38,7 +39,7 @@ def indexed(index: Array, places: Array, rows: Array, count: int, out: Array, fr
     return new
 
 
-def hashed(
+def find_by_hash(
     pool: Array,
     slots: Array,
     shift: int,

@@ -23,9 +23,8 @@ class Course:
     def __init__(self, head: Location, free: list[Any], entry: list[Array], one_way: Container[str]) -> None:
         self.head, self.free, self.entry, self.latest = head, free, entry, entry
         self._share = 0.0
-        self._ending: set[tuple[int, int]] = (
-            set()
-        )  # the variables and directions that end the loop, and do not just stop
+        # The variables and directions that end the loop, rather than just come to a bound.
+        self._ending: set[tuple[int, int]] = set()
         self._one_way = [one.name in one_way for one in head.variables[: head.carried]]
 
     @cached_property

@@ -17,7 +17,7 @@ from sims.errors import OddsmithError
 
 FEW = 8  # keys, which are all listed at once if there can be no more
 PATIENCE = 2  # times that new keys are listed as they come
-MOST = 2048
+MOST = 2048  # keys that are listed ahead
 
 
 class Foresight:

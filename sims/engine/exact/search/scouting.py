@@ -15,7 +15,7 @@ from sims.engine.exact.search.locations import Location
 from sims.engine.exact.search.odds import Odds
 from sims.rows import Array
 
-ROUNDS = 12
+ROUNDS = 12  # that the walks go on for
 _MIX = 0x2545F4914F6CDD1D
 
 
@@ -46,10 +46,8 @@ def scout(odds: Odds, start: Sequence[Array]) -> Iterator[dict[Location, Size]]:
             if location not in waiting:
                 continue
             sizes, parts = zip(*waiting.pop(location), strict=True)
-            size, columns = (
-                sum(sizes),
-                parts[0] if len(parts) == 1 else list(map(np.concatenate, zip(*parts, strict=True))),
-            )
+            size = sum(sizes)
+            columns = parts[0] if len(parts) == 1 else list(map(np.concatenate, zip(*parts, strict=True)))
             # Every outcome is as likely as another here, which spreads the walks more widely than real play would.
             count: Array = np.ones(1)
             outputs = []
@@ -62,7 +60,7 @@ def scout(odds: Odds, start: Sequence[Array]) -> Iterator[dict[Location, Size]]:
                 count = np.bincount(rows)
                 option = count.cumsum() - count + (rng.random(size) * count).astype(np.intp)
                 outputs = [pick.take(option) for pick in picks]
-            states = chao(hashed(columns, size))
+            states = chao(row_hashes(columns, size))
             if location not in found or states > found[location].states:
                 found[location] = Size(states, float(np.mean(count)), columns)
             send(location, [*columns, *outputs], size)
@@ -71,7 +69,7 @@ def scout(odds: Odds, start: Sequence[Array]) -> Iterator[dict[Location, Size]]:
             return
 
 
-def hashed(columns: Sequence[Array], size: int) -> Array:
+def row_hashes(columns: Sequence[Array], size: int) -> Array:
     """A number for each row, which is next to certain to differ where the rows do."""
     hashes = np.zeros(size, np.int64)
     for column in columns:

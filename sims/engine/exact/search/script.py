@@ -56,14 +56,14 @@ class Script:
 
     def __init__(self, control: ControlFlow, attempt: int) -> None:
         self.control, self.attempt, self._asm = control, attempt, Assembler(list(control.free.values()))
-        self._labels = attempt + (attempt == LAST_TRY)  # what is not a state may be past the limit of numbers
+        self._label_attempt = attempt + (attempt == LAST_TRY)  # keys and gains may be past the limit of numbers
+        with_states = [one for one in control.locations if one.holds_states or one.kind == "start"]
+        # The start comes first. Python writes its records, with a whole word for each number.
         self.places = {
             location: Place(KINDS * index, Packing(location.variables, attempt if index else LAST_TRY + 1))
-            for index, location in enumerate(
-                one for one in control.locations if one.holds_states or one.kind == "start"
-            )
+            for index, location in enumerate(with_states)
         }
-        self.chances = KINDS * len(self.places)
+        self.chances = KINDS * len(self.places)  # the kind of the records of probabilities
         self.outputs = max(len(location.outputs) for location in self.places)
         self.codes = 1  # of gains; the first is for none
         self._most_places, self._finder = 0, Finder(self._asm, self.chances + 1, len(self.places) - 1)
@@ -79,7 +79,7 @@ class Script:
     def _location(self, location: Location) -> None:
         asm, place, top = self._asm, self.places[location], self._asm.here()
         self._finder.new_batch()
-        with asm.unless_left(machine.GATHER, k=place.kind):
+        with asm.skippable(machine.GATHER, k=place.kind):
             words = [asm.emit(machine.LOAD, k=index, d=held(index)) for index in range(place.state.words)]
             self._begin(location, words)
             if weights := self._weights(location):
@@ -117,14 +117,13 @@ class Script:
         total, closed = ZERO, ZERO
         for place, number in enumerate(weights):
             weight = emit(op.FLOAT_MOST, asm.value(number, "f"), d=held(first + place))
-            total = emit(
-                op.PRODUCT, weight, asm.constant(1.0), total, d=held(first - 1) if place + 1 == len(weights) else -1
-            )
+            into = held(first - 1) if place + 1 == len(weights) else -1  # only the whole total must last
+            total = emit(op.PRODUCT, weight, asm.constant(1.0), total, d=into)
             closed = asm.scaled(closed, emit(op.FLOAT_EQUAL, weight), 1)
         asm.ask(emit(op.EQUAL, count := emit(op.SUBTRACT, asm.constant(len(weights)), closed)), NO_WEIGHT)
         emit(machine.ADMIT, count, d=ZERO)
         top = asm.here()
-        with asm.unless_left(machine.SPREAD, held(first), k=len(weights)):
+        with asm.skippable(machine.SPREAD, held(first), k=len(weights)):
             chance = emit(
                 op.FLOAT_MOST, emit(op.DIVIDE, WEIGHT, emit(machine.TAKE, total, PARENT)), asm.constant(FAINTEST)
             )
@@ -136,7 +135,7 @@ class Script:
         first, count, mover = ZERO, asm.yes, asm.constant(CHANCE)
         if location.outputs or location.kind == "roll":
             keys = self._varying(location, self._keys(location))
-            packing = Packing(keys, self._labels)
+            packing = Packing(keys, self._label_attempt)
             key = self._finder.found(place.kind + KEY, packing, [asm.value(one) for one in keys], LABEL, RECORD)
             emit(machine.SPAN, key, m=packing.words, d=ZERO)
             first, count, place.key_words = FIRST, COUNT, packing.words
@@ -145,7 +144,7 @@ class Script:
             mover = alone if len(location.statement.sides) == 1 else asm.constant(TOGETHER)
         emit(machine.ADMIT, count, mover, k=place.kind + WAITING, d=ZERO)
         top = asm.here()
-        with asm.unless_left(machine.EXPAND, first, count):
+        with asm.skippable(machine.EXPAND, first, count):
             outputs = [emit(machine.ENTRY, ROW, k=index, m=self.outputs) for index in range(len(location.outputs))]
             self._transitions(location, words, outputs, ROW, top)
 
@@ -190,7 +189,7 @@ class Script:
                 self._exit(there, asm.both(asm.live, asm.value(test, "b")), values, arrived)
         asm.live, code = asm.yes, ZERO
         if gains:
-            place.tallies, place.gains = list(gains), Packing(list(sums.values()), self._labels)
+            place.tallies, place.gains = list(gains), Packing(list(sums.values()), self._label_attempt)
             if place.gains.bits <= FEW_BITS:
                 place.first_code, self.codes = self.codes, self.codes + 2**place.gains.bits
                 code = self._finder.code(place.gains, list(gains.values()), place.first_code)
@@ -204,7 +203,7 @@ class Script:
     ) -> None:
         asm, pairs = self._asm, list(zip(values, there.variables, strict=True))
         if there.holds_states:
-            with asm.unless_left(machine.SKIP, rows):
+            with asm.skippable(machine.SKIP, rows):
                 asm.live, place = rows, self.places[there]
                 registers = [asm.value(value, variable.kind) for value, variable in pairs]
                 self._finder.found(place.kind, place.state, registers, TARGET)

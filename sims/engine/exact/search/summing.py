@@ -18,7 +18,7 @@ FEW_WAYS = 2000  # for the rolls of one key to fall, which are pushed as quickly
 SPARSE = 8  # values that a roll's part may span for each that it has
 
 
-def summed(model: Model, inputs: Mapping[str, Array], size: int, tables: Lookup) -> Listing | None:
+def sum_of_rolls(model: Model, inputs: Mapping[str, Array], size: int, tables: Lookup) -> Listing | None:
     """None unless the model's one end is such a sum, of rolls with many outcomes."""
     if not (found := _parts(model)):
         return None

@@ -22,14 +22,19 @@ from sims.errors import TooLarge
 from sims.rows import Array
 
 STRETCH = 2**17  # the fewest transitions between the pauses at which progress is told and Ctrl-C is heard
-SCOUT_AT = 0.02  # of the states that the budget allows
-FORECAST_AT, MOST_POWER = 50_000, 3  # states, whose growth is measured each time that they double from here
-MULTIPLYING = 5  # while one state in so many still waits to be followed
-FEW_ROUNDS = 12
-HASTY_ROUNDS, HASTY_TRANSITIONS = 200, 1_000_000  # a search that is no larger costs little to begin again
-TRIFLE = 200_000  # transitions: so few are tried in any case, since they take less time than cutting the search off
 THIN = 20  # transitions that take as long as a round does, however small
 NATIVE_ROUNDS = 50  # that count as one towards the budget, when nothing in them calls for Python
+
+# Random walks are sent ahead if this share of the budget's states is found within so few rounds.
+SCOUT_AT, FEW_ROUNDS = 0.02, 12
+
+# Growth is measured each time that the states double from `FORECAST_AT`, as long as more than one in `MULTIPLYING`
+# still waits to be followed. They are taken to grow no faster than this power of the way gone.
+FORECAST_AT, MULTIPLYING, MOST_POWER = 50_000, 5, 3
+
+# A hasty search gives up after so many rounds, so that the state can be cut off instead. It does not if it has so few
+# transitions that they are quicker than cutting off, or so many that it would be dear to begin again.
+HASTY_ROUNDS, TRIFLE, HASTY_TRANSITIONS = 200, 200_000, 1_000_000
 
 
 class Watch:
@@ -141,12 +146,12 @@ class Watch:
     def _scout(self) -> None:
         before, budget = 0.0, self._budget
         for found in scout(self._odds, self._starts):
-            states = sum(census.states for census in found.values())
+            states = sum(one.states for one in found.values())
             if states > budget.states or sum(one.states * one.degree for one in found.values()) > budget.edges:
                 location = max(found, key=lambda location: found[location].states)
-                limit = (
-                    f"{budget.states:,} states" if states > budget.states else f"{budget.edges:,} moves between states"
-                )
+                limit = f"{budget.states:,} states"
+                if states <= budget.states:
+                    limit = f"{budget.edges:,} moves between states"
                 blamed = self._control.blamed(location, found[location].examples)
                 raise FarTooLarge(f"it seems to have more than {limit}{blamed}")
             if states < 1.2 * before and states < budget.states / 4:

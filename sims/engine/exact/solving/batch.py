@@ -23,7 +23,7 @@ from sims.errors import OddsmithError
 from sims.rows import Array, take
 
 FEWEST = 4  # cells for which percentiles and chances are worth finding together
-CLOSE = 1 - 1e-9
+CLOSE = 1 - 1e-9  # a chance above this is worked out from its opposite, which keeps its digits
 ONE_CELL = 200_000  # transitions that a pass goes over in the time that it takes to work out a small cell alone
 
 
@@ -76,9 +76,9 @@ def _families(graphs: CellGraphs) -> Iterator[tuple[Array, Family]]:
     if graph.mover is None:
         yield np.arange(graphs.size), Family(graph, graphs.space.column, starts)
         return
-    manners, step = list(_playing_alike(graphs)), max(MAX_AT_ONCE // len(graph.target), 1)
+    alike_sets, step = list(_playing_alike(graphs)), max(MAX_AT_ONCE // len(graph.target), 1)
     cut = None if graph.cut is None else graph.cut[graph.outcome]
-    for some in (manners[first : first + step] for first in range(0, len(manners), step)):
+    for some in (alike_sets[first : first + step] for first in range(0, len(alike_sets), step)):
         if len(rows := np.concatenate(some)) >= FEWEST:
             odds = np.column_stack([graphs.solved(alike[0])[1] for alike in some])
             played = replace(graph, outcome=np.arange(len(odds)), odds=odds, cut=cut)
@@ -106,10 +106,10 @@ def _starts(graphs: CellGraphs) -> Array:
 
 def _playing_alike(graphs: CellGraphs) -> Iterator[Array]:
     """The rows of each set of cells that have the same probability on every transition."""
-    manners: dict[Any, list[int]] = {}
+    alike_sets: dict[Any, list[int]] = {}
     for row in range(graphs.size):
-        manners.setdefault(graphs.manner(row), []).append(row)
-    return map(np.array, manners.values())
+        alike_sets.setdefault(graphs.way_of_playing(row), []).append(row)
+    return map(np.array, alike_sets.values())
 
 
 def _means(graphs: CellGraphs, parts: list[Part]) -> Array | None:
@@ -122,7 +122,7 @@ def _means(graphs: CellGraphs, parts: list[Part]) -> Array | None:
     if any(form is None for _, form in forms):
         return None
 
-    def worth(form: Any) -> tuple[Array, Array | None]:
+    def final_and_reward(form: Any) -> tuple[Array, Array | None]:
         final = np.zeros(len(graph))
         final[graph.ended] = form.rest
         return final, graph.reward(form.rates) if form.rates else None
@@ -134,7 +134,7 @@ def _means(graphs: CellGraphs, parts: list[Part]) -> Array | None:
         return None if found is None else found[state, column]
 
     for rows, form in forms if graph.mover is None else ():
-        final, reward = worth(form)
+        final, reward = final_and_reward(form)
         if (found := in_one_pass(rows, final, reward)) is None:
             break
         yes[rows] = found
@@ -150,7 +150,7 @@ def _means(graphs: CellGraphs, parts: list[Part]) -> Array | None:
         for alike in _playing_alike(graphs):
             _, chances, equations = graphs.solved(alike[0])
             for place in np.unique(part_of[alike]) if equations.trap is None else ():
-                rows, (final, reward) = alike[part_of[alike] == place], worth(forms[place][1])
+                rows, (final, reward) = alike[part_of[alike] == place], final_and_reward(forms[place][1])
                 each = 0 if reward is None else np.bincount(graph.source, chances * reward, len(graph))
                 yes[rows] = equations.values(final + each)[starts[rows]]
                 if measure.kind == "chance" and (yes[rows] > CLOSE).any():

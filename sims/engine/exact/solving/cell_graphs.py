@@ -74,7 +74,7 @@ class CellGraphs:
 
     def solved(self, row: int) -> tuple[Graph, Array, Equations]:
         """The same for the whole graph. Neighbouring cells often differ only in their start, and then share this."""
-        space, graph, key = self.space, self.graph, self.manner(row)
+        space, graph, key = self.space, self.graph, self.way_of_playing(row)
         if self._solved is None or self._solved[0] != key:
             if graph.mover is None:
                 chances = graph.chances(space.column[row])
@@ -84,7 +84,7 @@ class CellGraphs:
                 self._solved = key, space.played(play.chances), play.chances, play.equations
         return self._solved[1:]
 
-    def manner(self, row: int) -> tuple[Any, ...]:
+    def way_of_playing(self, row: int) -> tuple[Any, ...]:
         """Cells for which this is equal have the same probability on every transition."""
         if self.graph.mover is None:
             return (self.space.column[row],)

@@ -6,7 +6,8 @@ from typing import Any
 from sims.engine.exact.search.control_flow import ControlFlow
 from sims.engine.model.program import Loop, Model, Subprogram, walk
 
-A_YES_OR_NO = Counter([(0, 1)])  # that one model keeps for an end in the middle of a round makes little difference
+# One model may keep a yes or no that the other does not, for an end in the middle of a round. That adds few states.
+A_YES_OR_NO = Counter([(0, 1)])
 
 
 def holds_all(control: ControlFlow, other: ControlFlow) -> bool:

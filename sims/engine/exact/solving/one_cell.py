@@ -10,7 +10,7 @@ from sims.engine.exact.distributions.convolution import Convolved
 from sims.engine.exact.distributions.solved import Solved
 from sims.engine.exact.search.race import race
 from sims.engine.exact.solving.cell_graphs import taken
-from sims.engine.exact.solving.shared import Shared, Sight, inputs_of
+from sims.engine.exact.solving.shared import Shared, SizeCheck, inputs_of
 from sims.engine.exact.solving.tables import Tables
 from sims.engine.model.cells import Cells
 from sims.engine.model.measures import Measure
@@ -29,12 +29,12 @@ class Exact:
         self._solutions: dict[Any, Solution | None] = {}
 
     @staticmethod
-    def of(procedure: Procedure, budget: Budget, sight: Sight | None = None) -> "Exact":
+    def of(procedure: Procedure, budget: Budget, size_check: SizeCheck | None = None) -> "Exact":
         cells, compiled = Cells.listed(procedure, [{}]), procedure.compiled()
-        return Exact(Shared(cells, compiled, inputs_of(procedure, compiled), Tables(budget), sight))
+        return Exact(Shared(cells, compiled, inputs_of(procedure, compiled), Tables(budget), size_check))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Exact.of, (self.shared.cells.procedure(self.row), self.shared.tables.budget, self.shared.sight)
+        return Exact.of, (self.shared.cells.procedure(self.row), self.shared.tables.budget, self.shared.size_check)
 
     def solution(self, tallies: frozenset[str], variables: frozenset[str]) -> Solution:
         shared, known = self.shared, self._solutions

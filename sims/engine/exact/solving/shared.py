@@ -27,9 +27,9 @@ from sims.engine.model.program import Loop, Model, walk
 from sims.errors import OddsmithError, TooLarge
 from sims.rows import Array, grouped
 
-Sight: TypeAlias = Callable[[Wanted], TooLarge | None]  # why a graph would be far too large, if that is plain
+SizeCheck: TypeAlias = Callable[[Wanted], TooLarge | None]  # why a graph would be far too large, if that is plain
 
-SMALL = 300_000  # transitions for each cell
+SMALL = 300_000  # transitions for each cell, up to which a loop of so many rounds stays in the graph
 CONVOLVING = 1000  # what it costs to convolve one cell, in transitions of a graph
 FEWEST_RACES = 12  # cells, for which finding a graph may pay
 
@@ -43,19 +43,30 @@ def inputs_of(procedure: Procedure, compiled: Compiled) -> dict[str, Any]:
 class Shared:
     """Cells with one `Compiled`. An input is a number, or a column with a row for each cell.
 
-    No graph is sought of which `sight`, which judges the first cell, says that it is too large.
+    `size_check` judges the first cell. If it says that a graph would be far too large, none is sought.
     """
 
     def __init__(
-        self, cells: Cells, compiled: Compiled, inputs: dict[str, Any], tables: Tables, sight: Sight | None = None
+        self,
+        cells: Cells,
+        compiled: Compiled,
+        inputs: dict[str, Any],
+        tables: Tables,
+        size_check: SizeCheck | None = None,
     ) -> None:
-        self.cells, self.compiled, self.inputs, self.tables, self.sight = cells, compiled, inputs, tables, sight
+        self.cells, self.compiled, self.inputs, self.tables, self.size_check = (
+            cells,
+            compiled,
+            inputs,
+            tables,
+            size_check,
+        )
         self._graphs: dict[Model, CellGraphs | TooLarge] = {}
         self._hurried: set[Model] = set()  # those whose search was given up early
         self._for_races: dict[Model, CellGraphs | None] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _compiled_again, (self.cells.trimmed(), self.inputs, self.tables.budget, self.sight)
+        return _compiled_again, (self.cells.trimmed(), self.inputs, self.tables.budget, self.size_check)
 
     @property
     def transitions(self) -> int:
@@ -70,7 +81,7 @@ class Shared:
         return Wanted(variables, tallies, subprograms=self.tables.budget.subprograms)
 
     def hopeless(self, wanted: Wanted) -> TooLarge | None:
-        return self.sight(wanted) if self.sight else None
+        return self.size_check(wanted) if self.size_check else None
 
     def convolves(self, wanted: Wanted) -> bool:
         return self.tables.budget.convolution and not self.hopeless(wanted) and is_race(self.compiled.model(wanted))
@@ -218,8 +229,8 @@ class Shared:
         return []
 
 
-def _compiled_again(cells: Cells, inputs: dict[str, Any], budget: Budget, sight: Sight | None) -> Shared:
-    return Shared(cells, cells.procedure(0).compiled(), inputs, Tables(budget), sight)
+def _compiled_again(cells: Cells, inputs: dict[str, Any], budget: Budget, size_check: SizeCheck | None) -> Shared:
+    return Shared(cells, cells.procedure(0).compiled(), inputs, Tables(budget), size_check)
 
 
 def compiled_alike(cells: Cells, budget: Budget) -> Iterator[Shared]:

@@ -21,7 +21,7 @@ from sims.engine.exact.search.outcomes import (
     of_draws,
 )
 from sims.engine.exact.search.pushing import may_be_cut_off, only_adds_up, pushed
-from sims.engine.exact.search.summing import summed
+from sims.engine.exact.search.summing import sum_of_rolls
 from sims.engine.exact.solving.cell_graphs import CellGraphs, sharing, taken
 from sims.engine.exact.solving.rounds import Rounds
 from sims.engine.model.arithmetic.evaluation import as_kind
@@ -82,7 +82,7 @@ class Tables:
         model = table.model
         inputs = {name: as_kind(key, one.kind) for (name, one), key in zip(model.inputs.items(), keys, strict=True)}
         if not table.solved:
-            found = summed(model, inputs, size, self.__getitem__)
+            found = sum_of_rolls(model, inputs, size, self.__getitem__)
             return found or pushed(model, inputs, size, self.__getitem__, self.budget)
         if not self.budget.nested:
             raise TooLarge("it rolls a whole procedure")
@@ -129,7 +129,7 @@ class Tables:
                     continue
                 raise TableTooLarge(str(error)) if isinstance(error, TooLarge) else error from None
             check(work := work + len(rows) * (len(graphs.graph.target) // 4))
-            for row in sorted(range(len(rows)), key=graphs.manner):
+            for row in sorted(range(len(rows)), key=graphs.way_of_playing):
                 parts[rows[row]] = _ends(graphs, row)
         listed = [parts[row] for row in range(size)]
         weights, cut, *columns = map(np.concatenate, zip(*listed, strict=True))

@@ -1,13 +1,19 @@
-"""Plays single trials side by side, each in a lane of a small vector machine. Each module stands on those below it.
+"""Plays single trials side by side, each in a lane of a small vector machine.
 
-player        runs the machine, and makes its program again when a number outgrows its type
-assembly      gives registers their places in memory, and writes the instructions
-lowering      turns a model into segments, which end where loops begin and end
-segment       one of those: its rolls by their keys, and its steps in order
-requests      what the machine asks of Python
-throws        the steps that throw dice
-instructions  the steps that work out an expression
-tables        what the machine looks up
-machine       the kernel that runs a program
-operations    what it can do to a row of lanes
+The search's machine, `sims.engine.exact.interpreter`, would not serve. It keeps every state, and each number in 64
+bits. A trial keeps only its latest state and never leaves its lane, so most numbers here take one byte, and an
+instruction of the processor moves up to eight times as many.
+
+Each module stands on those below it.
+
+    player        runs the machine, and makes its program again when a number outgrows its type
+    assembly      gives registers their places in memory, and writes the instructions
+    lowering      turns a model into segments, which end where loops begin and end
+    segment       one of those: its rolls by their keys, and its steps in order
+    requests      what the machine asks of Python
+    throws        the steps that throw dice
+    instructions  the steps that work out an expression
+    tables        what the machine looks up
+    machine       the kernel that runs a program
+    operations    what it can do to a row of lanes
 """

@@ -29,7 +29,7 @@ _COSTS = {
 }
 
 
-class Program:
+class Assembly:
     """`code` for the machine, which starts at the first instruction, and the memory of so many lanes.
 
     The log is to be emptied once it has over `log_rows` rows.

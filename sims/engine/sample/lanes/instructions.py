@@ -16,7 +16,7 @@ from sims.engine.model.arithmetic.evaluation import operation
 from sims.engine.model.arithmetic.fractions import tidy
 from sims.engine.model.arithmetic.nodes import Kind, Node, interval
 from sims.engine.sample.lanes.operations import BYTE, FLOAT, INT, LONG, SHORT, WIDTHS
-from sims.engine.sample.lanes.tables import Words
+from sims.engine.sample.lanes.tables import WordTable
 from sims.rows import Array
 
 MAX_CHANGES = 24  # in a table that is worked out by comparisons; more would cost as much as looking it up
@@ -58,7 +58,7 @@ class Step(NamedTuple):
 class Instructions:
     """A list of `steps`. No step is taken twice, so sums share their first terms."""
 
-    def __init__(self, registers: Iterator[int], table: Words) -> None:
+    def __init__(self, registers: Iterator[int], table: WordTable) -> None:
         self.steps: list[Step] = []
         self.table, self._registers = table, registers
         self._taken: dict[tuple[Any, ...], Value] = {}

@@ -42,7 +42,7 @@ from sims.engine.model.program import (
 )
 from sims.engine.sample.lanes.instructions import Step, Value, constant, type_for
 from sims.engine.sample.lanes.operations import BYTE, FLOAT, LONG, WIDTHS
-from sims.engine.sample.lanes.requests import Known, stop
+from sims.engine.sample.lanes.requests import Learnt, stop
 from sims.engine.sample.lanes.segment import Segment
 from sims.engine.sample.memories import ROUNDS, TICKS, last
 
@@ -51,7 +51,7 @@ FINISHED, CUT_OFF, TICKED = range(3)  # why a row is in the log
 Branches: TypeAlias = tuple[tuple[Number, bool], ...]  # the tests on the way to a statement, and whether each held
 
 
-class Survey:
+class ModelFacts:
     """What is true of a model whatever bounds are assumed.
 
     Its memories are what a trial keeps but never reads: tallies, its rounds and ticks, and the last tracked values.
@@ -75,11 +75,9 @@ class Survey:
         roots = [*(node for statement in statements for node in reads(statement)), *model.ends.values()]
         nodes = in_order(roots)
         users = Counter([*roots, *(arg for node in nodes for arg in node.args)])
-        masks = {node: found for node in nodes if (found := _as_masked(node))}
-        self.masks, self.skipped = (
-            masks,
-            {inner for _, _, inner in masks.values() if inner in masks and users[inner] == 1},
-        )
+        self.masks = {node: found for node in nodes if (found := _as_masked(node))}
+        # A mask that only another reads is worked out as part of that one.
+        self.skipped = {inner for _, _, inner in self.masks.values() if inner in self.masks and users[inner] == 1}
 
 
 class _Made(NamedTuple):
@@ -95,8 +93,10 @@ class Lowering:
     assumed, so that trials can go on in another program. The log's columns are `logged`, and then the model's ends.
     """
 
-    def __init__(self, survey: Survey, known: Known, logged: Sequence[str], horizon: int, ticks: int | None) -> None:
-        self._survey, self._known, self._logged, self._horizon, self._ticks = survey, known, logged, horizon, ticks
+    def __init__(
+        self, facts: ModelFacts, learnt: Learnt, logged: Sequence[str], horizon: int, ticks: int | None
+    ) -> None:
+        self._facts, self._learnt, self._logged, self._horizon, self._ticks = facts, learnt, logged, horizon, ticks
         self._registers = count()
         self._made: dict[Node, _Made] = {}
         self._thrown: dict[Any, list[tuple[list[Value], list[Branches]]]] = {}
@@ -106,12 +106,12 @@ class Lowering:
         self.lasting: dict[Any, Value] = {}
         self._cut, self._here = self._segment(0), self._segment(1)
         start = self.start = self._here
-        for name, type in survey.types.items():
+        for name, type in facts.types.items():
             self.lasting[name] = start.new(type)
             start.keep(self.lasting[name], constant(0), start.playing, start.steps)
-        self._block(survey.model.body, ())
+        self._block(facts.model.body, ())
         self._branches: Branches = ()  # of the statement in hand
-        self.ends = [self._value(end) for end in survey.model.ends.values()]
+        self.ends = [self._value(end) for end in facts.model.ends.values()]
         # Each lane keeps the most rounds that it has taken to finish a trial.
         end, rounds = self._here, self.lasting[ROUNDS]
         self.longest = self.lasting["the most rounds"] = end.new(rounds.type)
@@ -122,7 +122,7 @@ class Lowering:
             segment.leads_to[start] = None
 
     def _segment(self, level: int) -> Segment:
-        self.segments.append(segment := Segment(len(self.segments), level, self._registers, self._known))
+        self.segments.append(segment := Segment(len(self.segments), level, self._registers, self._learnt))
         self._open.append(segment.number)
         self.lasting["waiting for", segment.number] = segment.waiting
         return segment
@@ -200,16 +200,16 @@ class Lowering:
 
     def _value(self, number: Number) -> Value:
         for node in in_order([number], self._made) if isinstance(number, Node) else ():
-            if node not in self._survey.skipped and node not in self._made:
+            if node not in self._facts.skipped and node not in self._made:
                 self._made[node] = self._worked_out(node)
         return self._seen_from(self._here, number)
 
     def _worked_out(self, node: Node) -> _Made:
         tests, args = [], node.args
-        if node in self._survey.masks:
+        if node in self._facts.masks:
             inner = node
-            while inner is node or inner in self._survey.skipped:
-                test, holds, inner = self._survey.masks[inner]
+            while inner is node or inner in self._facts.skipped:
+                test, holds, inner = self._facts.masks[inner]
                 tests.append((test, holds))
             args = (inner, *(test for test, _ in tests))
         parts = [self._made[arg] for arg in args if isinstance(arg, Node)]
@@ -280,7 +280,7 @@ class Lowering:
             bounds = variable.low, variable.high
             if variable.kind == "i" and type_for("i", *bounds) != BYTE:
                 ends = [end if abs(end) < 2**31 else 0 for end in first[2:]]
-                bounds = self._known.assume(variable, *ends)
+                bounds = self._learnt.assume(variable, *ends)
             self.lasting[variable] = before.new(type_for(variable.kind, *bounds), *bounds)
         self._carry(variables, firsts, entering, before.going)
         head = self._here = self._segment(len(self.segments))
@@ -313,7 +313,7 @@ class Lowering:
                 outside = here.step("outside", BYTE + type + BYTE, value, outside, k=low, m=high)
                 watched[variable] = value, variable.kind
             here.keep(register, value, moving, here.moves)
-        here.ask(here.all_of([heeding, outside]), self._known.widening(list(watched)), list(watched.values()))
+        here.ask(here.all_of([heeding, outside]), self._learnt.widening(list(watched)), list(watched.values()))
 
 
 def _by_python(segment: Segment, lanes: Value, node: Node, args: Sequence[Value]) -> Value:

@@ -19,9 +19,17 @@ CONTROLS = {
 }
 _ASK, _NOTE, _LOG, _RESTART, _WAIT, _END = CONTROLS.values()
 
-# The places in `state`: of the next instruction, of the stream of random numbers, the segments that may yet be run
-# before a pause, the trials that have not started, the rows of the log, and how many of those are the latest.
-PLACE, COUNT, RUNS, UNSTARTED, LOGGED, LATEST = range(6)
+# What `status` holds from one call to the next.
+PLACE = 0  # of the next instruction
+COUNT = 1  # the place in the stream of random numbers
+RUNS = 2  # of segments, that may yet be made before a pause
+UNSTARTED = 3  # trials
+LOGGED, LATEST = 4, 5  # the rows of the log, and how many of those were noted last
+STATUS = 6  # its length
+
+# The columns of `segments`: its first instruction, its priority, the lanes that wait for it, and its runs so far.
+START, PRIORITY, WAITING, TIMES_RUN = range(4)
+
 PAUSED, DONE = -1, -2
 
 
@@ -40,7 +48,7 @@ def _count(flags: Array, first: int, lanes: int) -> int:
 @Kernel
 def run(
     code: Array,
-    state: Array,
+    status: Array,
     segments: Array,
     noted: Array,
     log: Array,
@@ -51,11 +59,8 @@ def run(
     int64: Array,
     float64: Array,
 ) -> int:
-    """Until it is `DONE` or `PAUSED`, or some lane asks for Python: then it gives that request's number.
-
-    `segments` has a row for each: its first instruction, its priority, the lanes that wait for it, and its runs so far.
-    """
-    lanes, place, count = len(noted) // BLOCK * BLOCK, state[PLACE], state[COUNT]
+    """Until it is `DONE` or `PAUSED`, or some lane asks for Python: then it gives that request's number."""
+    lanes, place, count = len(noted) // BLOCK * BLOCK, status[PLACE], status[COUNT]
     while True:
         action, result, a, k = code[place, 0], code[place, 1], code[place, 2], code[place, 5]
         b, c, m = code[place, 3], code[place, 4], code[place, 6]
@@ -64,10 +69,10 @@ def run(
             operate(action, lanes, count, table, int8, int16, int32, int64, float64, result, a, b, c, k, m)
             count += lanes if action < RANDOM else 0
         elif action == _WAIT:  # the lanes in `a` wait for segment k
-            segments[k, 2] = _count(int8, a, lanes)
+            segments[k, WAITING] = _count(int8, a, lanes)
         elif action == _ASK:
             if _count(int8, a, lanes):
-                state[PLACE], state[COUNT] = place, count
+                status[PLACE], status[COUNT] = place, count
                 return int(k)
         elif action == _NOTE:  # each lane in `a` gets a row of the log, which begins with k
             latest = 0
@@ -75,27 +80,28 @@ def run(
                 noted[np.uint64(latest)] = lane
                 latest += int8[np.uint64(a + lane)]
             for row in range(latest):
-                log[0, np.uint64(state[LOGGED] + row)] = k
-            state[LATEST], state[LOGGED] = latest, state[LOGGED] + latest
+                log[0, np.uint64(status[LOGGED] + row)] = k
+            status[LATEST], status[LOGGED] = latest, status[LOGGED] + latest
         elif action == _LOG:  # `a`, which is m bytes wide, goes into column k of those rows
-            first = state[LOGGED] - state[LATEST]
-            for row in range(state[LATEST]):
+            first = status[LOGGED] - status[LATEST]
+            for row in range(status[LATEST]):
                 at = np.uint64(a + noted[row])
                 value = int8[at] if m == 1 else int16[at] if m == 2 else int32[at] if m == 4 else int64[at]
                 log[k, np.uint64(first + row)] = value
         elif action == _RESTART:  # those lanes are added to `a`, while there are trials for them
-            starting = min(state[LATEST], state[UNSTARTED])
+            starting = min(status[LATEST], status[UNSTARTED])
             for row in range(starting):
                 int8[np.uint64(a + noted[row])] = 1
-            state[UNSTARTED] -= starting
-        else:  # the log is to have no more than k rows
+            status[UNSTARTED] -= starting
+        else:  # the end of a segment: picks the next, or pauses if the log has more than k rows
             best = 0
             for one in range(len(segments)):
-                if segments[one, 1] * segments[one, 2] > segments[best, 1] * segments[best, 2]:
+                urgency = segments[one, PRIORITY] * segments[one, WAITING]
+                if urgency > segments[best, PRIORITY] * segments[best, WAITING]:
                     best = one
-            if not segments[best, 2] or state[RUNS] <= 0 or state[LOGGED] > k:
-                state[PLACE], state[COUNT] = place - 1, count
-                return PAUSED if segments[best, 2] else DONE
-            place = segments[best, 0]
-            segments[best, 3] += 1
-            state[RUNS] -= 1
+            if not segments[best, WAITING] or status[RUNS] <= 0 or status[LOGGED] > k:
+                status[PLACE], status[COUNT] = place - 1, count
+                return PAUSED if segments[best, WAITING] else DONE
+            place = segments[best, START]
+            segments[best, TIMES_RUN] += 1
+            status[RUNS] -= 1

@@ -10,12 +10,23 @@ from sims.engine.model.arithmetic.evaluation import as_kind
 from sims.engine.model.arithmetic.nodes import Kind, kind_of
 from sims.engine.model.program import Carried, Loop, Model
 from sims.engine.sample.lanes import machine
-from sims.engine.sample.lanes.assembly import Program
+from sims.engine.sample.lanes.assembly import Assembly
 from sims.engine.sample.lanes.instructions import Value
-from sims.engine.sample.lanes.lowering import CUT_OFF, FINISHED, TICKED, Lowering, Survey
-from sims.engine.sample.lanes.machine import COUNT, DONE, LOGGED, PAUSED, PLACE, RUNS, UNSTARTED
+from sims.engine.sample.lanes.lowering import CUT_OFF, FINISHED, TICKED, Lowering, ModelFacts
+from sims.engine.sample.lanes.machine import (
+    COUNT,
+    DONE,
+    LOGGED,
+    PAUSED,
+    PLACE,
+    RUNS,
+    STATUS,
+    TIMES_RUN,
+    UNSTARTED,
+    WAITING,
+)
 from sims.engine.sample.lanes.operations import BLOCK, FLOAT
-from sims.engine.sample.lanes.requests import Known
+from sims.engine.sample.lanes.requests import Learnt
 from sims.engine.sample.memories import ROUNDS
 from sims.engine.sample.odds import Outcomes
 from sims.engine.sample.variates import STREAM
@@ -23,7 +34,7 @@ from sims.rows import Array, Columns, stack, take
 
 LANES = 2048  # their registers fit the processor's nearest caches
 PYTHON_LANES = 2**15  # if each run calls Python
-LOG_ROWS = 2**15
+LOG_ROWS = 2**15  # trials that have ended, or ticks, before Python empties the log
 BATCH = 2**16  # trials that are handed over at once
 BETWEEN_PAUSES = 2**22  # lanes that are run through a segment
 NANOSECONDS = 0.012  # for each lane, in a unit of a segment's cost
@@ -35,7 +46,7 @@ _REASON = "the reason"  # why a row is in the log
 
 
 class Player:
-    """Plays a model without inputs or choices. `memories` are the wanted tallies, or the like.
+    """Plays a model without inputs or choices. `memories` are the tallies, and any of `memories.py`, to give back.
 
     `work` is the cost of the latest trials in nanoseconds, by a clock that is the same on every machine.
     """
@@ -43,12 +54,12 @@ class Player:
     def __init__(
         self, model: Model, outcomes: Outcomes, horizon: int, memories: Sequence[str], ticks: int | None = None
     ) -> None:
-        self._survey, self._outcomes, self._logged = Survey(model, horizon), outcomes, memories
+        self._facts, self._outcomes, self._logged = ModelFacts(model, horizon), outcomes, memories
         self._whole_horizon, self._ticks = horizon, ticks
-        self.kinds = self._survey.kinds | {name: kind_of(end) for name, end in model.ends.items()}
+        self.kinds = self._facts.kinds | {name: kind_of(end) for name, end in model.ends.items()}
         self._as_new = False  # whether there is a program, and it is still the one that play begins with
         self._lowering: Lowering
-        self._program: Program
+        self._program: Assembly
 
     def batches(
         self,
@@ -79,9 +90,9 @@ class Player:
             progress.report("Sampling", max(ended / trials, min(self._idle / PATIENCE, 1)))
             if done:
                 return
-            if enough and self._state[UNSTARTED] and enough(trials - int(self._state[UNSTARTED])):
-                self._state[UNSTARTED] = 0
-            if self._known.outgrown or self._is_impatient():
+            if enough and self._status[UNSTARTED] and enough(trials - int(self._status[UNSTARTED])):
+                self._status[UNSTARTED] = 0
+            if self._learnt.outgrown or self._is_impatient():
                 self._go_on_afresh()
 
     def looks(
@@ -95,8 +106,8 @@ class Player:
         seen: dict[Loop, list[list[Array]]] = {loop: [] for loop in watched}
         for look in range(times):
             self._run((1 + look) * (len(self._lowering.segments) - 2) // 2)
-            self._state[LOGGED] = 0
-            if self._known.outgrown:
+            self._status[LOGGED] = 0
+            if self._learnt.outgrown:
                 self._go_on_afresh()
             row, lasting = self._program.row, self._lowering.lasting
             for loop, carried in watched.items():
@@ -108,12 +119,12 @@ class Player:
     def _begin(self, trials: int, rng: np.random.Generator) -> None:
         """The same random numbers give the same trials, whatever was played before."""
         self._trials, self._horizon, self._idle, self.work = trials, self._whole_horizon, 0, 0.0
-        self._state = np.zeros(6, np.int64)
-        self._state[COUNT], self._state[UNSTARTED] = rng.integers(STREAM), trials
+        self._status = np.zeros(STATUS, np.int64)
+        self._status[COUNT], self._status[UNSTARTED] = rng.integers(STREAM), trials
         if not (self._as_new and self._program.lanes == self._lanes()):
-            self._known = Known(self._outcomes, rng)
+            self._learnt = Learnt(self._outcomes, rng)
             self._assemble()
-        self._known.rng, self._as_new = rng, True
+        self._learnt.rng, self._as_new = rng, True
         for value in self._lowering.lasting.values():
             if value.register >= 0:
                 self._program.row(value)[:] = 0
@@ -123,10 +134,10 @@ class Player:
         """With a new program for the bounds and the horizon that now hold, and every trial where it was."""
         before, lasting = self._program, self._lowering.lasting.items()
         saved = {key: one.low if one.register < 0 else before.row(one) for key, one in lasting}
-        for variable, lanes, values in self._known.outgrown:
+        for variable, lanes, values in self._learnt.outgrown:
             saved[variable] = saved[variable].astype(np.int64)
             saved[variable][lanes] = values
-        self._known.outgrown.clear()
+        self._learnt.outgrown.clear()
         self._assemble(before.lanes)
         for key, value in self._lowering.lasting.items():
             if value.register >= 0:
@@ -139,9 +150,9 @@ class Player:
 
     def _assemble(self, fewest_lanes: int = 0) -> None:
         self._as_new = False
-        lowering = self._lowering = Lowering(self._survey, self._known, self._logged, self._horizon, self._ticks)
+        lowering = self._lowering = Lowering(self._facts, self._learnt, self._logged, self._horizon, self._ticks)
         lanes = max(self._lanes(), fewest_lanes)
-        self._program = Program(lowering.segments, lowering.lasting.values(), lanes, LOG_ROWS)
+        self._program = Assembly(lowering.segments, lowering.lasting.values(), lanes, LOG_ROWS)
         self._noted = np.zeros(lanes + 1, np.int32)
         columns = 1 + len(self._logged) + len(lowering.ends)
         self._log = np.empty((columns, LOG_ROWS + self._program.most_notes * lanes), np.int64)
@@ -149,32 +160,32 @@ class Player:
     def _fill_lanes(self, first: int) -> None:
         """Starts a trial in each lane from this one on, while there are any."""
         program, lowering = self._program, self._lowering
-        starting = min(program.lanes - first, self._state[UNSTARTED])
+        starting = min(program.lanes - first, self._status[UNSTARTED])
         program.row(lowering.start.waiting)[first : first + starting] = 1
-        program.segments[:, 2] = [np.count_nonzero(program.row(one.waiting)) for one in lowering.segments]
-        self._state[PLACE], self._state[UNSTARTED] = 0, self._state[UNSTARTED] - starting
+        program.segments[:, WAITING] = [np.count_nonzero(program.row(one.waiting)) for one in lowering.segments]
+        self._status[PLACE], self._status[UNSTARTED] = 0, self._status[UNSTARTED] - starting
 
     def _run(self, runs: int) -> bool:
         """Until a pause, or so many runs of segments. Whether all trials have ended."""
-        program, state = self._program, self._state
-        state[RUNS], program.segments[:, 3] = runs, 0
+        program, status = self._program, self._status
+        status[RUNS], program.segments[:, TIMES_RUN] = runs, 0
         read: dict[Any, Array] = {}
         read_in, table = -1, None
         work = len(program.code) * min(self._trials // program.lanes + 10, 100, runs)
         while True:
-            if table is not self._known.table.array:
-                table = self._known.table.array
-                arrays = program.code, state, program.segments, self._noted, self._log, table
+            if table is not self._learnt.table.array:
+                table = self._learnt.table.array
+                arrays = program.code, status, program.segments, self._noted, self._log, table
                 call = machine.run.prepared(work, *arrays, *program.views.values())
             with np.errstate(all="ignore"):  # lanes that will not use a value may give it any
                 number = call()
             if number in (PAUSED, DONE):
-                self.work += float(program.segments[:, 3] @ program.costs) * program.lanes * NANOSECONDS
+                self.work += float(program.segments[:, TIMES_RUN] @ program.costs) * program.lanes * NANOSECONDS
                 return bool(number == DONE)
-            read, read_in = read if read_in == state[RUNS] else {}, state[RUNS]
+            read, read_in = read if read_in == status[RUNS] else {}, status[RUNS]
             self._answer(number, read)
-            if self._known.outgrown:
-                state[RUNS], self._as_new = 0, False
+            if self._learnt.outgrown:
+                status[RUNS], self._as_new = 0, False
 
     def _answer(self, number: int, read: dict[Any, Array]) -> None:
         """`read` has the columns from earlier in this run of a segment, since rules in numpy read the same often."""
@@ -194,9 +205,9 @@ class Player:
 
     def _emptied_log(self) -> Columns:
         """Its columns by name. A stretch of play that has finished no trial counts as idle."""
-        reasons, *rest = self._log[:, : self._state[LOGGED]]
-        self._state[LOGGED] = 0
-        names, lowering = [*self._logged, *self._survey.model.ends], self._lowering
+        reasons, *rest = self._log[:, : self._status[LOGGED]]
+        self._status[LOGGED] = 0
+        names, lowering = [*self._logged, *self._facts.model.ends], self._lowering
         values = [*(lowering.lasting[name] for name in self._logged), *lowering.ends]
         columns = {_REASON: reasons.astype(np.int8)}
         for name, column, value in zip(names, rest, values, strict=True):

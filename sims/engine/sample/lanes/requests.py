@@ -10,7 +10,7 @@ from sims.engine.exact.search.walk import failure
 from sims.engine.model.arithmetic.nodes import MAX_NUMBER, Interval, Kind, Var
 from sims.engine.model.program import Binomial, Check, Hypergeometric, Table
 from sims.engine.sample.lanes.instructions import Value
-from sims.engine.sample.lanes.tables import Packing, Words
+from sims.engine.sample.lanes.tables import Layout, WordTable
 from sims.engine.sample.odds import Outcomes
 from sims.errors import OddsmithError
 from sims.rows import Array, group, tuples
@@ -29,6 +29,8 @@ class Request(NamedTuple):
 
 
 def stop(check: Check) -> Callable[..., None]:
+    """For lanes that fail a check. It raises the error of the first."""
+
     def answer(lanes: Array, *values: Array) -> None:
         raise failure(check, [column[0].item() for column in values])
 
@@ -36,16 +38,15 @@ def stop(check: Check) -> Callable[..., None]:
 
 
 @dataclass
-class Known:
+class Learnt:
     """What is learnt as a model is played, and kept when its program is made again."""
 
     outcomes: Outcomes
     rng: np.random.Generator  # for what numpy draws
-    table: Words = field(default_factory=Words)
+    table: WordTable = field(default_factory=WordTable)
     assumed: dict[Var, Interval] = field(default_factory=dict)  # bounds on the variables of loops
-    outgrown: list[tuple[Var, Array, Array]] = field(
-        default_factory=list
-    )  # lanes whose register is too narrow for them
+    # A variable, the lanes in which its register is too narrow, and its values there.
+    outgrown: list[tuple[Var, Array, Array]] = field(default_factory=list)
     _entries: dict[tuple[Any, ...], int] = field(default_factory=dict)
 
     def assume(self, variable: Var, least: Any, most: Any) -> Interval:
@@ -71,21 +72,21 @@ class Known:
 
         return answer
 
-    def entries(self, table: Table, packing: Packing, keys: Sequence[Array], size: int) -> Array:
-        """Of the alias table for each row's keys. None is made before a trial comes to it: the rules may forbid it."""
+    def entries(self, table: Table, layout: Layout, keys: Sequence[Array], size: int) -> Array:
+        """The alias table's entry for each row's keys. A table waits for a trial: the rules may forbid its keys."""
         examples, sets = group(keys, size)
         entries = []
         for key in tuples([column[examples] for column in keys], len(examples)):
-            if (name := (table, key, *packing.types)) not in self._entries:
-                self._entries[name] = packing.alias_table(self.table, *self.outcomes(table, key))
+            if (name := (table, key, *layout.types)) not in self._entries:
+                self._entries[name] = layout.alias_table(self.table, *self.outcomes(table, key))
             entries.append(self._entries[name])
         return np.array(entries, np.int64)[sets]
 
-    def filling(self, table: Table, packing: Packing, directory: int) -> Callable[..., Array]:
+    def filling(self, table: Table, layout: Layout, directory: int) -> Callable[..., Array]:
         """For lanes whose keys have no entry in a directory yet. They give their place there, and the keys."""
 
         def answer(lanes: Array, places: Array, *keys: Array) -> Array:
-            entries = self.entries(table, packing, keys, len(lanes))
+            entries = self.entries(table, layout, keys, len(lanes))
             self.table.array[directory + places] = entries
             return entries
 

@@ -14,8 +14,8 @@ from sims.engine.model.program import Binomial, Drawn, Hypergeometric, Roll
 from sims.engine.model.ranges import table_bounds
 from sims.engine.sample.lanes.instructions import Step, Value, constant, type_for
 from sims.engine.sample.lanes.operations import BYTE, CODES, FLOAT, INT, LONG
-from sims.engine.sample.lanes.requests import Known, Request
-from sims.engine.sample.lanes.tables import Packing
+from sims.engine.sample.lanes.requests import Learnt, Request
+from sims.engine.sample.lanes.tables import Layout
 from sims.engine.sample.lanes.throws import Thrower
 from sims.errors import OddsmithError
 
@@ -39,9 +39,9 @@ class Segment(Thrower):
     `playing` those of them that take part in this run.
     """
 
-    def __init__(self, number: int, level: int, registers: Iterator[int], known: Known) -> None:
-        super().__init__(registers, known.table)
-        self.number, self.level, self._known = number, level, known
+    def __init__(self, number: int, level: int, registers: Iterator[int], learnt: Learnt) -> None:
+        super().__init__(registers, learnt.table)
+        self.number, self.level, self._learnt = number, level, learnt
         self.waiting, self.playing = self.new(BYTE), self.new(BYTE)
         self.going = self.playing  # those that have not been cut off since
         self.saves: list[Step] = []
@@ -79,7 +79,7 @@ class Segment(Thrower):
         # Rules in numpy need not have a table for keys that play never comes to.
         cases = [] if keys and isinstance(roll.table, Drawn) else _few_cases(keys)
         try:
-            tables = [self._known.outcomes(roll.table, case) for case in cases]
+            tables = [self._learnt.outcomes(roll.table, case) for case in cases]
         except (OddsmithError, IndexError) as error:  # it is one only if a trial comes to it
             if isinstance(error, TableTooLarge) and len(cases) == 1:
                 raise
@@ -110,21 +110,21 @@ class Segment(Thrower):
         return self.total(strides, varying, start, type)
 
     def _keyed(self, roll: Roll, keys: Sequence[Value], rolling: Value, bounds: Sequence[Interval]) -> list[Value]:
-        known, table, codes = self._known, roll.table, _combinations(keys)
-        packing = Packing([type_for(output.kind, *span) for output, span in zip(roll.outputs, bounds, strict=True)])
+        learnt, table, codes = self._learnt, roll.table, _combinations(keys)
+        layout = Layout([type_for(output.kind, *span) for output, span in zip(roll.outputs, bounds, strict=True)])
         reads = list(zip(keys, map(kind_of, roll.keys), strict=True))
         if codes <= MAX_CODES:
             directory, code = self.table.reserved(codes), self._code(keys, INT)
             entry = self.word(code, directory, codes)
             missing = self.all_of([rolling, self.step("is", BYTE + LONG, entry)])
-            self.ask(missing, known.filling(table, packing, directory), [(code, "i"), *reads], entry)
+            self.ask(missing, learnt.filling(table, layout, directory), [(code, "i"), *reads], entry)
         elif isinstance(table, Binomial | Hypergeometric):
-            return [self.by_python(rolling, known.directly(table), reads, self.new(packing.types[0], *bounds[0]))]
+            return [self.by_python(rolling, learnt.directly(table), reads, self.new(layout.types[0], *bounds[0]))]
         else:
             entry = self.by_python(
-                rolling, lambda lanes, *keys: known.entries(table, packing, keys, len(lanes)), reads, self.new(LONG)
+                rolling, lambda lanes, *keys: learnt.entries(table, layout, keys, len(lanes)), reads, self.new(LONG)
             )
-        return self.drawn(entry, packing, bounds)
+        return self.drawn(entry, layout, bounds)
 
     def finished(self) -> list[Step]:
         """All its steps in order, without those that nothing reads."""

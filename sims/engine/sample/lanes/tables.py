@@ -19,7 +19,9 @@ MAX_WORDS = 2**27
 ZEROS = 2**12  # at the start, which is where lanes with the entry 0 find their outcome
 
 
-class Words:
+class WordTable:
+    """Its `array` is replaced as it grows, but places in it stay the same."""
+
     def __init__(self) -> None:
         self.array, self._used = np.zeros(2 * ZEROS, np.int64), ZEROS
         self._places: dict[bytes, int] = {}
@@ -42,7 +44,7 @@ class Words:
         return self._places[key]
 
 
-class Packing:
+class Layout:
     """For outputs of these types, the word of an outcome that holds each, and its first bit there."""
 
     def __init__(self, types: Sequence[str]) -> None:
@@ -53,7 +55,7 @@ class Packing:
         if 2 * self.words >= ZEROS:
             raise TableTooLarge("one of its rolls has too many outputs")
 
-    def alias_table(self, table: Words, outcomes: Sequence[Array], chances: Array) -> int:
+    def alias_table(self, table: WordTable, outcomes: Sequence[Array], chances: Array) -> int:
         """Adds one, and gives its entry."""
         power = (len(chances) - 1).bit_length()
         packed = np.zeros((2**power, self.words), np.int64)

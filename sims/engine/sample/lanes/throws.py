@@ -10,7 +10,7 @@ import numpy as np
 from sims.engine.model.arithmetic.nodes import Interval, Kind
 from sims.engine.sample.lanes.instructions import Instructions, Step, Value, constant, type_for
 from sims.engine.sample.lanes.operations import BYTE, FLOAT, INT, LONG, SHORT
-from sims.engine.sample.lanes.tables import Packing, Words
+from sims.engine.sample.lanes.tables import Layout, WordTable
 from sims.engine.sample.odds import as_counts
 from sims.rows import Array
 
@@ -28,7 +28,7 @@ class Thrower(Instructions):
     which tells nothing of its trial.
     """
 
-    def __init__(self, registers: Iterator[int], table: Words) -> None:
+    def __init__(self, registers: Iterator[int], table: WordTable) -> None:
         super().__init__(registers, table)
         self._dice: list[tuple[Value, int]] = []
         self._unfair = 0
@@ -69,6 +69,7 @@ class Thrower(Instructions):
         return result
 
     def _below(self, limit: Value) -> Value:
+        """A random whole number from 0 to just under each lane's limit."""
         type = BYTE if limit.type == BYTE else INT
         return self.bounded(self._random("below", type, self.converted(limit, type)), "i", 0, max(limit.high - 1, 0))
 
@@ -92,7 +93,7 @@ class Thrower(Instructions):
         if (found := self.plain(outcomes, chances)) is not None:
             return found
         bounds = [(column.min().item(), column.max().item()) for column in outcomes]
-        packing = Packing([type_for(kind, *span) for kind, span in zip(kinds, bounds, strict=True)])
+        layout = Layout([type_for(kind, *span) for kind, span in zip(kinds, bounds, strict=True)])
         if len(chances) <= MAX_COMPARED and len(outcomes) == 1:
             bits, place = self._random("word", LONG), constant(0)
             for below in (chances.cumsum()[:-1] / chances.sum()).tolist():
@@ -100,16 +101,16 @@ class Thrower(Instructions):
                     "step", BYTE + LONG + BYTE, bits, place, k=min(int(below * 2**64) - 2**63, 2**63 - 1), m=1
                 )
             return [self.looked_up(self.bounded(place, "i", 0, len(chances) - 1), outcomes[0].tolist())]
-        return self.drawn(constant(packing.alias_table(self.table, outcomes, chances)), packing, bounds)
+        return self.drawn(constant(layout.alias_table(self.table, outcomes, chances)), layout, bounds)
 
-    def drawn(self, entry: Value, packing: Packing, bounds: Sequence[Interval]) -> list[Value]:
+    def drawn(self, entry: Value, layout: Layout, bounds: Sequence[Interval]) -> list[Value]:
         """The outputs from each lane's alias table."""
-        bits, size = self._random("word", LONG), packing.words
+        bits, size = self._random("word", LONG), layout.words
         slot = self.step("slot", INT + LONG * 2, bits, entry, k=1 + 2 * size)
         passes = self.step("passes", BYTE + LONG * 3, bits, entry, self.word(slot, 0))
         place = self.total([1, size], [slot, passes], 0, INT)
         words = [self.word(place, 1 + word) for word in range(size)]
-        outputs = zip(packing.places, packing.types, bounds, strict=True)
+        outputs = zip(layout.places, layout.types, bounds, strict=True)
         return [self.field(words[word], shift, type, *span) for (word, shift), type, span in outputs]
 
     def pick(self, weights: Sequence[Value]) -> Value:

@@ -8,7 +8,7 @@ from sims.dice.notation import parse
 from sims.engine.model.arithmetic.nodes import Var
 from sims.engine.model.program import Dice, Model, Pick, Roll
 from sims.engine.sample.lanes.player import Player
-from sims.engine.sample.lanes.tables import Packing, Words
+from sims.engine.sample.lanes.tables import Layout, WordTable
 from sims.rows import merge, take
 
 TRIALS = 400_000
@@ -75,8 +75,8 @@ def test_a_pick_follows_its_weights(other):
 @pytest.mark.parametrize("size", [2, 3, 16, 100, 1000])
 @pytest.mark.parametrize("skew", [0, 1, 30])
 def test_an_alias_table_rounds_no_chance(size, skew):
-    chances, table = np.random.default_rng(size).random(size) ** skew, Words()
-    first, power = divmod(Packing(["i"]).alias_table(table, [np.arange(size)], chances), 64)
+    chances, table = np.random.default_rng(size).random(size) ** skew, WordTable()
+    first, power = divmod(Layout(["i"]).alias_table(table, [np.arange(size)], chances), 64)
     thresholds, own, other = table.array[first : first + 3 * 2**power].reshape(-1, 3).T
     shares = np.minimum(thresholds / 2**62, 1)
     found = np.bincount(own, shares, size) + np.bincount(other, 1 - shares, size)
