@@ -7,10 +7,11 @@ from analysis.questions.wording import aim_name
 from analysis.text.numbers import in_words, number
 from sims.engine.exact.budget import Budget
 from sims.engine.exact.policies.policy import Strategy
+from sims.engine.model.blocks import walk
 from sims.engine.model.compiled import Wanted
 from sims.engine.model.measures import Measure
 from sims.engine.model.procedure import Procedure
-from sims.engine.model.program import Choose, walk
+from sims.engine.model.program import Choose
 from sims.engine.plan import Result, evaluate
 from sims.engine.results.estimates import Estimate
 from sims.errors import OddsmithError

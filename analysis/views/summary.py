@@ -37,9 +37,8 @@ FAR_ABOVE = 3  # a mean this many times the median is pointed out
 class Summary:
     result: Result
     measurements: dict[str, Measurement]
-    estimates: dict[
-        str, dict[str, Estimate]
-    ]  # of each metric that is not a category: the usual ones, and any asked for
+    # Of each metric that is not a category: the usual ones, and any asked for.
+    estimates: dict[str, dict[str, Estimate]]
     main: str  # the metric to draw
     never: float
     unfinished: float

@@ -5,13 +5,14 @@ from dataclasses import replace
 from functools import cache
 
 from sims.compiler.lower.procedure import Lowered, Request, lower
-from sims.compiler.simplify.editing import Program, holds
+from sims.compiler.simplify.editing import Program
 from sims.compiler.simplify.pipeline import Simplified, for_narration, tracked_in, without
 from sims.engine.model.arithmetic.algebra import equal
 from sims.engine.model.arithmetic.effort import limited_effort
 from sims.engine.model.arithmetic.nodes import Interval, Number, Var, kind_of
+from sims.engine.model.blocks import has_any, walk
 from sims.engine.model.compiled import Compiled, Wanted
-from sims.engine.model.program import OBJECTIVE, Aimed, Block, Choose, Model, Named, Track, walk
+from sims.engine.model.program import OBJECTIVE, Aimed, Block, Choose, Model, Named, Track
 from sims.engine.model.ranges import Ranges
 
 
@@ -51,7 +52,7 @@ def compile_rules(request: Request, needs_aim: Callable[[], object]) -> Compiled
             else:
                 own = with_ticks(wanted.tracked) if wanted.seen is None else special(wanted.tracked, wanted.seen)
                 found = make(own, replace(wanted, ends=frozenset(), tallies=frozenset(), seen=None))
-            if found.aim is None and Choose in kinds and holds(found.body, Choose):
+            if found.aim is None and Choose in kinds and has_any(found.body, Choose):
                 needs_aim()
             return found
 

@@ -16,11 +16,14 @@ from sims.engine.exact.solving.shared import inputs_of
 from sims.engine.exact.ticks.forward import Forward
 from sims.engine.exact.ticks.long_run import long_run
 from sims.engine.exact.ticks.timeline import PLAYING, Tick, timeline
+from sims.engine.model.arithmetic.nodes import hull
+from sims.engine.model.blocks import walk
 from sims.engine.model.compiled import Tracked, Wanted
+from sims.engine.model.interval_analysis import Analysis
 from sims.engine.model.measures import Measure, Statistic
 from sims.engine.model.procedure import Metric, Procedure
-from sims.engine.model.program import Track, walk
-from sims.engine.model.ranges import Analysis, Ranges, hull
+from sims.engine.model.program import Track
+from sims.engine.model.ranges import Ranges
 from sims.engine.plan import MAX_TRIALS, TRIALS, Method, as_condition, too_large
 from sims.engine.results.endings import TAIL, Endings
 from sims.engine.results.estimates import Estimate, Estimates

@@ -15,7 +15,8 @@ from sims.compiler.lower.operators import no_such
 from sims.compiler.lower.statements import block
 from sims.compiler.lower.values import NOTHING, Lambda, Method, OneOf, Value, Word, called, join
 from sims.compiler.lower.words import WORDS
-from sims.engine.model.program import Aimed, Choose, walk
+from sims.engine.model.blocks import has_any
+from sims.engine.model.program import Aimed, Choose
 
 MAX_CALLS = 40  # within one another
 
@@ -135,7 +136,7 @@ def _aimed(cx: Context, function: Function, values: dict[str, Value]) -> Value:
     """A procedure with an objective is played for that, whatever its caller wants."""
     first = len(cx.statements)
     result = _run(cx, function, dict(values))
-    if any(isinstance(statement, Choose) for statement in walk(tuple(cx.statements[first:]))):
+    if has_any(tuple(cx.statements[first:]), Choose):
         objective = objective_of(cx, function, values, result)
         cx.statements[first:] = [Aimed(tuple(cx.statements[first:]), objective)]
     return result

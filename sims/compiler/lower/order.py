@@ -80,7 +80,7 @@ class _Order:
 
     def _needed_by(self, holder: _Holder) -> list[_Holder] | None:
         """Where its items go on to. None if their order may be read on the way."""
-        if holder.name.casefold() in self._typed or not (holder.rule or self._is_in_sight(holder.name)):
+        if holder.name.casefold() in self._typed or not (holder.rule or self._is_kept_within_the_rules(holder.name)):
             return None
         needs = []
         for rule in [holder.rule] if holder.rule else self._rules:
@@ -90,7 +90,7 @@ class _Order:
             needs += uses.needs
         return needs
 
-    def _is_in_sight(self, field: str) -> bool:
+    def _is_kept_within_the_rules(self, field: str) -> bool:
         """Whether a field is read only in the rules, and is given its first list only as `record(field=[])`."""
         for rule in self._rules:
             names, declared = rule.module.names, isinstance(rule, Function) and rule.declared

@@ -16,10 +16,11 @@ from sims.compiler.lower.sequences import fields_of
 from sims.compiler.lower.values import OneOf, Ref, Value, called, is_set, once_each, ref_kind
 from sims.engine.model.arithmetic.algebra import lookup
 from sims.engine.model.arithmetic.effort import TooLong
-from sims.engine.model.arithmetic.nodes import Interval, Node, Number, Var
+from sims.engine.model.arithmetic.nodes import Interval, Node, Number, Var, hull
+from sims.engine.model.blocks import has_any, rewritten
 from sims.engine.model.expressions.syntax import nodes_in
-from sims.engine.model.program import OPPONENTS, Block, Choose, Named, rewritten, walk
-from sims.engine.model.ranges import Analysis, hull
+from sims.engine.model.interval_analysis import Analysis
+from sims.engine.model.program import OPPONENTS, Block, Choose, Named
 from sims.errors import OddsmithError
 
 MAX_ATTEMPTS = 7  # to find the sizes of lists
@@ -111,7 +112,7 @@ def _lower(cx: Context, request: Request) -> Lowered:
         cx.node = _last_return(function.tree)
         metrics = _metrics(cx, result)
         lowered.metrics = {name: _metric(cx, name, value) for name, value in metrics.items()}
-        if cx.opponent_plays_best and any(isinstance(one, Choose) for one in walk(tuple(cx.statements))):
+        if cx.opponent_plays_best and has_any(tuple(cx.statements), Choose):
             lowered.objective = objective_of(cx, function, arguments, Ref("dict", metrics))
 
     played = cx.follow(Branch(cx.state, cx.facts), play)

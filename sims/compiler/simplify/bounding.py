@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from sims.compiler.simplify.editing import Program, carrying, edited
 from sims.engine.model.arithmetic.nodes import Number, Var
 from sims.engine.model.arithmetic.rewriting import Substitution
+from sims.engine.model.interval_analysis import Analysis
 from sims.engine.model.program import Carried, Check, Loop, Roll, Statement
-from sims.engine.model.ranges import Analysis
 
 
 def bounded(program: Program) -> Program:

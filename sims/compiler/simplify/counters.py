@@ -8,7 +8,7 @@ from functools import reduce
 from math import isinf, lcm
 from typing import Any
 
-from sims.compiler.simplify.editing import Program, carrying, each_round, holds, reads_any, until_stable, variables_in
+from sims.compiler.simplify.editing import Program, carrying, each_round, reads_any, until_stable, variables_in
 from sims.engine.model.arithmetic.algebra import (
     add,
     conjuncts,
@@ -24,6 +24,7 @@ from sims.engine.model.arithmetic.algebra import (
 )
 from sims.engine.model.arithmetic.nodes import Node, Number, Var, bounds_of, in_order, kind_of, variables_of
 from sims.engine.model.arithmetic.rewriting import Substitution
+from sims.engine.model.blocks import has_any
 from sims.engine.model.program import Carried, Choose, Loop
 
 MAX_VALUES = 1000
@@ -89,7 +90,7 @@ def _remainder_within(number: Number, period: int) -> Number:
 def _with_cap(program: Program, loop: Loop, carried: Carried) -> Program | None:
     """For a count that only rises, and that does not end the loop. Best play is told by the count, so it stays."""
     count = carried.variable
-    if count not in variables_of(carried.next) or (Choose in program.kinds and holds(loop.body, Choose)):
+    if count not in variables_of(carried.next) or (Choose in program.kinds and has_any(loop.body, Choose)):
         return None
     comparisons = {node for node in program.nodes if node.op in _LIMITING and count in node.variables}
     if not comparisons or bounds_of(step := subtract(carried.next, count))[0] < 0:

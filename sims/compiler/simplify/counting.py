@@ -3,17 +3,7 @@
 from functools import partial
 from typing import Any
 
-from sims.compiler.simplify.editing import (
-    Program,
-    apart,
-    as_model,
-    holds,
-    keys_of,
-    read_in,
-    set_in,
-    until_stable,
-    variables_in,
-)
+from sims.compiler.simplify.editing import Program, apart, as_model, keys_of, until_stable, variables_in
 from sims.engine.model.arithmetic.algebra import (
     add,
     at_least,
@@ -28,6 +18,7 @@ from sims.engine.model.arithmetic.algebra import (
 )
 from sims.engine.model.arithmetic.nodes import Node, Number, Var, kind_of, same, variables_of
 from sims.engine.model.arithmetic.rewriting import Substitution
+from sims.engine.model.blocks import has_any, read_in, set_in
 from sims.engine.model.program import (
     Carried,
     Choose,
@@ -72,7 +63,10 @@ def _rounds(loop: Loop) -> Any:
 
 
 def _closed_form(program: Program, loop: Loop, with_dice: bool) -> Program | None:
-    if holds(loop.body, Choose, Track, Note, *(() if with_dice else (Roll, Pick))) or (rounds := _rounds(loop)) is None:
+    if (
+        has_any(loop.body, Choose, Track, Note, *(() if with_dice else (Roll, Pick)))
+        or (rounds := _rounds(loop)) is None
+    ):
         return None
     carried, drawn = frozenset(one.variable for one in loop.carried), set_in(loop.body)
     if not carried.isdisjoint(variables_in(read_in(loop.body))) or (drawn and not with_dice):
@@ -101,7 +95,7 @@ def _closed_form(program: Program, loop: Loop, with_dice: bool) -> Program | Non
             new.append(Gain(tally, multiply(rounds, amount)))
         else:
             random.append((tally, amount))
-    if holds(rest, Gain) or len(random) > 1:
+    if has_any(rest, Gain) or len(random) > 1:
         return None
     if not random:
         return None if drawn else program.replacing(loop, (*rest, *new), values)
@@ -112,7 +106,7 @@ def _closed_form(program: Program, loop: Loop, with_dice: bool) -> Program | Non
         return None
     inner = apart(rest, {"each": add(each, 0)})
     model, summed = as_model(inner), Var(target if isinstance(target, str) else target.variable.name, "i")
-    table = Repeated(Subprogram(model, solved=holds(rest, Loop)))
+    table = Repeated(Subprogram(model, solved=has_any(rest, Loop)))
     new.insert(0, Roll((summed,), table, (rounds, *keys_of(model))))
     whole = add(multiply(scale, summed), multiply(rounds, shift))
     if isinstance(target, str):

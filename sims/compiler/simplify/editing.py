@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from sims.engine.model.arithmetic.effort import spend
 from sims.engine.model.arithmetic.nodes import Interval, Node, Number, Var, by_age, in_order
 from sims.engine.model.arithmetic.rewriting import Substitution, frontier
+from sims.engine.model.blocks import Rewrite, read_in, reads, rewritten_with_ends, set_in, walk
 from sims.engine.model.program import (
     Aimed,
     Block,
@@ -18,14 +19,9 @@ from sims.engine.model.program import (
     Loop,
     Model,
     Repeated,
-    Rewrite,
     Roll,
     Statement,
     Subprogram,
-    reads,
-    rewritten_with_ends,
-    sets,
-    walk,
 )
 
 
@@ -145,14 +141,6 @@ def carrying(loop: Loop, carried: Iterable[Carried]) -> Loop:
 _NESTING = If, Loop, Aimed
 
 
-def set_in(block: Block) -> frozenset[Var]:
-    return frozenset().union(*map(sets, walk(block)))
-
-
-def read_in(block: Block) -> list[Node]:
-    return [node for statement in walk(block) for node in reads(statement)]
-
-
 def each_round(loop: Loop) -> list[Node]:
     """What a loop reads in each round, as against what it starts from."""
     numbers = [*read_in(loop.body), loop.again, *(one.next for one in loop.carried)]
@@ -181,10 +169,6 @@ def reads_any(numbers: Iterable[Number], variables: frozenset[Var], apart_from: 
             waiting += () if variables.isdisjoint(node.variables) else node.args
     spend(len(seen))
     return False
-
-
-def holds(block: Block, *kinds: type) -> bool:
-    return not set(kinds).isdisjoint(map(type, walk(block)))
 
 
 def may_never_end(statement: Statement) -> bool:

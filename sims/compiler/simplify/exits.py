@@ -1,9 +1,10 @@
 """Which variables from outside a part of a program may go into what it leaves behind."""
 
-from sims.compiler.simplify.editing import each_round, holds, read_in, set_in, variables_in
+from sims.compiler.simplify.editing import each_round, variables_in
 from sims.engine.model.arithmetic.nodes import Node, Number, Var, variables_of
 from sims.engine.model.arithmetic.rewriting import Substitution, assuming
-from sims.engine.model.program import Block, If, Loop, walk
+from sims.engine.model.blocks import has_any, read_in, set_in, walk
+from sims.engine.model.program import Block, If, Loop
 
 
 class Exits:
@@ -19,7 +20,9 @@ class Exits:
         self.lasting = set_in(block) | variables_in(read)
         self._once_played = Substitution()
         for branch in (one for one in walk(block) if isinstance(one, If)) if loops else ():
-            if isinstance(branch.test, Node) and (then := holds(branch.then, Loop)) != holds(branch.otherwise, Loop):
+            if isinstance(branch.test, Node) and (then := has_any(branch.then, Loop)) != has_any(
+                branch.otherwise, Loop
+            ):
                 self._once_played.values |= assuming(branch.test, then).values
 
     def variables(self, number: Number) -> frozenset[Var]:

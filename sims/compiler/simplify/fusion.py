@@ -9,11 +9,12 @@ from collections.abc import Iterable
 from math import inf, prod
 from typing import Any
 
-from sims.compiler.simplify.editing import Program, apart, as_model, as_roll, read_in, set_in, variables_in
+from sims.compiler.simplify.editing import Program, apart, as_model, as_roll, variables_in
 from sims.compiler.simplify.masks import masked
 from sims.engine.model.arithmetic.algebra import all_of, at_least, conjuncts
 from sims.engine.model.arithmetic.nodes import Node, Number, Var, by_age
 from sims.engine.model.arithmetic.rewriting import Split
+from sims.engine.model.blocks import read_in, reads, rewritten, set_in, walk
 from sims.engine.model.program import (
     Block,
     Carried,
@@ -26,9 +27,6 @@ from sims.engine.model.program import (
     Roll,
     Statement,
     Subprogram,
-    reads,
-    rewritten,
-    walk,
 )
 
 MAX_OUTCOMES = 20_000  # that a table with several outputs might have; past this, one roll at a time is safer

@@ -22,10 +22,11 @@ from sims.compiler.simplify.thresholds import with_targets_as_keys
 from sims.engine.model.arithmetic.algebra import checked, from_terms, lookup, power, terms_of
 from sims.engine.model.arithmetic.nodes import Interval, Node, Number, Var, bounds_of, in_order, kind_of, variables_of
 from sims.engine.model.arithmetic.rewriting import Substitution, frontier
+from sims.engine.model.blocks import walk
 from sims.engine.model.compiled import Tracked, Wanted
+from sims.engine.model.interval_analysis import Analysis
 from sims.engine.model.procedure import STEPS
-from sims.engine.model.program import OBJECTIVE, Block, Check, Choose, Gain, Model, Named, Note, Statement, Track, walk
-from sims.engine.model.ranges import Analysis
+from sims.engine.model.program import OBJECTIVE, Block, Check, Choose, Gain, Model, Named, Note, Statement, Track
 from sims.errors import OddsmithError
 
 FEW_ROLLS = 2  # that a single trial throws as quickly as it looks one up

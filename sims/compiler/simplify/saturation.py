@@ -7,11 +7,12 @@ proved: with the variable anywhere at or past its limit, nothing that the progra
 from math import inf, isinf
 from typing import Any
 
-from sims.compiler.simplify.editing import Program, carrying, edited, read_in, variables_in
+from sims.compiler.simplify.editing import Program, carrying, edited, variables_in
 from sims.engine.model.arithmetic.algebra import maximum, minimum, terms_of
 from sims.engine.model.arithmetic.nodes import Node, Var, bounds_of, in_order, interval, variables_of
 from sims.engine.model.arithmetic.rewriting import Substitution
-from sims.engine.model.program import Carried, Check, Loop, Statement, reads
+from sims.engine.model.blocks import read_in, reads
+from sims.engine.model.program import Carried, Check, Loop, Statement
 
 _LIMITING = "ge", "eq", "min", "max"
 Limit = tuple[Var, int]  # a variable, and -1 for its floor or 1 for its ceiling

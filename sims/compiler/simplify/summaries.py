@@ -6,35 +6,12 @@ be played for its own objective.
 
 from collections.abc import Callable
 
-from sims.compiler.simplify.editing import (
-    Program,
-    apart,
-    as_roll,
-    edited,
-    holds,
-    read_in,
-    set_in,
-    until_stable,
-    variables_in,
-)
+from sims.compiler.simplify.editing import Program, apart, as_roll, edited, until_stable, variables_in
 from sims.compiler.simplify.exits import Exits
 from sims.compiler.simplify.masks import masked
 from sims.engine.model.arithmetic.rewriting import frontier
-from sims.engine.model.program import (
-    OBJECTIVE,
-    Aimed,
-    Block,
-    Choose,
-    Gain,
-    If,
-    Loop,
-    Model,
-    Note,
-    Pick,
-    Roll,
-    Track,
-    walk,
-)
+from sims.engine.model.blocks import has_any, read_in, set_in, walk
+from sims.engine.model.program import OBJECTIVE, Aimed, Block, Choose, Gain, If, Loop, Model, Note, Pick, Roll, Track
 
 
 def _summarised(program: Program, region: Block, make: Callable[[Program], Model]) -> Program:
@@ -69,7 +46,7 @@ def with_aims_apart(program: Program, make: Callable[[Program], Model]) -> Progr
 
 def with_inner_loops_apart(program: Program, make: Callable[[Program], Model]) -> Program:
     def change(program: Program, loop: Loop) -> Program | None:
-        if holds(loop.body, Choose, Gain, Track) or not holds(loop.body, Roll, Pick):
+        if has_any(loop.body, Choose, Gain, Track) or not has_any(loop.body, Roll, Pick):
             return None
         around = program.places[loop].loops[::-1]
         # It pays only if something passes through the loop unread, and so would multiply its states.
@@ -86,7 +63,7 @@ def _with_its_start(program: Program, loop: Loop, around: Block) -> Block:
     entry = next((one for one in walk(around) if isinstance(one, If) and one.then + one.otherwise == (loop,)), loop)
     block = next(block for block in blocks if entry in block)
     first = last = block.index(entry)
-    while first and not holds(block[first - 1 : first], Loop, Choose, Gain, Track):
+    while first and not has_any(block[first - 1 : first], Loop, Choose, Gain, Track):
         before = block[first - 1 : first]
         feeds = set_in(before) & variables_in(read_in(block[first : last + 1]))
         if not feeds or not variables_in(read_in(before)) <= program.inputs | set_in(before):

@@ -7,7 +7,7 @@ becomes a `Gain` in the loop. The variable itself stays for anything else that r
 from dataclasses import dataclass
 from typing import Any
 
-from sims.compiler.simplify.editing import Program, edited, holds, set_in, unused_name, variables_in, with_blocks
+from sims.compiler.simplify.editing import Program, edited, unused_name, variables_in, with_blocks
 from sims.compiler.simplify.liveness import Liveness
 from sims.engine.model.arithmetic.algebra import (
     add,
@@ -22,8 +22,9 @@ from sims.engine.model.arithmetic.algebra import (
 )
 from sims.engine.model.arithmetic.nodes import Node, Number, Var, bounds_of, by_age, in_order, same, variables_of
 from sims.engine.model.arithmetic.rewriting import Substitution, assuming
+from sims.engine.model.blocks import has_any, reads, set_in, sets, walk
 from sims.engine.model.procedure import STEPS
-from sims.engine.model.program import Block, Carried, Check, Choose, Gain, Loop, Statement, reads, sets, walk
+from sims.engine.model.program import Block, Carried, Check, Choose, Gain, Loop, Statement
 
 
 @dataclass(eq=False)
@@ -111,7 +112,7 @@ class Tallies:
                 if carried.variable not in self._steers and carried.variable.kind != "b":
                     self._consider(nest, carried)
         # What is rolled before the last long part of play, only to be added at the end, would multiply its states.
-        long = [at for at, one in enumerate(program.body) if holds((one,), Loop, Choose)]
+        long = [at for at, one in enumerate(program.body) if has_any((one,), Loop, Choose)]
         self._early = set_in(program.body[: long[-1]]) | program.inputs
         carried_anywhere = {one.variable for nest in self._nests for one in nest.loop.carried}
         self._idle = self._early - self._steers - program.inputs - carried_anywhere

@@ -6,7 +6,7 @@
 from collections.abc import Iterator
 from math import inf
 
-from sims.compiler.simplify.editing import Program, apart, as_model, as_roll, set_in
+from sims.compiler.simplify.editing import Program, apart, as_model, as_roll
 from sims.engine.model.arithmetic.algebra import (
     add,
     at_least,
@@ -18,6 +18,7 @@ from sims.engine.model.arithmetic.algebra import (
     terms_of,
 )
 from sims.engine.model.arithmetic.nodes import Node, Var, kind_of
+from sims.engine.model.blocks import set_in
 from sims.engine.model.dice import Dice
 from sims.engine.model.program import Block, If, Loop, Pick, Roll
 

@@ -9,23 +9,11 @@ import numpy as np
 
 from sims.engine.model.arithmetic.algebra import call, subtract
 from sims.engine.model.arithmetic.nodes import Kind, Number, Var, kind_of
+from sims.engine.model.blocks import tally_kinds
 from sims.engine.model.compiled import Compiled
 from sims.engine.model.measures import Measure
 from sims.engine.model.procedure import STEPS, Procedure
-from sims.engine.model.program import (
-    OBJECTIVE,
-    Block,
-    Choose,
-    Gain,
-    If,
-    Loop,
-    Model,
-    Named,
-    Note,
-    Roll,
-    Statement,
-    tally_kinds,
-)
+from sims.engine.model.program import OBJECTIVE, Block, Choose, Gain, If, Loop, Model, Named, Note, Roll, Statement
 from sims.rows import Array
 
 

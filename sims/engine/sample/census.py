@@ -19,8 +19,9 @@ from sims.engine.exact.search.scouting import chao, row_hashes
 from sims.engine.model.arithmetic.algebra import subtract
 from sims.engine.model.arithmetic.nodes import Node, Number, Var, bounds_of, in_order, variables_of
 from sims.engine.model.arithmetic.rewriting import Substitution
+from sims.engine.model.blocks import has_any, read_in, reads, sets, walk
 from sims.engine.model.compiled import Wanted
-from sims.engine.model.program import Block, Carried, Choose, Gain, Loop, Model, Pick, Roll, reads, sets, walk
+from sims.engine.model.program import Block, Carried, Choose, Gain, Loop, Model, Pick, Roll
 from sims.engine.sample.game import Game, stream
 from sims.errors import OddsmithError
 from sims.rows import Array
@@ -63,7 +64,7 @@ class Census:
         game, rules = self.game, self.game.compiled.play
         known = Substitution({variable: game.inputs[name] for name, variable in game.compiled.inputs.items()})
         room = max((_room(loop, known) for loop in _loops(rules)), default=0)
-        if room > self.suspect * game.budget.states and not any(isinstance(one, Choose) for one in walk(rules)):
+        if room > self.suspect * game.budget.states and not has_any(rules, Choose):
             with suppress(OddsmithError):  # that is for the solver or the sampler to report
                 return game.with_either_model(game.everything, self._look)
         return None
@@ -177,7 +178,7 @@ def _held(carried: Carried, loop: Loop, column: Array) -> Array:
         return np.maximum(column, 0)
     if least < 0 < most:
         return column
-    nodes = in_order([number for statement in walk((loop,)) for number in reads(statement)])
+    nodes = in_order(read_in((loop,)))
     tests = [node.args[1] for node in nodes if node.op in ("ge", "eq") and variable in node.variables]
     limit = max((abs(one) + 1 for one in tests if isinstance(one, int)), default=np.inf)
     return np.minimum(column, limit) if least >= 0 else np.maximum(column, -limit)

@@ -17,24 +17,13 @@ from sims.engine.exact.solving.tables import Tables
 from sims.engine.model.arithmetic.evaluation import as_kind
 from sims.engine.model.arithmetic.nodes import Node, Number, Var, kind_of, variables_of
 from sims.engine.model.arithmetic.rewriting import Substitution
+from sims.engine.model.blocks import has_any, read_in, rewritten_with_ends, set_in, sets, tally_kinds, walk
 from sims.engine.model.compiled import Wanted
+from sims.engine.model.interval_analysis import Analysis
 from sims.engine.model.measures import Measure
 from sims.engine.model.procedure import STEPS, Procedure
-from sims.engine.model.program import (
-    Block,
-    Choose,
-    Gain,
-    If,
-    Loop,
-    Model,
-    Table,
-    reads,
-    rewritten_with_ends,
-    sets,
-    tally_kinds,
-    walk,
-)
-from sims.engine.model.ranges import Analysis, Ranges
+from sims.engine.model.program import Block, Choose, Gain, If, Loop, Model, Table
+from sims.engine.model.ranges import Ranges
 from sims.engine.sample.striding import with_strides
 from sims.errors import NotAllowed, OddsmithError
 from sims.rows import Array, Columns
@@ -138,7 +127,7 @@ class Game:
 
 
 def has_choice(model: Model) -> bool:
-    return any(isinstance(statement, Choose) for statement in walk(model.body))
+    return has_any(model.body, Choose)
 
 
 def _transitions(block: Block, counted: frozenset[Var], put: Substitution) -> float:
@@ -152,8 +141,8 @@ def _transitions(block: Block, counted: frozenset[Var], put: Substitution) -> fl
         if isinstance(statement, If):
             found += _transitions(statement.then + statement.otherwise, counted, put)
         elif isinstance(statement, Loop):
-            own = {variable for one in walk((statement,)) for variable in sets(one)}
-            read = {variable for one in walk(statement.body) for node in reads(one) for variable in node.variables}
+            own = set_in((statement,))
+            read = {variable for node in read_in(statement.body) for variable in node.variables}
             new = [one for one in statement.carried if counted.isdisjoint(variables_of(one.first))]
             states = prod(values(one.variable, put(one.first)) for one in new) * min(
                 2 ** len(read - own - counted - put.values.keys()), 32

@@ -23,22 +23,8 @@ from sims.engine.model.arithmetic.algebra import (
 )
 from sims.engine.model.arithmetic.nodes import Node, Number, Var, kind_of, variables_of
 from sims.engine.model.arithmetic.rewriting import Substitution
-from sims.engine.model.program import (
-    Block,
-    Carried,
-    Gain,
-    If,
-    Loop,
-    Model,
-    Pick,
-    Repeated,
-    Roll,
-    Statement,
-    Subprogram,
-    reads,
-    sets,
-    walk,
-)
+from sims.engine.model.blocks import read_in, set_in, walk
+from sims.engine.model.program import Block, Carried, Gain, If, Loop, Model, Pick, Repeated, Roll, Statement, Subprogram
 from sims.engine.sample.odds import Outcomes
 from sims.errors import OddsmithError
 
@@ -58,10 +44,10 @@ def with_strides(model: Model, outcomes: Outcomes) -> Model:
 def _strides(loop: Loop, outcomes: Outcomes) -> Block | None:
     gains = [statement for statement in loop.body if isinstance(statement, Gain)]
     rolls = tuple(statement for statement in loop.body if not isinstance(statement, Gain))
-    rolled = {variable for statement in walk(rolls) for variable in sets(statement)}
+    rolled = set_in(rolls)
     changes: dict[Node, Number] = {one.variable: subtract(one.next, one.variable) for one in loop.carried}
     amounts = [*changes.values(), *(gain.amount for gain in gains)]
-    read = [*amounts, *(node for statement in walk(rolls) for node in reads(statement))]
+    read = [*amounts, *read_in(rolls)]
     if not all(isinstance(statement, Roll | Pick | If) for statement in walk(rolls)):
         return None
     if not all(variables_of(number) <= rolled for number in read) or any(

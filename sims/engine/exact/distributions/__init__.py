@@ -4,6 +4,7 @@
 means of powers by `exponential`, and what is possible at all by `support`. `convolution` answers for gains that add up
 to a target.
 
-`moments` and `sweeping` answer for a whole `family` of cells at once, with their ends in a few `classes`. A tally is
-counted on a `network`: `forward` from the start of one cell, or `backward` from the ends for many.
+`moments` and `sweeping` answer for a whole `family` of cells at once, with their ends in a few `classes`. `clocks` puts
+a tally in whole ticks, which are counted on a `network`: `forward` from the start of one cell, or `backward` from the
+ends for many.
 """

@@ -15,9 +15,10 @@ from sims.engine.exact.policies.policy import Strategy, as_written, out_of_reach
 from sims.engine.exact.search.control_flow import ControlFlow
 from sims.engine.exact.solving.shared import inputs_of
 from sims.engine.model.arithmetic.nodes import Number, Var, variables_of
+from sims.engine.model.blocks import walk
 from sims.engine.model.compiled import Compiled, Wanted
 from sims.engine.model.procedure import Procedure
-from sims.engine.model.program import AFAR, Loop, Named, walk
+from sims.engine.model.program import AFAR, Loop, Named
 from sims.errors import OddsmithError, TooLarge, find_name
 from sims.rows import Array, Columns, group
 

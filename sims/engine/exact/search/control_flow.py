@@ -4,7 +4,7 @@ Play has a state only where it rolls, chooses or ticks. That state is the least 
 different ways to the same future merge after each roll. One pass from the end of the rules to their start finds it.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
 from itertools import count
@@ -17,6 +17,7 @@ from sims.engine.model.arithmetic.algebra import (
 )
 from sims.engine.model.arithmetic.nodes import Node, Number, Var, kind_of, variables_of
 from sims.engine.model.arithmetic.rewriting import Frontier, Substitution, assuming, frontier, names_in
+from sims.engine.model.blocks import Rewrite, any_value, reads, rewritten, set_in, sets, walk
 from sims.engine.model.program import (
     Block,
     Check,
@@ -27,16 +28,10 @@ from sims.engine.model.program import (
     Model,
     Note,
     Pick,
-    Rewrite,
     Roll,
     Statement,
     Track,
     Weights,
-    any_value,
-    reads,
-    rewritten,
-    sets,
-    walk,
 )
 from sims.rows import Array
 
@@ -197,7 +192,7 @@ class ControlFlow:
         flows = {}
         for holds, block, other in (False, branch.otherwise, branch.then), (True, branch.then, branch.otherwise):
             rewrite = assuming(test, holds)
-            rewrite.values |= {variable: any_value(variable) for variable in _set_in(other)}
+            rewrite.values |= {variable: any_value(variable) for variable in set_in(other)}
             flows[holds] = self._block(rewritten(block, rewrite), after.rewritten(rewrite))
         return either(test, flows[True], flows[False])
 
@@ -211,8 +206,8 @@ class ControlFlow:
             read.update(*(variables_of(one.next) for one in needed))
         carried = [one for one in loop.carried if one not in unread]
         kept, rewrite = Frontier([], [], []), cast(Rewrite, lambda number: number)
-        if read.difference(_set_in((loop,)), self._free, self._odds):
-            kept, rewrite = self._split(roots, _set_in((loop,)))
+        if read.difference(set_in((loop,)), self._free, self._odds):
+            kept, rewrite = self._split(roots, set_in((loop,)))
         self._kept |= dict(zip(kept.variables, kept.values, strict=True))
 
         head = self._location("head", [*(one.variable for one in carried), *kept.variables])
@@ -240,7 +235,3 @@ def _passed(flow: Flow, found: set[Location]) -> set[Location]:
             found.add(location)
             _passed(location.flow, found)
     return found
-
-
-def _set_in(block: Block) -> Iterator[Var]:
-    return (variable for statement in walk(block) for variable in sets(statement))

@@ -17,11 +17,8 @@ from sims.engine.model.arithmetic.algebra import (
 )
 from sims.engine.model.arithmetic.evaluation import Code
 from sims.engine.model.arithmetic.nodes import Node, Number, Var
-from sims.engine.model.program import (
-    Check,
-    Rewrite,
-    sets,
-)
+from sims.engine.model.blocks import Rewrite, sets
+from sims.engine.model.program import Check
 
 Guarded: TypeAlias = tuple[Number, ...]  # a test, and then values that matter only where it holds
 

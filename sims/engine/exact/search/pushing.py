@@ -18,19 +18,8 @@ from sims.engine.exact.search.locations import Location
 from sims.engine.exact.search.outcomes import Listing, TableTooLarge
 from sims.engine.exact.search.walk import Gains, Lookup, Walk
 from sims.engine.model.arithmetic.nodes import MAX_NUMBER, Var, bounds_of, kind_of, variables_of
-from sims.engine.model.program import (
-    Block,
-    Choose,
-    Gain,
-    Loop,
-    Model,
-    Roll,
-    Subprogram,
-    Track,
-    reads,
-    tally_kinds,
-    walk,
-)
+from sims.engine.model.blocks import has_any, reads, tally_kinds, walk
+from sims.engine.model.program import Block, Choose, Gain, Loop, Model, Roll, Subprogram, Track
 from sims.engine.results.endings import FAINTEST
 from sims.rows import Array, group
 
@@ -64,7 +53,7 @@ def may_be_cut_off(model: Model) -> bool:
 
 def as_one_roll(model: Model) -> Model | None:
     """The same model as a single roll on a table that is pushed, unless it has choices or ticks."""
-    if any(isinstance(statement, Choose | Track) for statement in walk(model.body)):
+    if has_any(model.body, Choose, Track):
         return None
     if as_one_roll not in model.derived:
         ends = {name: Var(name, kind_of(end), bounds_of(end)) for name, end in model.ends.items()}

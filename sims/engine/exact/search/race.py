@@ -12,7 +12,8 @@ from sims.engine.exact.search.locations import Location
 from sims.engine.exact.search.walk import Gains, Lookup, Walk
 from sims.engine.model.arithmetic.algebra import add, multiply, subtract, terms_of
 from sims.engine.model.arithmetic.nodes import Node, Number, kind_of, variables_of
-from sims.engine.model.program import Loop, Model, Pick, Roll, walk
+from sims.engine.model.blocks import walk
+from sims.engine.model.program import Loop, Model, Pick, Roll
 from sims.rows import Array, spread
 
 

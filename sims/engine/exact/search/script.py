@@ -19,7 +19,8 @@ from sims.engine.exact.interpreter.packing import LAST_TRY, WHOLE_WORD, Packing
 from sims.engine.exact.search.control_flow import ControlFlow
 from sims.engine.exact.search.locations import Location
 from sims.engine.model.arithmetic.nodes import Node, Number, Var, bounds_of, by_age, widest
-from sims.engine.model.program import FEW_OPTIONS, Weights, reads
+from sims.engine.model.blocks import reads
+from sims.engine.model.program import FEW_OPTIONS, Weights
 from sims.engine.results.endings import FAINTEST
 
 BATCH = 256  # rows, so that the registers stay in the processor's nearest caches

@@ -12,7 +12,8 @@ from sims.engine.exact.search.locations import Location
 from sims.engine.exact.search.outcomes import Outcomes, each_outcome
 from sims.engine.model.arithmetic.bounds import Bounds
 from sims.engine.model.arithmetic.evaluation import as_kind
-from sims.engine.model.program import FEW_OPTIONS, Check, Table, reads
+from sims.engine.model.blocks import reads
+from sims.engine.model.program import FEW_OPTIONS, Check, Table
 from sims.errors import NotAllowed, OddsmithError, TooLarge
 from sims.rows import Array, group, runs
 

@@ -16,8 +16,9 @@ from sims.engine.exact.search.course import Course, goes_one_way
 from sims.engine.exact.search.locations import Location
 from sims.engine.exact.search.scouting import scout
 from sims.engine.exact.search.script import KINDS
-from sims.engine.model.program import Carried, Loop, walk
-from sims.engine.model.ranges import Analysis
+from sims.engine.model.blocks import walk
+from sims.engine.model.interval_analysis import Analysis
+from sims.engine.model.program import Carried, Loop
 from sims.errors import TooLarge
 from sims.rows import Array
 

@@ -4,7 +4,8 @@ from collections import Counter
 from typing import Any
 
 from sims.engine.exact.search.control_flow import ControlFlow
-from sims.engine.model.program import Loop, Model, Subprogram, walk
+from sims.engine.model.blocks import walk
+from sims.engine.model.program import Loop, Model, Subprogram
 
 # One model may keep a yes or no that the other does not, for an end in the middle of a round. That adds few states.
 A_YES_OR_NO = Counter([(0, 1)])

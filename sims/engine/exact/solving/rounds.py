@@ -20,21 +20,8 @@ from sims.engine.model.arithmetic.algebra import add, all_of, conjuncts, multipl
 from sims.engine.model.arithmetic.evaluation import as_kind, evaluated
 from sims.engine.model.arithmetic.nodes import Node, Number, Var, kind_of, variables_of
 from sims.engine.model.arithmetic.rewriting import Substitution, frontier
-from sims.engine.model.program import (
-    Carried,
-    Choose,
-    Gain,
-    Loop,
-    Model,
-    Pick,
-    Roll,
-    Subprogram,
-    Track,
-    reads,
-    rewritten,
-    sets,
-    walk,
-)
+from sims.engine.model.blocks import has_any, read_in, rewritten, set_in, walk
+from sims.engine.model.program import Carried, Choose, Gain, Loop, Model, Pick, Roll, Subprogram, Track
 from sims.engine.results.endings import FAINTEST
 from sims.rows import Array, group, runs, spread
 
@@ -88,19 +75,19 @@ def with_rounds_apart(model: Model) -> Model | None:
 
 def _apart(model: Model) -> Model | None:
     place = max((place for place, one in enumerate(model.body) if isinstance(one, Loop)), default=None)
-    if place is None or any(isinstance(one, Choose | Track) for one in walk(model.body)):
+    if place is None or has_any(model.body, Choose, Track):
         return None
     loop, after = model.body[place], model.body[place + 1 :]
     assert isinstance(loop, Loop)
-    if any(isinstance(one, Gain) for one in walk(loop.body)) or any(isinstance(one, Loop) for one in walk(after)):
+    if has_any(loop.body, Gain) or has_any(after, Loop):
         return None
-    inner = frozenset(variable for one in walk((loop,)) for variable in sets(one))
-    roots = [*(node for one in walk(after) for node in reads(one)), *model.ends.values()]
-    in_body = [node for one in walk(loop.body) for node in reads(one)]
+    inner = set_in((loop,))
+    roots = [*read_in(after), *model.ends.values()]
+    in_body = read_in(loop.body)
     if not (counted := _counted(loop, inner, [*roots, *in_body])):
         return None
     carried, again, repeats = counted
-    later = frozenset(variable for one in walk(after) for variable in sets(one))
+    later = set_in(after)
     kept = frontier(roots, lambda node: later.isdisjoint(node.variables), lambda node: inner.isdisjoint(node.variables))
 
     def named(variables: list[Any]) -> dict[str, Any]:
@@ -114,7 +101,7 @@ def _apart(model: Model) -> Model | None:
     one_round = Model(named([*(one.variable for one in carried), *read]), loop.body, named(ends))
     keys = outer([*read, repeats, *(one.first for one in loop.carried)])
     whole = Model(named(keys), (loop,), named(kept.values))
-    solved = any(isinstance(one, Loop) for one in walk(loop.body))
+    solved = has_any(loop.body, Loop)
     whole.derived[Rounds] = Rounds(whole, Subprogram(one_round, solved), carried, repeats)
     rest = {root: new for root, new in zip(roots, kept.rest, strict=True) if isinstance(root, Node)}
 

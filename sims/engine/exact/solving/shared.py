@@ -19,11 +19,12 @@ from sims.engine.exact.solving.rounds import with_rounds_apart
 from sims.engine.exact.solving.tables import Tables, TooManyStarts
 from sims.engine.model.arithmetic.evaluation import as_kind, evaluated
 from sims.engine.model.arithmetic.nodes import variables_of
+from sims.engine.model.blocks import walk
 from sims.engine.model.cells import Cells
 from sims.engine.model.compiled import Compiled, Wanted
 from sims.engine.model.measures import Measure
 from sims.engine.model.procedure import Procedure
-from sims.engine.model.program import Loop, Model, walk
+from sims.engine.model.program import Loop, Model
 from sims.errors import OddsmithError, TooLarge
 from sims.rows import Array, grouped
 

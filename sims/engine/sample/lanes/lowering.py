@@ -25,21 +25,8 @@ from sims.engine.model.arithmetic.nodes import (
     same,
     variables_of,
 )
-from sims.engine.model.program import (
-    Block,
-    Check,
-    Dice,
-    Gain,
-    If,
-    Loop,
-    Model,
-    Pick,
-    Roll,
-    Track,
-    reads,
-    tally_kinds,
-    walk,
-)
+from sims.engine.model.blocks import reads, tally_kinds, walk
+from sims.engine.model.program import Block, Check, Dice, Gain, If, Loop, Model, Pick, Roll, Track
 from sims.engine.sample.lanes.instructions import Step, Value, constant, type_for
 from sims.engine.sample.lanes.operations import BYTE, FLOAT, LONG, WIDTHS
 from sims.engine.sample.lanes.requests import Learnt, stop

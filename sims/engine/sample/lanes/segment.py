@@ -10,8 +10,8 @@ from typing import Any
 from sims.engine.exact.search.outcomes import TableTooLarge
 from sims.engine.model.arithmetic.evaluation import as_kind
 from sims.engine.model.arithmetic.nodes import Interval, Kind, kind_of
+from sims.engine.model.interval_analysis import table_bounds
 from sims.engine.model.program import Binomial, Drawn, Hypergeometric, Roll
-from sims.engine.model.ranges import table_bounds
 from sims.engine.sample.lanes.instructions import Step, Value, constant, type_for
 from sims.engine.sample.lanes.operations import BYTE, CODES, FLOAT, INT, LONG
 from sims.engine.sample.lanes.requests import Learnt, Request
