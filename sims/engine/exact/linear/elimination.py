@@ -71,7 +71,7 @@ def factor(
             state, row, count, leaves = order[begin + here], 3 * (begin + here), 0, 0.0
             dense[here] = 1.0  # so that a return to this state is never listed
             for edge in range(first[state], first[state + 1]):
-                allowed += patience
+                allowed += patience if chances[edge] > 0 else 0.0
                 if place[target[edge]] < begin:
                     leaves += chances[edge]
                 else:

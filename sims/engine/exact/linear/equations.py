@@ -29,7 +29,7 @@ from sims.rows import Array
 
 MAX_ENTRIES = 150_000_000  # of the factors, at 12 bytes each
 MAX_WORK = 2e10  # multiplications for one component, by either method: ten or twenty seconds
-PATIENCE = 40  # multiplications for each transition, before the order of finding is given up
+PATIENCE = 20  # multiplications for each transition, before the order of finding is given up
 SMALL_WORK = 1e5  # and this many besides
 FEWEST_STATES = 500  # a series is not tried on a smaller component
 FEWEST_SWEEPS = 600  # a series is not tried if elimination should cost less
@@ -108,7 +108,8 @@ class Equations:
         size, sizes = len(self.graph), self.components.sizes
         loops = np.flatnonzero((sizes > 1) & (self.components.kinds == LOOP))
         self._rows, self._pivot = np.empty(3 * size, np.int32), np.empty(size)
-        self._grow(8 * int(sizes[loops].sum()))
+        looping = int(sizes[loops].sum())
+        self._grow(8 * looping + min(24 * looping, 2**21))  # a component that runs out of room is begun again
         latest: dict[int, int] = {}  # the large component of each size
         while len(loops := self._eliminate(loops, PATIENCE, SMALL_WORK) if self.method == "auto" else loops):
             # The loops of a game tend to be alike, so none of about this one's size is tried in that way.
