@@ -140,7 +140,8 @@ def lingers(game: Game, near: Array, states: Array, staying: Array, sweeps: int,
     """Whether play might stay long in a component, using only the options that are marked in `near`.
 
     It cannot if after some number of sweeps, under every policy and from everywhere, the chance of having left is at
-    least `least`, and `rate` for each sweep. `staying` is 0 for every state, before and after.
+    least `least`, and `rate` for each sweep. What the odds lack of 1 counts as leaving.
+    `staying` is 0 for every state, before and after.
     """
     first, target, outcome, odds, mover = game[:5]
     for state in states:
@@ -154,7 +155,7 @@ def lingers(game: Game, near: Array, states: Array, staying: Array, sweeps: int,
                 if mover[state] == CHANCE:
                     chance += odds[outcome[edge]] * staying[target[edge]]
                 elif near[edge]:
-                    chance = max(chance, staying[target[edge]])
+                    chance = max(chance, odds[outcome[edge]] * staying[target[edge]])
             staying[state], most, total = chance, max(most, chance), total + chance
         long = 1 - most < max(least, rate * (turn + 1))
         if not long or total >= before * (1 - rate):

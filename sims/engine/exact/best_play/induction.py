@@ -2,9 +2,10 @@
 
 Each component is solved as soon as Tarjan's search has found it, while it is still in the processor's cache. A state
 outside any loop takes one step of the `bellman` equation. Of `loops`, those with one or two feedback states are solved
-exactly, and any other by value iteration. The play is *proved* best if in each loop the values have settled, and either
-every other option is clearly worse or no choice among the close ones keeps play there for long. Dead ends, stalemates,
-slow loops and ties in stiff ones fail that test, and the result is then a first guess for `mdp` or `two_player`.
+exactly, and any other by value iteration, which `large_loops` speeds up. The play is *proved* best if in each loop the
+values have settled, and either every other option is clearly worse or no choice among the close ones keeps play there
+for long. Dead ends, stalemates, slow loops and ties in stiff ones fail that test, and the result is then a first guess
+for `mdp` or `two_player`.
 
 The odds are read from their table, and nothing is kept for each transition, so a huge graph needs little more room.
 """
@@ -14,6 +15,7 @@ import numpy as np
 from sims.engine.exact.best_play.bellman import (
     MIXED,
     SETTLED,
+    UNSETTLED,
     Found,
     Game,
     iterate,
@@ -23,10 +25,20 @@ from sims.engine.exact.best_play.bellman import (
     update,
 )
 from sims.engine.exact.best_play.coded import Coded
+from sims.engine.exact.best_play.large_loops import LARGE_LOOP, improve_values
 from sims.engine.exact.best_play.loops import CLEAR, FAILED, NO_COPY, copy_loop, new_loop, solve_loop, sweep_loop
 from sims.engine.exact.best_play.matrix_games import MAX_SIMPLEX, matrix_widths, mixes_by_highs
 from sims.engine.exact.graphs.graph import OPPONENT, PLAYER, TOGETHER, Graph
-from sims.engine.exact.graphs.scc import BEYOND_CACHE, PLAIN, TRAP, Components, find_components, new_search, unsigned
+from sims.engine.exact.graphs.scc import (
+    BEYOND_CACHE,
+    LOOP,
+    PLAIN,
+    TRAP,
+    Components,
+    find_components,
+    new_search,
+    unsigned,
+)
 from sims.engine.kernels.kernel import Kernel
 from sims.engine.kernels.prefetching import prefetch
 from sims.rows import Array
@@ -41,6 +53,8 @@ PROVING = 0  # it gives up at the first that it cannot prove
 GUESSING = 1  # it goes on, and starts each from the value of its worst way out
 FROM_VALUES = 2  # it only sweeps, from the values that it is given
 
+_FINISHED, _AT_LARGE_LOOP = -1, -2  # why the kernel stopped, if not at a matrix game
+_NOT_SWEPT = 0
 _NONE = np.zeros(0)
 
 
@@ -83,12 +97,17 @@ class Induction:
         scratch = *new_loop(size, moves), np.empty(moves, bool), np.zeros(size)
         arrays = *game, *found, margin, self.shares, *secrets, *search, *scratch
         work, done, self.proved = 12 * (moves + 20 * cells * len(secret)), 0, how != FROM_VALUES
+        (_, order, bounds, _, place, *_), swept = search, _NOT_SWEPT
         while True:
-            done, state, self.proved = _induct(work, *arrays, how, sweeps, done, self.proved)
-            if state < 0:
+            done, state, self.proved = _induct(work, *arrays, how, sweeps, LARGE_LOOP, done, swept, self.proved)
+            if state == _FINISHED:
                 break
+            if state == _AT_LARGE_LOOP:
+                settled = improve_values(game, values, order[bounds[done] : bounds[done + 1]], place)
+                swept = SETTLED if settled else UNSETTLED
+                continue
             # This matrix game is too much for the kernel, which goes on with its mixes as fixed odds.
-            cell, work = np.arange(graph.first[state], graph.first[state + 1]), 0
+            cell, work, swept = np.arange(graph.first[state], graph.first[state + 1]), 0, _NOT_SWEPT
             payoffs = (values[graph.target[cell]] + reward.at(cell)).reshape(-1, widths[state])
             self.shares[cell], mover[state] = np.outer(*mixes_by_highs(payoffs)).ravel(), MIXED
 
@@ -147,10 +166,13 @@ def _induct(
     possible: Array, order: Array, bounds: Array, kinds: Array, place: Array, waiting: Array, path: Array, at: Array,
     slots: Array, weights: Array, ends: Array, signs: Array, fixed: Array, own_picks: Array, forms: Array,
     near: Array, staying: Array,
-    how: int, sweeps: int, done: int, proved: bool,
+    how: int, sweeps: int, large: int, done: int, swept: int, proved: bool,
 ) -> tuple[int, int, bool]:
     # fmt: on
-    """Goes on from component `done`. Gives how far it came, the matrix game at which it stopped or -1, and `proved`."""
+    """Goes on from component `done`. Gives how far it came, why or at which matrix game it stopped, and `proved`.
+
+    After a stop at a large loop, `swept` says whether its values have now SETTLED.
+    """
     game, found = (first, target, outcome, odds, mover, reward, codes), (values, stakes, picks, margin, shares)
     secrets, loop = (widths, payoffs, mixes, tableau, names), (slots, weights, ends, signs, fixed)
     while bounds[done] < len(order):
@@ -167,7 +189,9 @@ def _induct(
             states, verdict = order[bounds[component] : bounds[component + 1]], FAILED
             proved &= kind != TRAP
             least, most = sweeps, 1 if kind == PLAIN else max(_PROOF_SWEEPS, sweeps) if proved else sweeps
-            if most > 1:
+            if swept != _NOT_SWEPT:
+                least, most, swept = 1, most if swept == SETTLED and proved else 1, _NOT_SWEPT
+            elif most > 1:
                 at_y, tangled, way_out = copy_loop(game, values, states, place, loop)
                 if not tangled and how != FROM_VALUES:
                     verdict = solve_loop(game, found, states, loop, at_y, way_out, own_picks, forms)
@@ -176,6 +200,8 @@ def _induct(
                 if verdict == FAILED and how != FROM_VALUES:
                     start_below(game, values, states)
                 if verdict == FAILED and at_y != NO_COPY:  # what is then left is to pick the options
+                    if tangled and kind == LOOP and len(states) >= large and _unopposed(mover, states):
+                        return component, _AT_LARGE_LOOP, proved
                     settled = sweep_loop(found, states, loop, at_y, forms, sweeps - 1, most - 1)
                     least, most = 1, most if settled and proved else 1
             ending = iterate(game, found, secrets, states, least, most)
@@ -185,9 +211,16 @@ def _induct(
                 mark_near(game, found, states, near)
                 proved = ending == SETTLED and not lingers(game, near, states, staying, _PROOF_SWEEPS, _LEAVING, 0.0)
             if how == PROVING and not proved:
-                return component, -1, False
+                return component, _FINISHED, False
         done = count
-    return done, -1, proved
+    return done, _FINISHED, proved
+
+
+def _unopposed(mover: Array, states: Array) -> bool:
+    most = 0
+    for state in states:
+        most = max(most, mover[state])
+    return most <= PLAYER
 
 
 def _fetch(game: Game, found: Found, states: Array) -> None:

@@ -26,7 +26,8 @@ from sims.errors import OddsmithError, TooLarge
 from sims.rows import Array
 
 MAX_ROUNDS = 1000
-SWEEPS = 30  # between two solves, which they cost less than
+SWEEPS = 30  # of a small loop between two solves, which they cost less than
+PAYING = 10  # ties need no closer look if costs show that play comes to them at most some 100 · PAYING times
 
 
 class Unbounded(OddsmithError):
@@ -166,14 +167,17 @@ class DecisionProcess:
     def _doubtful(self, play: Play, tied: Array, sweeps: int) -> Array:
         """Which options only seem tied, in that play may come to them so often that a tiny gain adds up."""
         options = self.options
-        several = options.several(tied)
+        several, chances = options.several(tied), self.chances
         if several.any() and self.reward.max() <= 0:  # nothing beats the best end
             several &= (play.values < max(self.final.max(), self.endless) - 10 * TIE * play.stakes)[options.source]
+            if (most := play.stakes.max()) > 0:
+                # Tied options pay no more in all than is at stake, so paying counts as a chance of leaving.
+                chances = chances * (1 + self.reward.clip(-most) / most * (PAYING / sweeps)).clip(0)
         if not several.any():
             return several
         near = np.zeros(len(self.chances), bool)
         near[options.transitions] = tied
-        return several & lingering(self.graph, self.components, self.chances, near, sweeps)[options.source]
+        return several & lingering(self.graph, self.components, chances, near, sweeps)[options.source]
 
     def _on_trial(self, play: Play, switched: Array) -> Play:
         """Switches whose advantages may be only rounding stand if solving the new policy shows a real gain."""

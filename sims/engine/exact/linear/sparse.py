@@ -34,10 +34,12 @@ class Matrix(NamedTuple):
         _transpose(2 * len(self.column), *self, place, first, other.column, other.weight)
         return other
 
-    def breadth_first(self, root: int) -> tuple[Array, Array]:
-        """The rows in order of their distance from one that leads to all, and where in that each distance ends."""
+    def breadth_first(self, roots: Array) -> tuple[Array, Array]:
+        """The rows in order of their distance from some that lead to all, and where in that each distance ends."""
         order, ends = np.empty((2, self.size), np.uint32)
-        count = _breadth_first(len(self.column), self.first, self.column, root, np.zeros(self.size, bool), order, ends)
+        seen = np.zeros(self.size, bool)
+        order[: len(roots)], seen[roots] = roots, True
+        count = _breadth_first(len(self.column), self.first, self.column, len(roots), seen, order, ends)
         return order, ends[:count].astype(int)
 
 
@@ -71,8 +73,8 @@ def _transpose(
 
 
 @Kernel
-def _breadth_first(first: Array, column: Array, root: int, seen: Array, order: Array, ends: Array) -> int:
-    order[0], seen[root], served, queued, count = root, True, 0, 1, 0
+def _breadth_first(first: Array, column: Array, queued: int, seen: Array, order: Array, ends: Array) -> int:
+    served, count = 0, 0
     while served < queued:
         ends[count] = queued
         for row in order[served:queued]:

@@ -38,7 +38,7 @@ class Tangle:
     def elimination_work(self) -> float:
         """A rough guess. A set of states that cuts the component in two ends up as a dense block, which costs most."""
         # Seen from a far corner, the layers of a breadth-first search are such cuts.
-        size, ends = self.size, self._matrix.breadth_first(int(self._outward[-1]))[1]
+        size, ends = self.size, self._matrix.breadth_first(self._outward[-1:])[1]
         middle = slice(ends.searchsorted(0.4 * size), ends.searchsorted(0.6 * size) + 1)
         cut = float(np.diff(ends, prepend=0)[middle].min())
         return 15 * cut**3 + size * cut
@@ -77,7 +77,7 @@ class Tangle:
     @cached_property
     def _outward(self) -> Array:
         """From the last state, near which the component was entered."""
-        return self._matrix.breadth_first(self.size - 1)[0]
+        return self._matrix.breadth_first(np.array([self.size - 1]))[0]
 
     @cached_property
     def _backward(self) -> tuple[Array, Series]:

@@ -1,0 +1,198 @@
+"""Values for a large loop in which one player decides, by modified policy iteration (Puterman and Shin, 1978).
+
+Play may take hundreds of steps to cross such a loop, and value iteration needs as many sweeps. Here they are cheap:
+
+- A chance node with only one way in is folded into the state before it, so an option and its rolls are one *row*.
+- Most sweeps follow the options that were last picked, and look at no others.
+- States are swept in order of their distance from the best way out, so that one sweep carries its value to them all.
+
+Nothing here is taken on trust. The values are a guess, for `induction` to prove or for `mdp` to improve.
+"""
+
+from typing import TypeAlias
+
+import numpy as np
+
+from sims.engine.exact.best_play.bellman import STILL, TIE, Game, gain_of
+from sims.engine.exact.graphs.graph import CHANCE
+from sims.engine.exact.linear.sparse import Matrix
+from sims.engine.kernels.kernel import Kernel
+from sims.rows import Array
+
+LARGE_LOOP = 2000  # states
+MAX_ROUNDS = 60
+POLICY_SWEEPS = 16  # in each round, after one that picks the options
+_PROOF_ROUNDS = 14  # play lingers too long for a proof if the values take more to settle
+_SLOW = 0.85  # of one round's change that is left in the next
+_FEW = 0.05  # of the decisions
+_FOLDED = -1
+
+# Row r is worth fixed[r] + Σ weight · value[column], over its entries first[r] .. first[r + 1].
+Rows: TypeAlias = tuple[Array, Array, Array, Array]
+
+
+def improve_values(game: Game, values: Array, states: Array, place: Array) -> bool:
+    """Sweeps the `values` of a component, whose `states` have consecutive `place`s. Gives whether they settled."""
+    first, size = game[0], len(states)
+    moves, loop = int((first[states + 1] - first[states]).sum()), (*game, values, states, place)
+    links = Matrix(np.zeros(size + 1, np.uint32), np.empty(moves, np.uint32), np.empty(moves))
+    _link(moves, *game[:4], values, states, place, links.first, links.column, way_out := np.full(size, -np.inf))
+    ways_in = links._replace(column=links.column[: links.first[-1]]).transposed()
+    order = ways_in.breadth_first(np.flatnonzero(way_out == way_out.max()))[0]
+    decides = game[4][states] != CHANCE
+    kept = order[(decides | (np.diff(ways_in.first) > 1))[order]]
+    number, count = np.full(size, _FOLDED, np.int32), len(kept)
+    number[kept] = np.arange(count)
+
+    rows, options, folded = _new_rows(moves, moves), np.zeros(count + 1, np.uint32), np.empty(size - count, np.uint32)
+    scratch = np.empty(size, np.uint32), np.empty(size), np.full(count, -1, np.int64)
+    _fold(3 * moves, *loop, kept, number, options, *rows, folded, *scratch)
+
+    own = values[states[kept]]
+    settled = _sweep(options, rows, own, int(decides.sum()) or 1)
+    values[states[kept]] = own
+    _unfold(moves, *game, values, folded)
+    return settled
+
+
+def _sweep(options: Array, rows: Rows, values: Array, decisions: int) -> bool:
+    """Goes on until the values settle, or until an exact solve is the quicker way on."""
+    picks, before, entries = options[:-1].copy(), 0.0, int(rows[0][options[-1]])
+    policy = _new_rows(len(values), entries)
+    for turn in range(MAX_ROUNDS):
+        switched, close, change, settled = _round(POLICY_SWEEPS * entries, options, *rows, *policy, picks, values)
+        if settled:
+            return True
+        change /= max(np.abs(values).sum(), change)
+        if change < before:
+            ratio, left = change / before, _PROOF_ROUNDS - turn
+            if ratio > _SLOW and switched < _FEW * decisions:
+                break
+            if not (switched or close or (left > 0 and change * ratio**left < STILL)):
+                break
+        before = change
+    return False
+
+
+def _new_rows(rows: int, entries: int) -> Rows:
+    return np.zeros(rows + 1, np.uint32), np.empty(entries, np.uint32), np.empty(entries), np.empty(rows)
+
+
+# fmt: off
+@Kernel
+def _link(
+    first: Array, target: Array, outcome: Array, odds: Array, values: Array, states: Array, place: Array,
+    new_first: Array, column: Array, way_out: Array,
+) -> None:
+    # fmt: on
+    """Lists the transitions within the loop, and finds each state's best way out of it."""
+    begin, count = place[states[0]], 0
+    for here in range(len(states)):
+        for edge in range(first[states[here]], first[states[here] + 1]):
+            if odds[outcome[edge]] > 0:
+                there = place[target[edge]] - begin
+                if there < 0:
+                    way_out[here] = max(way_out[here], values[target[edge]])
+                else:
+                    column[count], count = there, count + 1
+        new_first[here + 1] = count
+
+
+# fmt: off
+@Kernel
+def _fold(
+    first: Array, target: Array, outcome: Array, odds: Array, mover: Array, reward: Array, codes: Array,
+    values: Array, states: Array, place: Array, kept: Array, number: Array,
+    options: Array, row_first: Array, column: Array, weight: Array, fixed: Array,
+    folded: Array, waiting: Array, shares: Array, entry_of: Array,
+) -> None:
+    # fmt: on
+    """Writes a row for each option of a kept state, or one for its roll; and lists the `folded` states as they come.
+
+    Those that a row has yet to take in are `waiting`, and `shares` has the chance of coming to each.
+    """
+    game, begin, row, count, listed = (first, target, outcome, odds, mover, reward, codes), place[states[0]], 0, 0, 0
+    for here in range(len(kept)):
+        state = states[kept[here]]
+        rolls = mover[state] == CHANCE
+        for option in range(first[state] + 0, first[state] + 1 if rolls else first[state + 1] + 0):
+            start, stop, share, gained, waits = option, first[state + 1] + 0 if rolls else option + 1, 1.0, 0.0, 0
+            while waits >= 0:
+                for edge in range(start, stop):
+                    if not odds[outcome[edge]] > 0:
+                        continue
+                    chance, there = share * odds[outcome[edge]], place[target[edge]] - begin
+                    gained += chance * gain_of(game, edge)
+                    if there < 0:
+                        gained += chance * values[target[edge]]
+                    elif number[there] == _FOLDED:
+                        waiting[waits], shares[waits], folded[listed] = target[edge], chance, target[edge]
+                        waits, listed = waits + 1, listed + 1
+                    elif entry_of[number[there]] >= row_first[row]:
+                        weight[entry_of[number[there]]] += chance
+                    else:
+                        column[count], weight[count], entry_of[number[there]] = number[there], chance, count
+                        count += 1
+                waits -= 1
+                if waits >= 0:
+                    start, stop, share = first[waiting[waits]] + 0, first[waiting[waits] + 1] + 0, shares[waits]
+            fixed[row], row_first[row + 1], row = gained, count, row + 1
+        options[here + 1] = row
+
+
+# fmt: off
+@Kernel
+def _unfold(
+    first: Array, target: Array, outcome: Array, odds: Array, mover: Array, reward: Array, codes: Array,
+    values: Array, folded: Array,
+) -> None:
+    # fmt: on
+    game = first, target, outcome, odds, mover, reward, codes
+    for state in folded[::-1]:
+        value = 0.0
+        for edge in range(first[state], first[state + 1]):
+            value += odds[outcome[edge]] * (gain_of(game, edge) + values[target[edge]])
+        values[state] = value
+
+
+def _worth(rows: Rows, row: int, values: Array) -> float:
+    first, column, weight, fixed = rows
+    value = fixed[row]
+    for entry in range(first[row], first[row + 1]):
+        value += weight[entry] * values[column[entry]]
+    return value
+
+
+# fmt: off
+@Kernel
+def _round(
+    options: Array, first: Array, column: Array, weight: Array, fixed: Array,
+    own_first: Array, own_column: Array, own_weight: Array, own_fixed: Array, picks: Array, values: Array,
+) -> tuple[int, int, float, bool]:
+    # fmt: on
+    """Picks the best rows, copies them side by side, and sweeps those.
+
+    Gives how many picks changed, how many won by less than their value moved, how far the values moved in all as the
+    rows were picked, and whether they had settled.
+    """
+    rows, policy = (first, column, weight, fixed), (own_first, own_column, own_weight, own_fixed)
+    switched, close, change, settled, count = 0, 0, 0.0, True, 0
+    for here in range(len(values)):
+        best, second, pick = -np.inf, -np.inf, options[here]
+        for row in range(options[here], options[here + 1]):
+            value = _worth(rows, row, values)
+            second = max(second, min(best, value))
+            if value > best:
+                best, pick = value, row
+        step, lead = abs(best - values[here]), best - second
+        if lead > TIE * abs(best):
+            switched, close = switched + (pick != picks[here]), close + (lead < step)
+        values[here], picks[here], change = best, pick, change + step
+        settled &= step <= STILL * abs(best)
+        for entry in range(first[pick], first[pick + 1]):
+            own_column[count], own_weight[count], count = column[entry], weight[entry], count + 1
+        own_first[here + 1], own_fixed[here] = count, fixed[pick]
+    for _ in range(0 if settled else POLICY_SWEEPS):
+        for here in range(len(values)):
+            values[here] = _worth(policy, here, values)
+    return switched, close, change, settled
