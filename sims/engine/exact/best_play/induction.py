@@ -25,7 +25,7 @@ from sims.engine.exact.best_play.bellman import (
     update,
 )
 from sims.engine.exact.best_play.coded import Coded
-from sims.engine.exact.best_play.large_loops import LARGE_LOOP, improve_values
+from sims.engine.exact.best_play.large_loops import LARGE_LOOP, improve_values, is_suited
 from sims.engine.exact.best_play.loops import CLEAR, FAILED, NO_COPY, copy_loop, new_loop, solve_loop, sweep_loop
 from sims.engine.exact.best_play.matrix_games import MAX_SIMPLEX, matrix_widths, mixes_by_highs
 from sims.engine.exact.graphs.graph import OPPONENT, PLAYER, TOGETHER, Graph
@@ -192,35 +192,30 @@ def _induct(
             if swept != _NOT_SWEPT:
                 least, most, swept = 1, most if swept == SETTLED and proved else 1, _NOT_SWEPT
             elif most > 1:
-                at_y, tangled, way_out = copy_loop(game, values, states, place, loop)
+                is_large = kind == LOOP and len(states) >= large and is_suited(game, states)
+                at_y, tangled, way_out = copy_loop(game, values, states, place, loop, not is_large)
                 if not tangled and how != FROM_VALUES:
                     verdict = solve_loop(game, found, states, loop, at_y, way_out, own_picks, forms)
                 if verdict == CLEAR and not len(stakes):
                     continue
                 if verdict == FAILED and how != FROM_VALUES:
                     start_below(game, values, states)
+                if tangled and is_large:
+                    return component, _AT_LARGE_LOOP, proved
                 if verdict == FAILED and at_y != NO_COPY:  # what is then left is to pick the options
-                    if tangled and kind == LOOP and len(states) >= large and _unopposed(mover, states):
-                        return component, _AT_LARGE_LOOP, proved
                     settled = sweep_loop(found, states, loop, at_y, forms, sweeps - 1, most - 1)
                     least, most = 1, most if settled and proved else 1
             ending = iterate(game, found, secrets, states, least, most)
             if ending >= 0:
                 return component, ending, proved and kind == PLAIN
+            proved &= kind == PLAIN or ending == SETTLED
             if kind != PLAIN and proved:
                 mark_near(game, found, states, near)
-                proved = ending == SETTLED and not lingers(game, near, states, staying, _PROOF_SWEEPS, _LEAVING, 0.0)
+                proved = not lingers(game, near, states, staying, _PROOF_SWEEPS, _LEAVING, 0.0)
             if how == PROVING and not proved:
                 return component, _FINISHED, False
         done = count
     return done, _FINISHED, proved
-
-
-def _unopposed(mover: Array, states: Array) -> bool:
-    most = 0
-    for state in states:
-        most = max(most, mover[state])
-    return most <= PLAYER
 
 
 def _fetch(game: Game, found: Found, states: Array) -> None:

@@ -14,7 +14,8 @@ from typing import TypeAlias
 import numpy as np
 
 from sims.engine.exact.best_play.bellman import STILL, TIE, Game, gain_of
-from sims.engine.exact.graphs.graph import CHANCE
+from sims.engine.exact.best_play.loops import MAX_TRANSITIONS
+from sims.engine.exact.graphs.graph import CHANCE, PLAYER
 from sims.engine.exact.linear.sparse import Matrix
 from sims.engine.kernels.kernel import Kernel
 from sims.rows import Array
@@ -31,13 +32,23 @@ _FOLDED = -1
 Rows: TypeAlias = tuple[Array, Array, Array, Array]
 
 
+def is_suited(game: Game, states: Array) -> bool:
+    """For a kernel: whether a loop has no opponent, and a copy of it is not too large."""
+    first, mover, moves = game[0], game[4], 0
+    for state in states:
+        if mover[state] > PLAYER:
+            return False
+        moves += (first[state + 1] + 0) - first[state]
+    return moves <= MAX_TRANSITIONS
+
+
 def improve_values(game: Game, values: Array, states: Array, place: Array) -> bool:
     """Sweeps the `values` of a component, whose `states` have consecutive `place`s. Gives whether they settled."""
     first, size = game[0], len(states)
     moves, loop = int((first[states + 1] - first[states]).sum()), (*game, values, states, place)
-    links = Matrix(np.zeros(size + 1, np.uint32), np.empty(moves, np.uint32), np.empty(moves))
-    _link(moves, *game[:4], values, states, place, links.first, links.column, way_out := np.full(size, -np.inf))
-    ways_in = links._replace(column=links.column[: links.first[-1]]).transposed()
+    free, source, way_out = np.zeros(size + 2, np.uint32), np.empty(moves, np.uint32), np.full(size, -np.inf)
+    _reverse(2 * moves, *game[:4], values, states, place, free, source, way_out)
+    ways_in = Matrix(free[:-1], source, np.zeros(0))
     order = ways_in.breadth_first(np.flatnonzero(way_out == way_out.max()))[0]
     decides = game[4][states] != CHANCE
     kept = order[(decides | (np.diff(ways_in.first) > 1))[order]]
@@ -80,22 +91,28 @@ def _new_rows(rows: int, entries: int) -> Rows:
 
 # fmt: off
 @Kernel
-def _link(
+def _reverse(
     first: Array, target: Array, outcome: Array, odds: Array, values: Array, states: Array, place: Array,
-    new_first: Array, column: Array, way_out: Array,
+    free: Array, source: Array, way_out: Array,
 ) -> None:
     # fmt: on
-    """Lists the transitions within the loop, and finds each state's best way out of it."""
-    begin, count = place[states[0]], 0
-    for here in range(len(states)):
-        for edge in range(first[states[here]], first[states[here] + 1]):
-            if odds[outcome[edge]] > 0:
+    """Lists the ways into each state from within the loop, from free[i] on, and finds its best way out of the loop."""
+    begin = place[states[0]]
+    for listing in (False, True):  # they are counted first
+        for here in range(len(states)):
+            for edge in range(first[states[here]], first[states[here] + 1]):
                 there = place[target[edge]] - begin
+                if not odds[outcome[edge]] > 0:
+                    continue
                 if there < 0:
                     way_out[here] = max(way_out[here], values[target[edge]])
+                elif listing:
+                    source[free[there + 1]] = here
+                    free[there + 1] += 1
                 else:
-                    column[count], count = there, count + 1
-        new_first[here + 1] = count
+                    free[there + 2] += 1
+        for here in range(0 if listing else len(states)):
+            free[here + 2] += free[here + 1]
 
 
 # fmt: off

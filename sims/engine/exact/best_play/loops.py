@@ -21,7 +21,7 @@ from sims.rows import Array
 MAX_TRANSITIONS = 2**23  # in one loop
 MAX_PASSES = 8
 _LEFT, _X, _Y, _OWN = 0, 4, 8, 12
-NO_COPY = -1  # for a loop that has a secret choice, or is too large
+NO_COPY = -1  # for a loop that has a secret choice, is too large, or is not of the shape asked for
 
 FAILED, CLOSE, CLEAR = range(3)  # no values; the best values, but some options are near the best; the only best play
 
@@ -66,7 +66,9 @@ def solve_loop(
     return verdict
 
 
-def copy_loop(game: Game, values: Array, states: Array, place: Array, loop: Loop) -> tuple[int, bool, float]:
+def copy_loop(
+    game: Game, values: Array, states: Array, place: Array, loop: Loop, any_shape: bool
+) -> tuple[int, bool, float]:
     """Gives the slot of y's own form or NO_COPY, whether it has more feedback states, and the value of a way out."""
     first, target, outcome, odds, mover = game[:5]
     slots, weights, ends, signs, fixed = loop
@@ -90,8 +92,10 @@ def copy_loop(game: Game, values: Array, states: Array, place: Array, loop: Loop
             elif there >= here:
                 if other < 0 or other == there:
                     other, slot = there, _Y
-                else:
+                elif any_shape:
                     tangled = True
+                else:
+                    return NO_COPY, True, 0.0
             if who != CHANCE:
                 slots[count], weights[count], count = slot, gain, count + 1
             elif there < 0:

@@ -78,12 +78,10 @@ def first_pass(graph: Graph, odds: Coded, reward: Coded, final: Array) -> Induct
     return guess
 
 
-def within_reach(
-    graph: Graph, chances: Array, final: Array, reward: Array, start: Array, components: Components
-) -> tuple[Array, Array]:
+def within_reach(graph: Graph, chances: Array, final: Array, reward: Array, start: Array) -> tuple[Array, Array]:
     """`final` and `reward`, but 0 where play cannot come, since a loop that pays for ever does no harm there."""
     final, reward = np.where(graph.ended, final, 0.0), np.ascontiguousarray(reward, float)
-    if components.acyclic or (reached := reachable(graph, chances, start)).all():
+    if (reached := reachable(graph, chances, start)).all() or Components(graph, chances).acyclic:
         return final, reward
     return final * reached, reward * reached[graph.source]
 
@@ -96,12 +94,15 @@ class DecisionProcess:
     ) -> None:
         self.graph, self.chances, self.may_stall = graph, np.ascontiguousarray(chances, float), may_stall
         self.deciding = np.zeros(len(graph), bool) if graph.mover is None else graph.mover != CHANCE
-        self.components = Components(graph, self.chances)
-        self.final, self.reward = within_reach(graph, self.chances, final, reward, start, self.components)
-        if not self.components.acyclic:  # costs out of reach are kept: they steer the guess out of loops
+        self.final, self.reward = within_reach(graph, self.chances, final, reward, start)
+        if self.reward is not reward:  # costs out of reach are kept: they steer the guess out of loops
             self.reward = np.minimum(self.reward, reward)
         self.endless = 0.0 if may_stall else min(self.final.min(), 0.0)
         self.doomed = np.zeros(len(graph), bool)
+
+    @cached_property
+    def components(self) -> Components:
+        return Components(self.graph, self.chances)
 
     @cached_property
     def options(self) -> Options:
@@ -143,8 +144,11 @@ class DecisionProcess:
         return self._idling_where_better(play) if play.components.trap is not None or self.may_stall else play
 
     def _improved(self, play: Play) -> Play:
-        options, sweeps = self.options, 3
+        sweeps = 3
         for _ in range(MAX_ROUNDS):
+            if play.is_clearly_best:
+                return play
+            options = self.options
             advantages, margin = options.advantages(play)
             better = self._switching(play, self._swept(play)) if (advantages > margin).any() else play
             if better is play and (doubtful := self._doubtful(play, advantages >= -margin, sweeps)).any():

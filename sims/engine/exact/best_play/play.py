@@ -9,8 +9,8 @@ import numpy as np
 from sims.engine.exact.best_play.bellman import TIE
 from sims.engine.exact.best_play.coded import Coded
 from sims.engine.exact.best_play.induction import FROM_VALUES, Induction
-from sims.engine.exact.graphs.graph import Graph
-from sims.engine.exact.graphs.scc import Components, attractor, reaching
+from sims.engine.exact.graphs.graph import OPPONENT, PLAYER, Graph
+from sims.engine.exact.graphs.scc import Components, attractor, reaching, unsigned
 from sims.engine.exact.linear.equations import Equations, TooLong
 from sims.engine.kernels.kernel import Kernel
 from sims.rows import Array, runs
@@ -63,6 +63,14 @@ class Play:
         """For each transition, the value of taking it and then playing on like this."""
         return self.reward + self.values[self.graph.target]
 
+    @property
+    def is_clearly_best(self) -> bool:
+        """Whether every option that a side does not take on its turn is worse for it, by more than a tie."""
+        graph = self.graph
+        assert graph.mover is not None
+        game = *unsigned(graph), graph.mover.astype(np.int8, copy=False), self.chances, self.reward
+        return bool(_all_worse(len(self.chances), *game, self.values, self.stakes))
+
     def beats(self, other: "Play") -> bool:
         """Whether it is better from any state, by more than rounding."""
         return bool((self.values - other.values > 10 * TIE * np.maximum(self.stakes, other.stakes)).any())
@@ -94,6 +102,20 @@ def _mean_rewards(first: Array, chances: Array, reward: Array, each: Array) -> N
                 if chances[edge] > 0:
                     total += chances[edge] * reward[edge]
             each[state] = total
+
+
+@Kernel
+def _all_worse(
+    first: Array, target: Array, mover: Array, chances: Array, reward: Array, values: Array, stakes: Array
+) -> bool:
+    for state in range(len(values)):
+        if PLAYER <= mover[state] <= OPPONENT:
+            sign = 1.0 if mover[state] == PLAYER else -1.0
+            for edge in range(first[state], first[state + 1]):
+                advantage = sign * (reward[edge] + values[target[edge]] - values[state])
+                if chances[edge] == 0 and advantage >= -TIE * max(stakes[state], stakes[target[edge]]):
+                    return False
+    return True
 
 
 class Options:

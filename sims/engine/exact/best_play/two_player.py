@@ -20,7 +20,7 @@ from sims.engine.exact.best_play.matrix_games import matrix_widths
 from sims.engine.exact.best_play.mdp import DecisionProcess, Unbounded, within_reach
 from sims.engine.exact.best_play.play import Options, Play
 from sims.engine.exact.graphs.graph import CHANCE, OPPONENT, PLAYER, TOGETHER, Graph, linked
-from sims.engine.exact.graphs.scc import Components, attractor
+from sims.engine.exact.graphs.scc import attractor
 from sims.errors import OddsmithError
 from sims.rows import Array, runs
 
@@ -86,8 +86,8 @@ class _Game:
     def __init__(self, graph: Graph, chances: Array, final: Array, reward: Array, start: Array) -> None:
         assert graph.mover is not None
         self.graph, self.mover, self.chances = graph, graph.mover, np.ascontiguousarray(chances, float)
-        self.components, self.start = Components(graph, self.chances), start
-        self.final, self.reward = within_reach(graph, self.chances, final, reward, start, self.components)
+        self.start = start
+        self.final, self.reward = within_reach(graph, self.chances, final, reward, start)
         self.in_turn = not (self.mover == TOGETHER).any()
 
     @cached_property
@@ -125,11 +125,11 @@ class _Game:
         """Both sides switch at once, which is quick but need not converge. Also says if the result is proved best."""
         for _ in range(NEWTON_STEPS):
             if self.in_turn:
+                if play.is_clearly_best:
+                    return play, play.components.trap is None
                 advantages, margin = self.options.advantages(play)
-                advantages *= self.signs
-                if not (advantages > margin).any():
-                    strict = np.count_nonzero(advantages >= -margin) == len(self.options.states)
-                    return play, strict and play.components.trap is None
+                if not (advantages * self.signs > margin).any():
+                    return play, False
             values, chances = self._swept(play)
             settled = (np.abs(values - play.values) <= TIE * play.stakes).all()
             if settled:
