@@ -223,3 +223,19 @@ def test_a_fair_game_has_a_mean_of_exactly_0_and_a_rare_prize_does_not(tmp_path)
     assert (table[["won", "net"]] == 0).all(axis=None)
     assert result["won"].mean == result["net"].mean == 0
     assert [*table["prize"], result["prize"].mean] == pytest.approx([1e-27] * 9, rel=1e-9, abs=0)
+
+
+ENDLESS = """
+@procedure
+def play(goal=5):
+    work, hours = 0, 0
+    while work < goal:
+        work, hours = max(work - roll("d2"), 0), hours + 1
+    return {"hours": hours, "spare": work > goal}
+"""
+
+
+def test_a_sweep_in_which_no_cell_ever_ends(tmp_path):
+    (path := tmp_path / "endless.py").write_text(ENDLESS)
+    table = sweep(load(path), {"goal": range(1, 9)}, ["hours.p50", "hours <= 3", "spare and hours <= 3"])
+    assert table.iloc[:, 1:4].to_numpy().tolist() == [[np.inf, 0, 0]] * 8

@@ -71,7 +71,7 @@ def _unrounded(shared: Shared, statistic: Statistic, given: str | None) -> Array
 def _families(graphs: CellGraphs) -> Iterator[tuple[Array, Family]]:
     """The cells that are worth taking together. At best play, each way of playing is a column of odds."""
     graph, starts = graphs.graph, _starts(graphs)
-    if graphs.size < FEWEST:
+    if graphs.size < FEWEST or not graph.ended.any():
         return
     if graph.mover is None:
         yield np.arange(graphs.size), Family(graph, graphs.space.column, starts)
