@@ -11,6 +11,7 @@ from sims.compiler.simplify.editing import Program, edited, unused_name, variabl
 from sims.compiler.simplify.liveness import Liveness
 from sims.engine.model.arithmetic.algebra import (
     add,
+    divide,
     from_terms,
     linear,
     multiply,
@@ -172,7 +173,16 @@ class Tallies:
 
     def read(self, number: Number, name: str, only_sums: bool = False) -> Any:
         """An expression in terms of the tallies. With `only_sums`, it is a sum of tallies and of what reads none."""
-        return self._read(self._with_totals(number, None), name, only_sums, {})
+        number = self._with_totals(number, None)
+        return self._read(self._without_quotients(number) if only_sums else number, name, only_sums, {})
+
+    def _without_quotients(self, number: Number) -> Any:
+        """With `hours / pace` as `hours * (1 / pace)` if `pace` is a parameter, which shows the rate of the hours."""
+        rewrite = Substitution()
+        for node in in_order([number]):
+            if node.op == "div" and variables_of(node.args[1]) <= self._program.inputs:
+                rewrite.values[node] = multiply(rewrite(node.args[0]), divide(1, node.args[1]))
+        return rewrite(number)
 
     def _read(self, number: Number, name: str, only_sums: bool, done: dict[Node, Any]) -> Any:
         if not isinstance(number, Node) or not (self._totals_in(number) or self._idle & number.variables):

@@ -129,3 +129,10 @@ def test_an_objective_may_price_a_count_without_limit_by_a_parameter(cost, least
     result = solve(load(path).replace(cost=cost), budget=Budget(states=1000))
     assert result["best"].mean == pytest.approx((least_kept + 6) / 2)
     assert result["rerolls"].mean == pytest.approx((least_kept - 1) / (7 - least_kept))
+
+
+def test_an_objective_may_divide_a_count_without_limit_by_a_parameter(tmp_path):
+    (path := tmp_path / "rerolls.py").write_text(REROLLS.replace("cost * rerolls", "rerolls / cost"))
+    assert solve(load(path).replace(cost=2.5), budget=Budget(states=1000))["best"].mean == pytest.approx(5.5)
+    with pytest.raises(OddsmithError, match="divides by zero"):
+        solve(load(path).replace(cost=0))
