@@ -24,8 +24,8 @@ LARGE_LOOP = 2000  # states
 MAX_ROUNDS = 60
 POLICY_SWEEPS = 16  # in each round, after one that picks the options
 _PROOF_ROUNDS = 14  # play lingers too long for a proof if the values take more to settle
-_SLOW = 0.85  # of one round's change that is left in the next
-_FEW = 0.05  # of the decisions
+_SLOW = 0.7  # of one round's change that is left in the next
+_FEW = 0.1  # of the decisions
 _FOLDED = -1
 
 # Row r is worth fixed[r] + Σ weight · value[column], over its entries first[r] .. first[r + 1].
@@ -68,19 +68,18 @@ def improve_values(game: Game, values: Array, states: Array, place: Array) -> bo
 
 def _sweep(options: Array, rows: Rows, values: Array, decisions: int) -> bool:
     """Goes on until the values settle, or until an exact solve is the quicker way on."""
-    picks, before, entries = options[:-1].copy(), 0.0, int(rows[0][options[-1]])
+    picks, before, ratio, entries = options[:-1].copy(), 0.0, 1.0, int(rows[0][options[-1]])
     policy = _new_rows(len(values), entries)
     for turn in range(MAX_ROUNDS):
         switched, close, change, settled = _round(POLICY_SWEEPS * entries, options, *rows, *policy, picks, values)
         if settled:
             return True
         change /= max(np.abs(values).sum(), change)
-        if change < before:
-            ratio, left = change / before, _PROOF_ROUNDS - turn
-            if ratio > _SLOW and switched < _FEW * decisions:
-                break
-            if not (switched or close or (left > 0 and change * ratio**left < STILL)):
-                break
+        earlier, ratio, left = ratio, min(change / before, 1) if before else 1.0, _PROOF_ROUNDS - turn
+        if max(_SLOW, earlier) < ratio < 1 and switched < _FEW * decisions:
+            break  # it is slow, and getting slower
+        if ratio < 1 and not (switched or close or (left > 0 and change * ratio**left < STILL)):
+            break
         before = change
     return False
 
