@@ -77,6 +77,21 @@ def test_a_gain_that_needs_every_step_of_a_long_loop_is_found():
     assert best_play(*toy.arrays()).values[0] == close(1)
 
 
+@pytest.mark.parametrize("rooms", [4, 7, 40, 1500])
+def test_free_moves_do_not_hide_a_better_way_out(rooms):
+    # Every room has a dear way out, and the last a cheap one. Walking back is listed before walking on.
+    moves = [[(max(room - 1, 0), 1, 0), (rooms, 1, -7), (room + 1, 1, 0)] for room in range(rooms - 1)]
+    moves += [[(0, 1, 0), (rooms, 1, -1)], []]
+    play = best_play(*Toy(moves, [PLAYER] * rooms + [CHANCE], [0] * (rooms + 1)).arrays())
+    assert play.values[:rooms].tolist() == [-1] * rooms
+
+
+def test_a_switch_is_not_lost_with_one_that_would_close_a_loop():
+    moves = [[(2, 1, 0), (3, 1, -1)], [(0, 1, 0), (5, 1, -1)], [(4, 1, 0), (1, 1, 0)], [(5, 1, -7)]]
+    toy = Toy([*moves, [(0, 1, 0), (3, 1, 0)], []], [PLAYER] * 3 + [CHANCE, PLAYER, CHANCE], [0] * 6)
+    assert best_play(*toy.arrays()).values[0] == -1
+
+
 def test_a_fair_bet_is_tied_with_no_bet_and_the_first_listed_is_taken():
     bet = [(2, 1 / 3, 0.2), (2, 2 / 3, -0.3 + 0.2)]
     for options in ([(1, 1, 0), (2, 1, 0)], [(2, 1, 0), (1, 1, 0)]):

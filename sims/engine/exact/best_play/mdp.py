@@ -150,7 +150,9 @@ class DecisionProcess:
                 return play
             options = self.options
             advantages, margin = options.advantages(play)
-            better = self._switching(play, self._swept(play)) if (advantages > margin).any() else play
+            better = play
+            if (advantages > margin).any():
+                better = self._swept(play) or self._switching(play, options.better(play.chances, advantages, margin))
             if better is play and (doubtful := self._doubtful(play, advantages >= -margin, sweeps)).any():
                 advantages, sweeps = options.fine_advantages(play), min(4 * sweeps, 200)
                 margin = np.where(doubtful, options.fine_margin(play), margin)
@@ -164,9 +166,30 @@ class DecisionProcess:
             play = better
         raise TooLarge(f"best play was still improving after {MAX_ROUNDS:,} rounds")
 
-    def _swept(self, play: Play) -> Array:
-        """Better picks."""
-        return self.options.transitions.searchsorted(play.swept(self.chances, SWEEPS).picks[self.options.states])
+    def _swept(self, play: Play) -> Play | None:
+        """A better policy from sweeps, which see further than one switch does. None if they give none that is safe."""
+        options, swept = self.options, play.swept(self.chances, SWEEPS)
+        picks = options.transitions.searchsorted(swept.picks[options.states])
+        if (picks == options.picks(play.chances)).all():
+            return None
+        better = self._play(options.taking(play.chances, picks))
+        if not self._closing(play, better).any():
+            return better
+        # By the swept values, going round in circles for nothing is tied with the way on that gave those values.
+        ahead, here = swept.values[options.target], swept.values[options.source]
+        tied = self.reward[options.transitions] + ahead - here >= -TIE * np.maximum(abs(ahead), abs(here))
+        better = self._play(options.steered(better, tied, play.components.last)[1])
+        with suppress(TooLong, TooLarge):
+            if not self._closing(play, better).any() and better.beats(play) and not play.beats(better):
+                return better
+        return None
+
+    def _closing(self, play: Play, other: Play) -> Array:
+        """Which decisions the other policy has switched, and is trapped in."""
+        options, trap = self.options, other.components.trap
+        if trap is None:
+            return np.zeros(len(options.states), bool)
+        return (trap[options.states] >= 0) & (options.picks(other.chances) != options.picks(play.chances))
 
     def _doubtful(self, play: Play, tied: Array, sweeps: int) -> Array:
         """Which options only seem tied, in that play may come to them so often that a tiny gain adds up."""
@@ -212,7 +235,7 @@ class DecisionProcess:
         while (switched != picks).any():
             better = self._play(self.options.taking(play.chances, switched))
             trap = better.components.trap
-            if trap is None or not (closing := (trap[self.options.states] >= 0) & (switched != picks)).any():
+            if trap is None or not (closing := self._closing(play, better)).any():
                 return better
             advantages, margin = self.options.advantages(play)
             inside = (trap[self.graph.source] >= 0) & (better.chances > 0)
