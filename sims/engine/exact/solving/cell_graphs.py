@@ -129,7 +129,10 @@ class CellGraphs:
 
 
 def _final(graph: Graph) -> Array:
-    return graph.states[OBJECTIVE] * 1.0 if OBJECTIVE in graph.states else np.zeros(len(graph))
+    """What each end is worth. The search numbers the ends last."""
+    values, ends = np.zeros(len(graph)), slice(graph.first.searchsorted(graph.first[-1]), None)
+    values[ends] = graph.states[OBJECTIVE][ends] if OBJECTIVE in graph.states else 0
+    return values
 
 
 def _reached(graph: Graph, start: Array) -> Graph:
