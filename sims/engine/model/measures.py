@@ -139,11 +139,15 @@ class Measure:
         form = self._form(states)
         return form if isinstance(form, Exponential) else None
 
+    def of_stand_ins(self, columns: Mapping[str, Any]) -> Any:
+        """What its arithmetic makes of them. One that cannot follow it raises TypeError."""
+        return self._read(SimpleNamespace(**columns))
+
     def _form(self, states: Mapping[str, Any]) -> StandIn | None:
         if self.kind == "category":
             return None
         try:
-            value = self._read(SimpleNamespace(**states, **{name: Linear({name: 1}) for name in self.tallies}))
+            value = self.of_stand_ins({**states, **{name: Linear({name: 1}) for name in self.tallies}})
         except (TypeError, AttributeError, IndexError):
             return None
         return value if isinstance(value, StandIn) else Linear({}, tidy(value) * 1)

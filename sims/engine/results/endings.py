@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 
@@ -102,6 +102,14 @@ class Source(Protocol):
 
     def given(self, condition: Measure) -> "Source | None":
         """Only the trials that meet a condition, if there is a shorter way than through `endings`."""
+
+
+@runtime_checkable
+class FarSighted(Protocol):
+    """A source that may find a percentile without the endings that come before it."""
+
+    def far_quantile(self, measure: Measure, share: float) -> tuple[float, float] | None:
+        """The bounds that `endings` would give it, if there is a shorter way to them."""
 
 
 def as_chance(yes: Any, no: Any) -> float:

@@ -11,7 +11,7 @@ import numpy as np
 
 from sims.engine.model.measures import Measure, Statistic
 from sims.engine.results import exactly, sampling
-from sims.engine.results.endings import NEARLY_CERTAIN, Source
+from sims.engine.results.endings import NEARLY_CERTAIN, FarSighted, Source
 from sims.engine.results.estimates import Estimate
 from sims.engine.results.sampling import Spread
 from sims.engine.results.table import Table, constant, tabulated
@@ -163,7 +163,8 @@ class Measurement:
 
     def _exactly(self, summary: str, share: float) -> Estimate:
         if summary == "quantile":
-            return self._soonest(partial(exactly.quantile, share=share))
+            far = self._far_quantile(share)
+            return Estimate.between(*far) if far else self._soonest(partial(exactly.quantile, share=share))
         found = self._moment(summary == "sd")
         if summary == "sd":
             return exactly.deviation(self._table_to(None)) if found is None else Estimate(found)
@@ -174,6 +175,11 @@ class Measurement:
             with suppress(TooLarge):
                 return Estimate(0.0) if exactly.is_rounding(mean.number, self._exactly("sd", 0).number) else mean
         return mean
+
+    def _far_quantile(self, share: float) -> tuple[float, float] | None:
+        if self._condition or len(self.measure.tallies) != 1 or not isinstance(self._source, FarSighted):
+            return None
+        return self._source.far_quantile(self.measure, share)
 
     def _moment(self, spread: bool) -> float | None:
         return None if self._condition or self.measure.fixed else self._source.moment(self.measure, spread)

@@ -15,6 +15,7 @@ from sims.engine.exact.distributions.chain import Chain
 from sims.engine.exact.distributions.clocks import whole_numbers
 from sims.engine.exact.distributions.forward import ForwardPass
 from sims.engine.exact.distributions.network import UNDERFLOW, Network
+from sims.engine.exact.distributions.squaring import first_tick
 from sims.engine.exact.graphs.arrivals import arrived
 from sims.engine.results.endings import HORIZON, TAIL, Endings
 from sims.errors import TooLarge
@@ -134,6 +135,18 @@ class Counter:
         if self._underflow is not None and self._underflow < blocks[-1].until:
             endings.tails.append(rest(self._underflow, UNDERFLOW))
         return endings
+
+    def by_squaring(self, share: float) -> tuple[Any, Any] | None:
+        """The bounds of the tally at the tick by which this share of play has ended, if squaring can tell."""
+        chain, lattice = self.chain, self.lattice
+        if lattice.head_start.any():
+            return None
+        if (tick := first_tick(self._network, chain.chances, chain.start, share, self.horizon)) is None:
+            return None
+        total = lattice.total(min(tick, self.horizon), lattice.offset[self.ends[0]])
+        if tick <= self.horizon:
+            return total, total
+        return (total, np.inf) if lattice.sign > 0 else (-np.inf, total)
 
     def _blocks(self) -> Iterator[_Block]:
         chain, network = self.chain, self._network

@@ -1,19 +1,18 @@
 """The Markov chains of many cells that have one graph, and what is asked of them."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
-from types import SimpleNamespace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from sims.engine.exact.distributions.network import Network
 from sims.engine.exact.graphs.graph import Graph
+from sims.engine.exact.graphs.scc import reaching
 from sims.engine.model.measures import Measure
-from sims.rows import Array, take
+from sims.rows import Array
 
-SUM = "the sum"  # with its space, it can be no designer's name
 MAX_AT_ONCE = 2_000_000  # numbers held for one set of columns, unless a single column takes more
 
 
@@ -42,6 +41,17 @@ class Family:
     def ends(self) -> Array:
         return np.flatnonzero(self.graph.ended)
 
+    def always_ends(self) -> Array:
+        """For each cell, whether play can come only to states from which an end can be reached."""
+        graph, found = self.graph, np.ones(len(self), bool)
+        if reaching(graph, graph.odds.min(axis=1)[graph.outcome], 1.0 * graph.ended).all():
+            return found
+        for column in np.unique(self.column).tolist():
+            chances, own = graph.chances(column), self.column == column
+            stuck = ~reaching(graph, chances, 1.0 * graph.ended)
+            found[own] = ~reaching(graph, chances, 1.0 * stuck)[self.start[own]]
+        return found
+
     def network(self, kinds: Array, ticks: Array | None = None) -> Network:
         """In which each end is the node that `kinds` gives it."""
         graph, kind = self.graph, np.full(len(self.graph), -1)
@@ -59,25 +69,3 @@ class Family:
         for first in range(0, len(columns), step):
             rows = np.flatnonzero((place >= first) & (place < first + step))
             yield self.graph.odds.take(columns[first : first + step], axis=1), rows, place[rows] - first
-
-
-class _Summed(Measure):
-    """A sum of several tallies and of something of the end, which reads their sum as one tally."""
-
-    def __init__(self, measure: Measure) -> None:
-        vars(self).update(vars(measure))
-        self.tallies, self._zeros = frozenset({SUM}), dict.fromkeys(measure.tallies, 0)
-
-    def _read(self, end: Any) -> Any:
-        return getattr(end, SUM) + super()._read(SimpleNamespace(**vars(end), **self._zeros))
-
-
-def as_one_tally(family: Family, parts: list[Part]) -> tuple[Family, list[Part]]:
-    """The same question of one new tally, if the measure adds up several."""
-    if len(parts[0].measure.tallies) < 2 or (parts[0].condition and parts[0].condition.tallies):
-        return family, parts
-    forms = [part.measure.linear(take(family.graph.states, family.ends)) for part in parts]
-    if (first := forms[0]) is None or any(form is None or form.rates != first.rates for form in forms):
-        return family, parts
-    graph = replace(family.graph, gains={SUM: family.graph.reward(first.rates)})
-    return replace(family, graph=graph), [part._replace(measure=_Summed(part.measure)) for part in parts]

@@ -12,13 +12,16 @@ from sims.engine.exact.distributions.support import ChainSupport
 from sims.engine.exact.graphs.arrivals import arrived
 from sims.engine.exact.graphs.graph import Graph
 from sims.engine.exact.linear.equations import Equations
+from sims.engine.model.arithmetic.bounds import Bounds
 from sims.engine.model.arithmetic.forms import Linear
 from sims.engine.model.measures import Measure
 from sims.engine.results.endings import FAINTEST, Endings, as_chance
+from sims.errors import TooLarge
 from sims.rows import Array, take
 
 PART = 2**16  # states
 MAX_EXPONENTIAL_STATES = 100_000
+FEW_STATES, LONG = 2000, 300  # states, and mean steps of play, for which a percentile is sought by squaring
 STIFF = 1e6  # mean visits to one state, past which an LU factorisation is not trusted
 
 
@@ -54,6 +57,28 @@ class Solved(Chain):
 
     def _completed(self, endings: Endings) -> Endings:
         return replace(endings, missing=self.missing, support=self._support, condition=self.condition)
+
+    def far_quantile(self, measure: Measure, share: float) -> tuple[float, float] | None:
+        """For a multiple of one tally, in long play among few states."""
+        if len(measure.tallies) != 1 or measure.variables or self.paths.acyclic or len(self.graph) > FEW_STATES:
+            return None
+        if self.visits.sum() < LONG or self.trapped.any() or (form := measure.linear({})) is None:
+            return None
+        from sims.engine.exact.distributions.counting import Counter, Lattice
+
+        (tally,) = measure.tallies
+        try:
+            counter = Counter(self, tally, [], Lattice.of(self, self.graph.gain(tally)))
+        except TooLarge:
+            return None
+        way = form.rates.get(tally, 0) * counter.lattice.sign
+        if not way or (totals := counter.by_squaring(share if way > 0 else 1 - share)) is None:
+            return None
+        if totals[0] == totals[1]:
+            value = float(measure.values({tally: np.array(totals[:1])}, 1)[0])
+            return value, value
+        low, high = measure.bounds({tally: Bounds(*np.array(totals, float)[:, None])}, 1)
+        return float(low[0]), float(high[0])
 
     def moment(self, measure: Measure, spread: bool) -> float | None:
         if not measure.tallies:

@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from sims.engine.exact.distributions.family import MAX_AT_ONCE, Family, Part, as_one_tally
+from sims.engine.exact.distributions.family import MAX_AT_ONCE, Family, Part
 from sims.engine.exact.distributions.moments import moments
+from sims.engine.exact.distributions.one_sum import as_one_tally
 from sims.engine.exact.distributions.sweeping import swept
 from sims.engine.exact.graphs.graph import Graph
 from sims.engine.exact.graphs.paths import longest
@@ -19,7 +20,7 @@ from sims.engine.exact.solving.shared import Shared
 from sims.engine.model.measures import Measure, Statistic
 from sims.engine.results.endings import FAINTEST, NEARLY_CERTAIN
 from sims.engine.results.exactly import SLIGHT, is_rounding
-from sims.errors import OddsmithError
+from sims.errors import OddsmithError, TooLarge
 from sims.rows import Array, take
 
 FEWEST = 4  # cells for which percentiles and chances are worth finding together
@@ -88,15 +89,23 @@ def _families(graphs: CellGraphs) -> Iterator[tuple[Array, Family]]:
 def _for_family(family: Family, parts: list[Part], statistic: Statistic) -> Array:
     measure, is_cut = parts[0].measure, family.graph.is_cut
     if statistic.summary == "quantile":
-        return swept(*as_one_tally(family, parts), statistic)
+        return _by_distribution(family, parts, statistic)
     if statistic.summary == "mean" and measure.kind == "chance":
-        found = swept(family, parts, statistic)
+        found = _by_distribution(family, parts, statistic)
         return np.where(is_cut & np.isin(found, (0, 1)), np.nan, found)
     if is_cut and not measure.is_sum():  # it may grow fast enough for what was cut to matter
         return np.full(len(family), np.nan)
     sums = moments(family, parts, deviation=statistic.summary == "sd")
     found = swept(family, parts, statistic) if sums is None else sums
     return np.where(np.abs(found) < 1e140, found, np.nan)
+
+
+def _by_distribution(family: Family, parts: list[Part], statistic: Statistic) -> Array:
+    if summed := as_one_tally(family, parts):
+        with suppress(TooLarge):  # loops may both raise and lower the sum
+            # Where play never ends, the tallies may all be infinite, and their sum has no meaning.
+            return np.where(family.always_ends(), swept(*summed, statistic), np.nan)
+    return swept(family, parts, statistic)
 
 
 def _starts(graphs: CellGraphs) -> Array:

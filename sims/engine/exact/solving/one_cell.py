@@ -83,6 +83,10 @@ class Exact:
     def moment(self, measure: Measure, spread: bool) -> float | None:
         return self.solution(measure.tallies, measure.variables).moment(measure, spread)
 
+    def far_quantile(self, measure: Measure, share: float) -> tuple[float, float] | None:
+        solution = self.solution(measure.tallies, measure.variables)
+        return solution.far_quantile(measure, share) if isinstance(solution, Solved) else None
+
     def given(self, condition: Measure) -> "Exact | None":
         if condition.tallies or condition.fixed:
             return None

@@ -13,7 +13,7 @@ from sims.engine.model.arithmetic.bounds import Bounds, StandIn
 
 Rates: TypeAlias = dict[str, float]  # by tally
 
-_COMPARISONS = (np.less, np.less_equal, np.greater, np.greater_equal, np.equal, np.not_equal)
+COMPARISONS = (np.less, np.less_equal, np.greater, np.greater_equal, np.equal, np.not_equal)
 _ROUNDING = 1e-12
 
 
@@ -146,7 +146,7 @@ class Related(Bounds):
         plain = [Bounds(one.low, one.high) if isinstance(one, Related) else one for one in inputs]
         if any(isinstance(one, StandIn) and getattr(one, "span", None) is not self.span for one in inputs):
             return getattr(ufunc, method)(*plain, **kwargs)
-        if ufunc in _COMPARISONS:
+        if ufunc in COMPARISONS:
             gap = inputs[0] - inputs[1]
             low, high = (np.where(abs(end) < _ROUNDING, 0, end) for end in (gap.low, gap.high))
             if ufunc in (np.equal, np.not_equal) and gap.stride:
