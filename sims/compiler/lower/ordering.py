@@ -176,10 +176,11 @@ def _sort(cx: Context, runs: Runs, key: Value, descending: bool) -> Runs:
     cx.spend(len(runs) ** 2)
     if key is None and is_plain(runs) and all(isinstance(one, NUMBER) for one in keys):
         numbers: list[Any] = []
-        for number in keys:  # each sinks to its place as it comes, so only the sorted ones need remembering
-            for at, other in enumerate(numbers):
-                numbers[at], number = minimum(other, number), maximum(other, number)
-            numbers.append(number)
+        # Each place rests only on its own number so far and the one below. So if only the highest or the lowest few
+        # are read, only those need remembering.
+        for number in keys:
+            raised = [number, *(maximum(below, number) for below in numbers)]
+            numbers = [*map(minimum, numbers, raised), raised[-1]]
         return once_each(numbers[::-1] if descending else numbers)
     there = [above(times, 0) for _, times in runs]
     if key is None and len(runs) > FEW and all(isinstance(one, NUMBER) for one in keys):
