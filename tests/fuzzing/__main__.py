@@ -1,7 +1,7 @@
 """`python -m tests.fuzzing 0 1000` checks those seeds, and prints each new kind of failure as a small rule file.
 
-A third argument, `rounds` or `piles`, gives games of that kind. With `mangled`, the files make little sense and need
-only give a result or a clear error.
+A third argument, `rounds`, `piles` or `decks`, gives games of that kind. With `mangled`, the files make little sense
+and need only give a result or a clear error.
 """
 
 import ast
@@ -16,12 +16,13 @@ from time import monotonic
 from sims import OddsmithError
 from tests.fuzzing.agreement import Disagreement, check
 from tests.fuzzing.mutations import mutated, try_out
-from tests.fuzzing.piles import game_of_piles
+from tests.fuzzing.piles import game_of_decks, game_of_piles
 from tests.fuzzing.programs import SITUATIONS, program
 from tests.fuzzing.rounds import game_of_rounds
 
 PATIENCE = 4  # seconds of work on one file
 SHRINKING = 8  # seconds
+SORTS = {"": program, "rounds": game_of_rounds, "piles": game_of_piles, "decks": game_of_decks, "mangled": mutated}
 
 
 class TooSlow(BaseException):
@@ -98,7 +99,7 @@ def main(first, last, sort=""):
     kinds = Counter()
     for seed in range(int(first), int(last)):
         situation = SITUATIONS[seed % len(SITUATIONS)]
-        text = {"": program, "rounds": game_of_rounds, "piles": game_of_piles, "mangled": mutated}[sort](seed)
+        text = SORTS[sort](seed)
         judge = try_out if sort == "mangled" else partial(check, situation=situation)
         kind, details = outcome(text, judge)
         kinds[kind] += 1

@@ -71,3 +71,64 @@ def play(n=2, k=1, p=0.5):
         {body}
     return {{"m_score": score, "m_last": {last}}}
 """
+
+
+DECK_HELPERS = """
+def refilled(cards):
+    if not cards:
+        cards = deck([2])
+    cards.add(1)
+    return len(cards)
+
+def either(first, second):
+    cards = deck([1])
+    if chance(0.5):
+        cards = first
+    cards.add(2)
+    return cards if len(second) > 1 else second
+
+def taken(me):
+    cards, me.cards = me.cards, deck([])
+    if len(cards) < 2:
+        cards = deck([3])
+    cards.add(2)
+    return cards
+"""
+DECK_MOVES = [
+    *["{a}, {b} = {b}, deck([])"] * 3,
+    *["{a} = {b}\n{b} = deck([])", "{a}, {b} = {b}, {a}", "{a} = {b}", "{a} = {b}.copy()", "{a} = deck([1, 3])"],
+    *["{a} = me.cards", "me.cards = {a}", "kept = [{a}]", "{a} = kept[0]", "{a} = either({a}, {b})"],
+    *["{a}, used = deck(used), []", "score += refilled({a})", "me.cards.add(taken(me))"],
+    "while len({a}) > 2:\n    used.append({a}.draw())\n    {a}, {b} = {a}.copy(), deck([1])",
+]
+DECK_USES = ["{a}.add(roll('d2'))", "if {a}: {b}.add({a}.draw())", "if {a}: used.append({a}.draw())", "{a}.add(3)"]
+DECK_TESTS = ["not {a}", "chance(0.5)", "len({a}) > len({b})", "{a}.count(1)"]
+
+
+def game_of_decks(seed):
+    """Names take other decks in branches. The compiler merges those only if nothing else holds them."""
+    rng = Random(seed)
+
+    def line(kinds):
+        first, second = rng.sample(["pile", "discards", "hand"], 2)
+        return rng.choice(kinds).format(a=first, b=second)
+
+    lines = [line(DECK_USES)]
+    for _ in range(rng.randint(1, 2)):
+        lines += [line(DECK_MOVES)] * (rng.random() < 0.3)
+        for head in [f"if {line(DECK_TESTS)}:", "else:"][: rng.choice([1, 1, 2])]:
+            lines.append(f"{head}\n{line(DECK_MOVES)}".replace("\n", "\n    "))
+        lines.append(line(DECK_USES))
+    body = "\n".join(lines).replace("\n", "\n        ")
+    loop = rng.choice(["for _ in range(2):", "while turns < 2:"])
+    return f"""{DECK_HELPERS}
+@procedure
+def play(n=2, k=1, p=0.5):
+    pile, discards, hand, me = deck([1, 2]), deck([]), deck([3]), record(cards=deck([1]))
+    kept, used, score, turns = [deck([2])], [], 0, 0
+    {loop}
+        turns += 1
+        {body}
+    held = sum(me.cards) + 3 * len(kept[0]) + sum(used)
+    return {{"m_score": score + held, "m_last": sum(pile) + 5 * sum(discards) + 11 * len(hand)}}
+"""

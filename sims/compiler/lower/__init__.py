@@ -6,7 +6,7 @@ inlined, both sides of an uncertain `if` are followed and then joined, and a loo
 | To see                           | Read                                                                  |
 |----------------------------------|-----------------------------------------------------------------------|
 | where it starts                  | `procedure`                                                           |
-| what is kept on the way          | `values`, `context`                                                   |
+| what is kept on the way          | `values`, `context`, `unshared`                                       |
 | the syntax                       | `statements`, `expressions`, `assignment`, `calls`, `comprehensions`  |
 | loops                            | `loops`, `shapes`                                                     |
 | each kind of value               | `operators`, `access`, `sequences`, `ordering`, `dicts`, `text`       |

@@ -13,7 +13,7 @@ from sims.compiler.lower.methods import CHANGING, READING
 from sims.compiler.lower.narration import is_quiet, tell
 from sims.compiler.lower.operators import no_such
 from sims.compiler.lower.statements import block
-from sims.compiler.lower.values import NOTHING, Lambda, Method, OneOf, Value, Word, called, join
+from sims.compiler.lower.values import NOTHING, Lambda, Method, OneOf, Value, Word, called, clock, join
 from sims.compiler.lower.words import WORDS
 from sims.engine.model.blocks import has_any
 from sims.engine.model.program import Aimed, Choose
@@ -110,11 +110,12 @@ def _inside(cx: Context, module: Module, variables: dict[str, Value], follow: Ca
 
 def body_of(cx: Context, function: Function) -> Value:
     """Follows a function whose arguments are in place, and gives its result."""
-    outer, cx.function = cx.function, function
+    outer = cx.function, cx.called_at
+    cx.function, cx.called_at = function, next(clock)
     try:
         block(cx, function.tree.body)
     finally:
-        cx.function = outer
+        cx.function, cx.called_at = outer
     return join(cx.state.returned, cx.state.result, None) if cx.state.returned is not False else None
 
 

@@ -107,6 +107,7 @@ class Context:
         self._at_inputs, self._open = Substitution(), set[Var]()
         self.formulas: dict[Any, Value] = {}  # the values of those at the top of a file
         self.callers: list[dict[str, Value]] = []  # the variables of the functions that are waiting for this one
+        self.called_at = 0  # what the clock read when this one began
         self.held: list[Value] = []  # the lists that the `for` loops around this place are going through
         self.described: dict[str, dict[str, Any]] = {}  # what `metric(…)` says of each metric
         self.counts: dict[Node, Callable[[], None]] = {}  # for a count of dice, refuses its use as a yes or no

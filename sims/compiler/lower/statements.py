@@ -29,6 +29,7 @@ from sims.compiler.lower.narration import is_news, tell, told_when
 from sims.compiler.lower.operators import arithmetic
 from sims.compiler.lower.order import is_unordered
 from sims.compiler.lower.subsets import Subsets, sifted
+from sims.compiler.lower.unshared import merge_piles
 from sims.compiler.lower.values import NOTHING, NUMBER, OneOf, Ref, Value, clock, ref_kind
 from sims.engine.model.arithmetic.algebra import truth
 from sims.engine.model.arithmetic.nodes import Node
@@ -44,6 +45,8 @@ def block(cx: Context, statements: Sequence[ast.stmt]) -> None:
             cx.node = statement
             cx.spend(1)
             _RULES[type(statement)](cx, statement)
+        if isinstance(statement, ast.If | ast.While | ast.For):
+            merge_piles(cx, set_in(statement))
         if cx.state.stopped is not False:
             if cx.state.stopped is not True and (rest := statements[at + 1 :]):
                 cx.branch(cx.state.stopped, lambda: NOTHING, partial(_going_on, cx, rest))

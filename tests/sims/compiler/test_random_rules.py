@@ -3,7 +3,7 @@
 import pytest
 
 from tests.fuzzing.agreement import check
-from tests.fuzzing.piles import game_of_piles
+from tests.fuzzing.piles import game_of_decks, game_of_piles
 from tests.fuzzing.programs import SITUATIONS, program
 
 SLOW = {18, 30, 38}  # they agree too, but each takes some seconds
@@ -18,4 +18,9 @@ def test_solving_sampling_sweeping_and_tracing_agree_with_plain_python(first):
 
 def test_games_of_piles_agree_with_plain_python():
     found = [check(game_of_piles(seed), SITUATIONS[seed % len(SITUATIONS)]) for seed in range(10, 32)]
+    assert found.count("agreed") >= 15
+
+
+def test_games_that_change_decks_in_branches_agree_with_plain_python():
+    found = [check(game_of_decks(seed), SITUATIONS[seed % len(SITUATIONS)]) for seed in range(20)]
     assert found.count("agreed") >= 15
