@@ -1,6 +1,6 @@
 """Gives each register of some segments a place in memory, and writes their steps as the machine's instructions."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from math import sqrt
 from typing import Any
 
@@ -32,10 +32,17 @@ _COSTS = {
 class Assembly:
     """`code` for the machine, which starts at the first instruction, and the memory of so many lanes.
 
-    The log is to be emptied once it has over `log_rows` rows.
+    Each register in `sharing` has the place of another. The log is to be emptied once it has over `log_rows` rows.
     """
 
-    def __init__(self, segments: Sequence[Segment], lasting: Collection[Value], lanes: int, log_rows: int) -> None:
+    def __init__(
+        self,
+        segments: Sequence[Segment],
+        lasting: Collection[Value],
+        sharing: Mapping[Value, Value],
+        lanes: int,
+        log_rows: int,
+    ) -> None:
         self.lanes, self._size = lanes, 0
         self.requests: list[Request] = []
         self._places: dict[Any, int] = {}  # in bytes
@@ -43,7 +50,7 @@ class Assembly:
         self._lasting = {value.register for value in lasting}
         self._free: dict[int, list[int]] = {width: [] for width in WIDTHS.values()}
         for value in lasting:
-            self._place(value)
+            self._places[_key(value)] = self._place(sharing.get(value, value))
         end = [CONTROLS["end"], 0, 0, 0, 0, log_rows, 0]
         code, starts, self.costs, self.most_notes = [end], [], [], 1
         for segment in segments:

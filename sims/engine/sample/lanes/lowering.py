@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from functools import partial
 from itertools import count, takewhile
 from math import inf
+from operator import eq, ge
 from typing import Any, NamedTuple, TypeAlias
 
 from sims.engine.model.arithmetic.evaluation import operation
@@ -22,6 +23,7 @@ from sims.engine.model.arithmetic.nodes import (
     bounds_of,
     in_order,
     kind_of,
+    make,
     same,
     variables_of,
 )
@@ -61,6 +63,8 @@ class ModelFacts:
 
         roots = [*(node for statement in statements for node in reads(statement)), *model.ends.values()]
         nodes = in_order(roots)
+        picks = [one for one in statements if isinstance(one, Pick) and any(map(variables_of, one.weights))]
+        self.most_weights = max([len(one.weights) for one in picks], default=1)  # such as the kinds of card in a deck
         users = Counter([*roots, *(arg for node in nodes for arg in node.args)])
         self.masks = {node: found for node in nodes if (found := _as_masked(node))}
         # A mask that only another reads is worked out as part of that one.
@@ -107,6 +111,30 @@ class Lowering:
             segment.moves += self._logging(segment.going, reason, ends)
             segment.moves.append(Step("restart", start.waiting, ()))
             segment.leads_to[start] = None
+        self.left_behind: dict[Node, tuple[Loop, Value]] = {}  # values that stay in the register of a loop's variable
+        for loop in self.loops:
+            self._leave_behind(loop)
+
+    def _leave_behind(self, loop: Loop) -> None:
+        """What follows a loop mostly reads the `next` values of its last round. They need no registers of their own."""
+        final = self.loops[loop][-1]
+        later = (step for one in self.segments[final.number + 1 :] for step in (*one.steps, *one.saves, *one.moves))
+        read = {operand.register for step in later for operand in step.operands}
+        saves = {step.result: step for step in final.saves}
+        moves = {step.result: place for place, step in enumerate(final.moves)}
+        for one in loop.carried:
+            register, saved = self.lasting[one.variable], self.lasting.get(one.next)
+            unread = register in moves and register.register not in read
+            if (
+                unread
+                and saved in saves
+                and isinstance(one.next, Node)
+                and saves[saved].operands[0].type == register.type
+            ):
+                final.saves.remove(saves.pop(saved))
+                move = final.moves[moves[register]]
+                final.moves[moves[register]] = move._replace(operands=(move.operands[0], final.playing))
+                self.left_behind[one.next] = loop, register
 
     def _segment(self, level: int) -> Segment:
         self.segments.append(segment := Segment(len(self.segments), level, self._registers, self._learnt))
@@ -192,6 +220,7 @@ class Lowering:
         return self._seen_from(self._here, number)
 
     def _worked_out(self, node: Node) -> _Made:
+        node = _without_cancelling(node)
         tests, args = [], node.args
         if node in self._facts.masks:
             inner = node
@@ -289,18 +318,24 @@ class Lowering:
     def _carry(self, variables: Sequence[Var], values: Sequence[Value], heeding: Value, moving: Value) -> None:
         """Gives a loop's variables their values for the next round, and watches that they keep their bounds."""
         here, registers = self._here, [self.lasting[variable] for variable in variables]
-        own, outside, watched = {one.register for one in registers}, constant(False), {}
+        own, watched = {one.register for one in registers}, {}
         for variable, value, register in zip(variables, values, registers, strict=True):
             if value.register == register.register:
                 continue
             value = here.copied(value) if value.register in own else value
             if max(value.low, variable.low) < register.low or min(value.high, variable.high) > register.high:
+                # It is read from its register if that is wide enough, so that a sum can be made in place.
+                watched[variable] = value._replace(register=register.register) if value.type == register.type else value
+            here.keep(register, value, moving, here.moves)
+        with here.after_the_moves():
+            outside = constant(False)
+            for variable, value in watched.items():
+                register = self.lasting[variable]
                 low, high = max(register.low, value.low), min(register.high, value.high)
                 type = max(value.type, register.type, key=WIDTHS.__getitem__)
                 outside = here.step("outside", BYTE + type + BYTE, value, outside, k=low, m=high)
-                watched[variable] = value, variable.kind
-            here.keep(register, value, moving, here.moves)
-        here.ask(here.all_of([heeding, outside]), self._learnt.widening(list(watched)), list(watched.values()))
+            reads = [(value, variable.kind) for variable, value in watched.items()]
+            here.ask(here.all_of([heeding, outside]), self._learnt.widening(list(watched)), reads)
 
 
 def _by_python(segment: Segment, lanes: Value, node: Node, args: Sequence[Value]) -> Value:
@@ -317,3 +352,24 @@ def _as_masked(node: Node) -> tuple[Node, bool, Node] | None:
             if same(other, 0) and isinstance(value, Node):
                 return test, holds, value
     return None
+
+
+def _without_cancelling(node: Node) -> Node:
+    """A sum without those tests of one variable that always add up the same, as in the size of a deck after a draw."""
+    if node.op != "sum" or node.kind != "i":
+        return node
+    terms, plus = dict(zip(node.args, node.data[0], strict=True)), node.data[1]
+    tests: dict[Var, list[Node]] = {}
+    for term in terms:
+        if term.op in ("ge", "eq") and isinstance(tested := term.args[0], Var) and isinstance(term.args[1], int):
+            tests.setdefault(tested, []).append(term)
+    for variable, some in tests.items():
+        if variable.kind == "i" and variable.high - variable.low <= len(some) < len(terms):
+            totals = {
+                sum(terms[one] for one in some if (ge if one.op == "ge" else eq)(value, one.args[1]))
+                for value in range(int(variable.low), int(variable.high) + 1)
+            }
+            if len(totals) == 1:
+                terms, plus = {term: terms[term] for term in terms if term not in some}, plus + totals.pop()
+    shorter = make("sum", tuple(terms), "i", (tuple(terms.values()), plus)) if len(terms) < len(node.args) else node
+    return shorter if isinstance(shorter, Node) else node

@@ -122,7 +122,7 @@ class Player:
         self._status = np.zeros(STATUS, np.int64)
         self._status[COUNT], self._status[UNSTARTED] = rng.integers(STREAM), trials
         if not (self._as_new and self._program.lanes == self._lanes()):
-            self._learnt = Learnt(self._outcomes, rng)
+            self._learnt = Learnt(self._outcomes, rng, self._facts.most_weights)
             self._assemble()
         self._learnt.rng, self._as_new = rng, True
         for value in self._lowering.lasting.values():
@@ -139,9 +139,13 @@ class Player:
             saved[variable][lanes] = values
         self._learnt.outgrown.clear()
         self._assemble(before.lanes)
-        for key, value in self._lowering.lasting.items():
-            if value.register >= 0:
-                self._program.row(value)[: before.lanes] = saved[key]
+        lowering, row = self._lowering, self._program.row
+        for key, value in lowering.lasting.items():
+            if value.register >= 0 and key not in lowering.left_behind:
+                row(value)[: before.lanes] = saved[key]
+        for key, (loop, register) in lowering.left_behind.items():
+            inside = sum(row(one.waiting) for one in lowering.loops[loop])[: before.lanes]
+            row(register)[: before.lanes] = np.where(inside, row(register)[: before.lanes], saved[key])
         self._fill_lanes(before.lanes)
 
     def _lanes(self) -> int:
@@ -152,7 +156,8 @@ class Player:
         self._as_new = False
         lowering = self._lowering = Lowering(self._facts, self._learnt, self._logged, self._horizon, self._ticks)
         lanes = max(self._lanes(), fewest_lanes)
-        self._program = Assembly(lowering.segments, lowering.lasting.values(), lanes, LOG_ROWS)
+        sharing = {lowering.lasting[key]: register for key, (_, register) in lowering.left_behind.items()}
+        self._program = Assembly(lowering.segments, lowering.lasting.values(), sharing, lanes, LOG_ROWS)
         self._noted = np.zeros(lanes + 1, np.int32)
         columns = 1 + len(self._logged) + len(lowering.ends)
         self._log = np.empty((columns, LOG_ROWS + self._program.most_notes * lanes), np.int64)

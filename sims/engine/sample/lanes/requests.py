@@ -17,6 +17,7 @@ from sims.rows import Array, group, tuples
 
 # The sizes that a loop's variable is taken to stay within, until it is seen not to.
 _SIZES = (40, 100, 4000, 30_000, 2**22, 2**29, 2**44, MAX_NUMBER)
+MIN_SIZE = 8  # that is worth trying first for a count
 
 
 class Request(NamedTuple):
@@ -43,6 +44,7 @@ class Learnt:
 
     outcomes: Outcomes
     rng: np.random.Generator  # for what numpy draws
+    most_weights: int = 1  # of a pick, which is quickest while their total fits a byte
     table: WordTable = field(default_factory=WordTable)
     assumed: dict[Var, Interval] = field(default_factory=dict)  # bounds on the variables of loops
     # A variable, the lanes in which its register is too narrow, and its values there.
@@ -52,7 +54,8 @@ class Learnt:
     def assume(self, variable: Var, least: Any, most: Any) -> Interval:
         """Bounds that take in these, and are wide enough to last a while."""
         least, most = min(least, variable.high), max(most, variable.low)
-        sizes = [next((size for size in _SIZES if end <= size), MAX_NUMBER) for end in (-least, most)]
+        small = [size] if variable.low == 0 and MIN_SIZE <= (size := 127 // self.most_weights) < _SIZES[0] else []
+        sizes = [next((size for size in (*small, *_SIZES) if end <= size), MAX_NUMBER) for end in (-least, most)]
         if max(sizes) > _SIZES[1]:  # it needs two bytes anyway
             sizes = [max(sizes)] * 2
         low, high = self.assumed.get(variable, (0, 0))

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from itertools import product
 from math import prod
 from typing import Any
@@ -29,7 +29,11 @@ _FUSIONS = {
     **{(name, name, place): f"{name} three" for name in ("add", "and", "or") for place in (0, 1)},
     **{("and", "reaches", place): "reaches and" for place in (0, 1)},
     ("and not", "or", 1): "and neither",
+    **{("offset", inner, 0): inner for inner in ("add", "subtract", "add three")},
+    **{("keep", inner, 0): f"keep {inner}" for inner in ("add", "subtract")},
 }
+# For a sum that is kept in one of its own operands, and which operand that is: what changes the register in place.
+_IN_PLACE = {("keep add", 0): "add to", ("keep add", 1): "add to", ("keep subtract", 0): "subtract from"}
 
 
 class Segment(Thrower):
@@ -52,6 +56,14 @@ class Segment(Thrower):
     def keep(self, register: Value, value: Value, lanes: Value, steps: list[Step]) -> None:
         """Sets a lasting register in some lanes."""
         steps.append(Step("keep", register, (self.converted(value, register.type), lanes)))
+
+    @contextmanager
+    def after_the_moves(self) -> Iterator[None]:
+        """For steps that read what the moves so far have kept. They share no work with the steps before."""
+        before = self.steps, self._taken
+        self.steps, self._taken = self.moves, {}
+        yield
+        self.steps, self._taken = before
 
     def send(self, lanes: Value, target: "Segment") -> None:
         if lanes.register >= 0:
@@ -147,6 +159,7 @@ def _fused(steps: list[Step]) -> list[Step]:
     """Where one step alone reads another, a single operation may do both."""
     readers = Counter([operand.register for step in steps for operand in step.operands])
     made = {step.result.register: step for step in steps if step.result and step.pure}
+    changing = {step.result.register for step in steps if step.result and not step.pure}
     gone, fused = set(), []
     for step in reversed(steps):
         if step.result and step.result.register in gone:
@@ -155,7 +168,15 @@ def _fused(steps: list[Step]) -> list[Step]:
         for place, operand in enumerate(step.operands):
             inner = made.get(operand.register) if readers[operand.register] == 1 else None
             if inner and (name := _FUSIONS.get((step.name, inner.name, place))):
-                operands, k = (*inner.operands, step.operands[1 - place]), step.k + inner.k
+                operands, k = [*inner.operands, *step.operands[:place], *step.operands[place + 1 :]], step.k + inner.k
+                registers = [one.register for one in inner.operands]
+                if step.name == "keep" and step.result:
+                    own = registers.index(step.result.register) if step.result.register in registers else -1
+                    if (name, own) in _IN_PLACE:
+                        name = _IN_PLACE[name, own]
+                        del operands[own], registers[own]
+                    if not changing.isdisjoint(registers):  # they may have their next values by then
+                        continue
                 exists = (name, operand.type + "".join([one.type for one in operands])) in CODES
                 if exists and not (name.endswith("masked") and (step.k or inner.k)):
                     gone.add(operand.register)

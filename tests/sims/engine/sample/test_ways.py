@@ -106,6 +106,30 @@ while 0 < purse < 3:
     spent += 0.1
 return {"rich": purse >= 3, "spent": spent}
 """,
+    "sums that read one another, and are read after their loop": """
+a, b, c, total = 1, 2, 30, 0
+for _ in range(2):
+    while True:
+        die = roll("d3")
+        a, b, c = a + b, b - die, c + die * die
+        if die == 1 or b < -4:
+            break
+    total += a % 5 + c
+    a, b = a % 3, 2
+return {"total": total, "c": c}
+""",
+    "a reshuffle, with counts that outgrow their first bounds": """
+pile, discards, score = deck([1, 2, 3, 4]), deck([]), 0
+for _ in range(2):
+    left = 3
+    while left and (pile or discards):
+        if not pile:
+            pile, discards = discards, deck([])
+        card = pile.draw()
+        discards.add(deck({4: 45}) if card == 1 else deck([card]))
+        score, left = score + card, left - 1
+return {"score": score, "left": len(pile), "spent": len(discards)}
+""",
     "cards and pools": """
 bag = deck({"red": 3, "blue": 4, "black": 1})
 hand, hits = bag.draw(2), 0
