@@ -2,6 +2,7 @@
 
 from functools import cache
 from itertools import product
+from math import prod
 
 import pytest
 
@@ -12,6 +13,9 @@ from sims.engine.exact.budget import Budget
 from sims.engine.exact.interpreter import machine
 from sims.engine.exact.interpreter.memory import Memory
 from sims.engine.exact.policies.policy import Strategy
+from sims.engine.model.blocks import walk
+from sims.engine.model.compiled import Wanted
+from sims.engine.model.program import Pick
 from sims.rules import chance, choose, deck, pool, procedure, roll
 from tests.fuzzing.agreement import check
 from tests.fuzzing.programs import SITUATIONS
@@ -382,3 +386,36 @@ def test_an_inner_loop_that_nothing_reads_can_still_hold_play_for_ever(leaves, t
     assert result["gold"].mean == pytest.approx(sum(2.5 * depth * chance for depth, chance in enumerate(reaches, 1)))
     assert result.never == pytest.approx(1 - reaches[-1])
     assert trace(load(path), max_steps=50).lines
+
+
+@procedure
+def reshuffling():
+    pile, discards = deck([1, 2, 3]), deck([])
+    score = 0
+    while score < 7:
+        if not pile:
+            pile, discards = discards, deck([])
+        card = pile.draw()
+        discards.add(card)
+        score += card
+    return {"score": score}
+
+
+def test_a_draw_after_a_reshuffle_is_followed_once():
+    compiled = load(reshuffling).compiled()
+    model = compiled.model(Wanted(frozenset(compiled.ends), frozenset(compiled.tallies), subprograms=False))
+    assert sum(isinstance(one, Pick) for one in walk(model.body)) == 1
+    assert solve(reshuffling)["score"].mean == pytest.approx(6 + 2)
+
+
+@procedure
+def roll_and_keep():
+    return {"made": sum(sorted([roll("d10!") for _ in range(4)])[-2:]) >= 20}
+
+
+def test_the_highest_exploding_dice_need_only_the_highest_so_far():
+    # A die of 19 or more is enough with any other.
+    chances = dict.fromkeys(range(1, 10), 0.1) | dict.fromkeys(range(11, 19), 0.01) | {19: 0.02}
+    throws = (dice for dice in product(chances, repeat=4) if sum(sorted(dice)[-2:]) >= 20)
+    made = sum(prod(map(chances.get, dice)) for dice in throws)
+    assert solve(roll_and_keep, budget=Budget(states=100_000))["made"].mean == pytest.approx(made, rel=1e-10)

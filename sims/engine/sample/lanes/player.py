@@ -144,7 +144,7 @@ class Player:
             if value.register >= 0 and key not in lowering.left_behind:
                 row(value)[: before.lanes] = saved[key]
         for key, (loop, register) in lowering.left_behind.items():
-            inside = sum(row(one.waiting) for one in lowering.loops[loop])[: before.lanes]
+            inside = sum(row(one.waiting)[: before.lanes] for one in lowering.loops[loop])
             row(register)[: before.lanes] = np.where(inside, row(register)[: before.lanes], saved[key])
         self._fill_lanes(before.lanes)
 
