@@ -108,6 +108,14 @@ def test_tallies_read_as_one_sum_keep_the_cells_together(monkeypatch, tmp_path, 
     assert not np.isnan(swept(game, rows, statistic, given).value).any()
 
 
+@pytest.mark.parametrize("statistic", ["loot > 0.3 * turns", "(loot - 0.7 * turns).p30"])
+def test_an_early_end_may_forgo_many_ticks(monkeypatch, tmp_path, statistic):
+    game, rows = written(tmp_path, RAID.format(**PLAIN)), cells_of({"locks": [5, 9], "skill": [2, 3]})
+    assert_as_one_at_a_time(game, rows, statistic, None)
+    monkeypatch.delattr(Exact, "solution")
+    assert not np.isnan(swept(game, rows, statistic, None).value).any()
+
+
 @pytest.mark.parametrize("seed", range(12))
 def test_random_sweeps_of_several_tallies(tmp_path, seed):
     pick = random.Random(seed)

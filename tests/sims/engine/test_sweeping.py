@@ -239,3 +239,17 @@ def test_a_sweep_in_which_no_cell_ever_ends(tmp_path):
     (path := tmp_path / "endless.py").write_text(ENDLESS)
     table = sweep(load(path), {"goal": range(1, 9)}, ["hours.p50", "hours <= 3", "spare and hours <= 3"])
     assert table.iloc[:, 1:4].to_numpy().tolist() == [[np.inf, 0, 0]] * 8
+
+
+@pytest.mark.parametrize("statistic", ["gold > 2 * steps", "gold + debt >= wounds", "(gold - steps).p40"])
+@pytest.mark.parametrize("sticky", [0, 1])
+def test_a_sum_that_loops_both_raise_and_lower(tmp_path, statistic, sticky):
+    walk = written(tmp_path, "walk.toml", WALK).replace(sticky=sticky)
+    assert_as_alone(walk, {"need": [0, 2], "skill": [0, 4]}, statistic)
+
+
+@pytest.mark.parametrize(("statistic", "given"), [("2 * runs > days", None), ("home", "days - runs != 3")])
+def test_a_sum_of_tallies_at_best_play(monkeypatch, tmp_path, statistic, given):
+    text = FORAY.replace("days = 0", "days = runs = 0").replace('"days": days', '"days": days, "runs": runs')
+    foray = written(tmp_path, "foray.py", text.replace('== "run":', '== "run":\n            runs += 1'))
+    assert_together(monkeypatch, foray, {"food": [4, 6], "far": [5, 7, 9]}, statistic, given)

@@ -13,6 +13,7 @@ from sims.errors import TooLarge
 from sims.rows import Array
 
 MAX_GAIN = 200  # in ticks
+MAX_FORGONE = 2000  # the same for a tally that goes both ways, where an early end forgoes all that was to come
 MAX_TRANSITIONS = 10_000_000
 
 
@@ -63,7 +64,7 @@ class Clock:
                 least = least.astype(np.int64)
                 base, reduced = int(least[starts].min()), sign * whole + least[graph.target] - least[graph.source]
                 unit = int(np.gcd.reduce(np.append(reduced, least[starts] - base))) or 1
-                if reduced.max() <= MAX_GAIN * unit:
+                if reduced.max() <= MAX_FORGONE * unit:
                     return Clock(sign * unit, parts, reduced // unit, sign * base, (least - base) // unit)
         raise TooLarge("it goes both ways without end")
 
