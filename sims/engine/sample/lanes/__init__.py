@@ -9,7 +9,8 @@ Each module stands on those below it.
     player        runs the machine, and makes its program again when a number outgrows its type
     assembly      gives registers their places in memory, and writes the instructions
     lowering      turns a model into segments, which end where loops begin and end
-    segment       one of those: its rolls by their keys, and its steps in order
+    facts         what a model shows before any bounds are assumed
+    segment       one segment: its rolls by their keys, and its steps in order
     requests      what the machine asks of Python
     throws        the steps that throw dice
     instructions  the steps that work out an expression

@@ -5,30 +5,23 @@ exception, though lanes that are not to enter it leave after one round. So each 
 order. What a loop does not change is worked out before it, and what it does not need is worked out after it.
 """
 
-from collections import Counter
 from collections.abc import Sequence
 from functools import partial
 from itertools import count, takewhile
-from math import inf
-from operator import eq, ge
 from typing import Any, NamedTuple, TypeAlias
 
 from sims.engine.model.arithmetic.evaluation import operation
 from sims.engine.model.arithmetic.nodes import (
     MAX_NUMBER,
-    Kind,
     Node,
     Number,
     Var,
-    bounds_of,
     in_order,
     kind_of,
-    make,
-    same,
     variables_of,
 )
-from sims.engine.model.blocks import reads, tally_kinds, walk
-from sims.engine.model.program import Block, Check, Dice, Gain, If, Loop, Model, Pick, Roll, Track
+from sims.engine.model.program import Block, Check, Dice, Gain, If, Loop, Pick, Roll, Track
+from sims.engine.sample.lanes.facts import ModelFacts, without_cancelling
 from sims.engine.sample.lanes.instructions import Step, Value, constant, type_for
 from sims.engine.sample.lanes.operations import BYTE, FLOAT, LONG, WIDTHS
 from sims.engine.sample.lanes.requests import Learnt, stop
@@ -38,37 +31,6 @@ from sims.engine.sample.memories import ROUNDS, TICKS, last
 FINISHED, CUT_OFF, TICKED = range(3)  # why a row is in the log
 
 Branches: TypeAlias = tuple[tuple[Number, bool], ...]  # the tests on the way to a statement, and whether each held
-
-
-class ModelFacts:
-    """What is true of a model whatever bounds are assumed.
-
-    Its memories are what a trial keeps but never reads: tallies, its rounds and ticks, and the last tracked values.
-    """
-
-    def __init__(self, model: Model, horizon: int) -> None:
-        self.model, statements = model, list(walk(model.body))
-        self.kinds: dict[str, Kind] = {ROUNDS: "i", **tally_kinds(model)}
-        sizes: dict[str, Any] = Counter({ROUNDS: 1})
-        for statement in statements:
-            if isinstance(statement, Gain):
-                sizes[statement.tally] += max(map(abs, bounds_of(statement.amount)))
-            for name, named in statement.values.items() if isinstance(statement, Track) else ():
-                self.kinds[last(name)] = max(self.kinds.get(last(name), "b"), kind_of(named.value), key="bif".index)
-                sizes[last(name)] = inf
-            if isinstance(statement, Track):
-                self.kinds[TICKS], sizes[TICKS] = "i", sizes[TICKS] + 1
-        rounds = horizon + len(statements)
-        self.types = {name: type_for(kind, 0, max(sizes[name], 1) * rounds) for name, kind in self.kinds.items()}
-
-        roots = [*(node for statement in statements for node in reads(statement)), *model.ends.values()]
-        nodes = in_order(roots)
-        picks = [one for one in statements if isinstance(one, Pick) and any(map(variables_of, one.weights))]
-        self.most_weights = max([len(one.weights) for one in picks], default=1)  # such as the kinds of card in a deck
-        users = Counter([*roots, *(arg for node in nodes for arg in node.args)])
-        self.masks = {node: found for node in nodes if (found := _as_masked(node))}
-        # A mask that only another reads is worked out as part of that one.
-        self.skipped = {inner for _, _, inner in self.masks.values() if inner in self.masks and users[inner] == 1}
 
 
 class _Made(NamedTuple):
@@ -220,7 +182,7 @@ class Lowering:
         return self._seen_from(self._here, number)
 
     def _worked_out(self, node: Node) -> _Made:
-        node = _without_cancelling(node)
+        node = without_cancelling(node)
         tests, args = [], node.args
         if node in self._facts.masks:
             inner = node
@@ -342,34 +304,3 @@ def _by_python(segment: Segment, lanes: Value, node: Node, args: Sequence[Value]
     work, reads = operation(node), list(zip(args, map(kind_of, node.args), strict=True))
     result = segment.new(type_for(node.kind, node.low, node.high), node.low, node.high)
     return segment.by_python(lanes, lambda _, *columns: work(*columns), reads, result)
-
-
-def _as_masked(node: Node) -> tuple[Node, bool, Node] | None:
-    """For a whole number that is 0 unless a test comes out one way: the test, that way, and the number."""
-    if node.op == "select" and node.kind == "i":
-        test, a, b = node.args
-        for holds, value, other in (True, a, b), (False, b, a):
-            if same(other, 0) and isinstance(value, Node):
-                return test, holds, value
-    return None
-
-
-def _without_cancelling(node: Node) -> Node:
-    """A sum without those tests of one variable that always add up the same, as in the size of a deck after a draw."""
-    if node.op != "sum" or node.kind != "i":
-        return node
-    terms, plus = dict(zip(node.args, node.data[0], strict=True)), node.data[1]
-    tests: dict[Var, list[Node]] = {}
-    for term in terms:
-        if term.op in ("ge", "eq") and isinstance(tested := term.args[0], Var) and isinstance(term.args[1], int):
-            tests.setdefault(tested, []).append(term)
-    for variable, some in tests.items():
-        if variable.kind == "i" and variable.high - variable.low <= len(some) < len(terms):
-            totals = {
-                sum(terms[one] for one in some if (ge if one.op == "ge" else eq)(value, one.args[1]))
-                for value in range(int(variable.low), int(variable.high) + 1)
-            }
-            if len(totals) == 1:
-                terms, plus = {term: terms[term] for term in terms if term not in some}, plus + totals.pop()
-    shorter = make("sum", tuple(terms), "i", (tuple(terms.values()), plus)) if len(terms) < len(node.args) else node
-    return shorter if isinstance(shorter, Node) else node

@@ -11,8 +11,9 @@ from sims.engine.model.arithmetic.nodes import Kind, kind_of
 from sims.engine.model.program import Carried, Loop, Model
 from sims.engine.sample.lanes import machine
 from sims.engine.sample.lanes.assembly import Assembly
+from sims.engine.sample.lanes.facts import ModelFacts
 from sims.engine.sample.lanes.instructions import Value
-from sims.engine.sample.lanes.lowering import CUT_OFF, FINISHED, TICKED, Lowering, ModelFacts
+from sims.engine.sample.lanes.lowering import CUT_OFF, FINISHED, TICKED, Lowering
 from sims.engine.sample.lanes.machine import (
     COUNT,
     DONE,

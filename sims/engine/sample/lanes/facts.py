@@ -1,0 +1,84 @@
+"""What a model shows before any bounds are assumed: what a trial keeps, and quicker forms of some expressions."""
+
+from collections import Counter
+from math import inf
+from operator import eq, ge
+from typing import Any
+
+from sims.engine.model.arithmetic.nodes import (
+    Kind,
+    Node,
+    Var,
+    bounds_of,
+    in_order,
+    kind_of,
+    make,
+    same,
+    variables_of,
+)
+from sims.engine.model.blocks import reads, tally_kinds, walk
+from sims.engine.model.program import Gain, Model, Pick, Track
+from sims.engine.sample.lanes.instructions import type_for
+from sims.engine.sample.memories import ROUNDS, TICKS, last
+
+
+class ModelFacts:
+    """What is true of a model whatever bounds are assumed.
+
+    Its memories are what a trial keeps but never reads: tallies, its rounds and ticks, and the last tracked values.
+    """
+
+    def __init__(self, model: Model, horizon: int) -> None:
+        self.model, statements = model, list(walk(model.body))
+        self.kinds: dict[str, Kind] = {ROUNDS: "i", **tally_kinds(model)}
+        sizes: dict[str, Any] = Counter({ROUNDS: 1})
+        for statement in statements:
+            if isinstance(statement, Gain):
+                sizes[statement.tally] += max(map(abs, bounds_of(statement.amount)))
+            for name, named in statement.values.items() if isinstance(statement, Track) else ():
+                self.kinds[last(name)] = max(self.kinds.get(last(name), "b"), kind_of(named.value), key="bif".index)
+                sizes[last(name)] = inf
+            if isinstance(statement, Track):
+                self.kinds[TICKS], sizes[TICKS] = "i", sizes[TICKS] + 1
+        rounds = horizon + len(statements)
+        self.types = {name: type_for(kind, 0, max(sizes[name], 1) * rounds) for name, kind in self.kinds.items()}
+
+        roots = [*(node for statement in statements for node in reads(statement)), *model.ends.values()]
+        nodes = in_order(roots)
+        picks = [one for one in statements if isinstance(one, Pick) and any(map(variables_of, one.weights))]
+        self.most_weights = max([len(one.weights) for one in picks], default=1)  # such as the kinds of card in a deck
+        users = Counter([*roots, *(arg for node in nodes for arg in node.args)])
+        self.masks = {node: found for node in nodes if (found := _as_masked(node))}
+        # A mask that only another reads is worked out as part of that one.
+        self.skipped = {inner for _, _, inner in self.masks.values() if inner in self.masks and users[inner] == 1}
+
+
+def _as_masked(node: Node) -> tuple[Node, bool, Node] | None:
+    """For a whole number that is 0 unless a test comes out one way: the test, that way, and the number."""
+    if node.op == "select" and node.kind == "i":
+        test, a, b = node.args
+        for holds, value, other in (True, a, b), (False, b, a):
+            if same(other, 0) and isinstance(value, Node):
+                return test, holds, value
+    return None
+
+
+def without_cancelling(node: Node) -> Node:
+    """A sum without those tests of one variable that always add up the same, as in the size of a deck after a draw."""
+    if node.op != "sum" or node.kind != "i":
+        return node
+    terms, plus = dict(zip(node.args, node.data[0], strict=True)), node.data[1]
+    tests: dict[Var, list[Node]] = {}
+    for term in terms:
+        if term.op in ("ge", "eq") and isinstance(tested := term.args[0], Var) and isinstance(term.args[1], int):
+            tests.setdefault(tested, []).append(term)
+    for variable, some in tests.items():
+        if variable.kind == "i" and variable.high - variable.low <= len(some) < len(terms):
+            totals = {
+                sum(terms[one] for one in some if (ge if one.op == "ge" else eq)(value, one.args[1]))
+                for value in range(int(variable.low), int(variable.high) + 1)
+            }
+            if len(totals) == 1:
+                terms, plus = {term: terms[term] for term in terms if term not in some}, plus + totals.pop()
+    shorter = make("sum", tuple(terms), "i", (tuple(terms.values()), plus)) if len(terms) < len(node.args) else node
+    return shorter if isinstance(shorter, Node) else node
