@@ -21,8 +21,7 @@ class Coded(NamedTuple):
 
     @staticmethod
     def odds(graph: Graph, column: int) -> "Coded":
-        outcome = graph.outcome.view(np.uint32) if graph.outcome.dtype == np.int32 else graph.outcome
-        return Coded(np.ascontiguousarray(graph.odds[:, column], float), outcome)
+        return Coded(np.ascontiguousarray(graph.odds[:, column], float), graph.outcome.view(np.uint32))
 
     @staticmethod
     def reward(graph: Graph, rates: Mapping[str, float]) -> "Coded":

@@ -20,7 +20,7 @@ def followed(graph: Graph, odds: Coded, picks: Array, start: tuple[Array, Array]
     number[starts], work = 1, len(graph.target) + len(graph)
     size, count = _number(work, *game, number, np.empty(len(graph), np.uint32))
     first, states, target, moves = (np.empty(room, np.int32) for room in (size + 1, size, count, count))
-    outcome = np.empty(count, np.uint16 if odds.codes.dtype == np.uint16 else np.int32)
+    outcome = np.empty(count, np.int32)
     _copy(work, *game, number, states, first, target, outcome, moves)
     ways = [(number[starts].view(np.int32) - 1, chances)]
     rest = take(graph.states, states), gains_of(graph.gains, moves), graph.mover[states]

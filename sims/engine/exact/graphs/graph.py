@@ -62,7 +62,7 @@ class Graph:
 
     first: Array  # state i has the transitions first[i] .. first[i + 1]; an absorbing state has none
     target: Array
-    outcome: Array  # each transition's row of `odds`; a huge graph may keep it in 16 bits
+    outcome: Array  # each transition's row of `odds`
     odds: Array  # a row for each outcome of the rolls, a column for each way that the cells roll
     starts: list[tuple[Array, Array]]  # states and their probabilities, for each way that the cells start
     states: Columns = field(default_factory=dict)  # the variables that metrics read; valid in absorbing states only
@@ -75,7 +75,7 @@ class Graph:
 
     def __post_init__(self) -> None:
         self.first, self.target = (np.ascontiguousarray(column, np.int32) for column in (self.first, self.target))
-        self.outcome = np.ascontiguousarray(self.outcome, np.uint16 if self.outcome.dtype == np.uint16 else np.int32)
+        self.outcome = np.ascontiguousarray(self.outcome, np.int32)
 
     def __len__(self) -> int:
         return len(self.first) - 1
@@ -101,7 +101,7 @@ class Graph:
         """The probability of each transition, by one column of the odds."""
         odds = self.odds[:, column]
         # `take` is quicker, but first makes a copy of the indices in 64 bits.
-        return odds.take(self.outcome) if self.outcome.dtype == np.int32 else odds[self.outcome]
+        return odds.take(self.outcome) if len(self.outcome) <= HUGE else odds[self.outcome]
 
     def gain(self, tally: str) -> Array:
         """What each transition adds to a tally."""

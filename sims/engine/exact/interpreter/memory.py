@@ -20,7 +20,7 @@ from sims.rows import Array
 
 MOST = 2**31 - 1  # words of the pool, or transitions
 LARGE = 2**19  # items, past which an array is given all the room that it may soon need
-HUGE = 2**24  # and past which it grows a little at a time, in place
+HUGE = 2**24  # which is so many at first
 PASSES = 12  # of an inner loop, for each transition
 
 
@@ -153,10 +153,7 @@ class Memory:
 
 def grown(array: Array, used: int, needed: int) -> Array:
     """With room for more than is needed, all of it 0. The system gives a page only when it is first written to."""
-    if len(array) >= HUGE:
-        array.resize(needed + needed // 8, refcheck=False)  # it moves a large block without copying it
-        return array
-    room = HUGE if needed >= LARGE else min(max(16 * needed, 2**14), LARGE)
-    larger = np.zeros(max(room, needed + needed // 8), array.dtype)
+    room = max(HUGE, 4 * len(array)) if needed >= LARGE else min(max(16 * needed, 2**14), LARGE)
+    larger = np.zeros(max(min(room, MOST), needed + needed // 8), array.dtype)
     larger[: min(used, len(array))] = array[:used]
     return larger

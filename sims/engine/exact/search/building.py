@@ -16,8 +16,6 @@ from sims.engine.exact.search.outcomes import Outcomes, each_outcome
 from sims.engine.exact.search.script import GAINS, KEY, KINDS, WAITING, Script
 from sims.rows import Array, Columns, spread
 
-VAST = 2**25  # transitions, past which room matters more than speed
-
 
 class _Listed(NamedTuple):
     """Some rows of the graph's odds: outcomes of a roll from its table, or else the open options of a choice."""
@@ -74,8 +72,6 @@ class GraphBuilder:
         target, outcome = memory.target[:moves], memory.outcome[:moves]
         resolve(moves, memory.pool, target, 1)
         odds = self._odds(outcome)
-        if moves > VAST and len(odds) <= 2**16:
-            outcome = memory.outcome = outcome.astype(np.uint16)
         certain = np.ones(1)
         ways = [(state, certain) for state in np.arange(starts)[:, None]]
         graph = Graph(memory.first[: size + 1], target, outcome, odds, ways, self._ends(size), self._gains(moves))
