@@ -228,7 +228,7 @@ def _is_worth_it(members: Block, outputs: list[Node]) -> bool:
         return len(set(node.data)) if node.op == "lookup" else inf if node.kind == "f" else node.high - node.low + 1
 
     def ways(nodes: Iterable[Node]) -> float:
-        return prod(map(values, nodes))
+        return prod(map(values, nodes), start=1.0)  # in whole numbers it could pass the largest float
 
     if not outputs or (len(members) == 1 and not isinstance(members[0], If) and own <= set(outputs)):
         return False

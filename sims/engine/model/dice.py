@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import product
-from math import prod
 from typing import Any
 
 from sims.dice import syntax
@@ -87,7 +86,7 @@ def dice_bounds(dice: Dice, keys: Sequence[Interval]) -> Interval:
     for text in dice.texts(keys):
         try:
             span = _from_syntax(parsed(text).root, numbers)
-            if span is None and prod(high - low + 1 for low, high in numbers.values()) == 1:
+            if span is None and all(low == high for low, high in numbers.values()):
                 support = drawn(text, tuple((name, int(low)) for name, (low, _) in numbers.items())).support
                 span = (support.least, support.greatest) if support else None
         except OddsmithError:  # play that comes to it stops with that error

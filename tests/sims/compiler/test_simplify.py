@@ -2,20 +2,21 @@
 
 from functools import cache
 from itertools import product
-from math import prod
+from math import inf, prod
 
 import pytest
 
 from sims import OddsmithError, load, simulate, solve, trace
 from sims.compiler.game import game_from_text
-from sims.compiler.simplify import pipeline
+from sims.compiler.simplify import fusion, pipeline
 from sims.engine.exact.budget import Budget
 from sims.engine.exact.interpreter import machine
 from sims.engine.exact.interpreter.memory import Memory
 from sims.engine.exact.policies.policy import Strategy
+from sims.engine.model.arithmetic.nodes import Var
 from sims.engine.model.blocks import walk
 from sims.engine.model.compiled import Wanted
-from sims.engine.model.program import Pick
+from sims.engine.model.program import Dice, Pick, Roll
 from sims.rules import chance, choose, deck, pool, procedure, roll
 from tests.fuzzing.agreement import check
 from tests.fuzzing.programs import SITUATIONS
@@ -419,3 +420,10 @@ def test_the_highest_exploding_dice_need_only_the_highest_so_far():
     throws = (dice for dice in product(chances, repeat=4) if sum(sorted(dice)[-2:]) >= 20)
     made = sum(prod(map(chances.get, dice)) for dice in throws)
     assert solve(roll_and_keep, budget=Budget(states=100_000))["made"].mean == pytest.approx(made, rel=1e-10)
+
+
+def test_the_ways_of_many_wide_rolls_are_counted_without_overflow():
+    wide = [Var("wide", "i", (0, 10**15)) for _ in range(25)]
+    rolls = [*wide, Var("endless", "i", (0, inf))]
+    members = tuple(Roll((one,), Dice(("d6",), "a test")) for one in rolls)
+    assert not fusion._is_worth_it(members, rolls)

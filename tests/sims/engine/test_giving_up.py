@@ -178,3 +178,16 @@ def test_a_chance_of_several_totals_without_bounds_is_settled_by_their_first_uni
     missed = np.prod(np.meshgrid(*[one] * count), axis=0)[best < target].sum()
     assert result["made"].mean == pytest.approx(1 - missed, rel=1e-10)
     assert result.method == "exact"
+
+
+def test_small_counts_are_judged_against_limits_that_they_have_not_reached(game):
+    """In the trials that are looked at, each count still fits a byte, and the limit does not."""
+    body = """
+    a = b = c = d = e = 0
+    while a < 900 and b < 900 and c < 900 and d < 900 and e < 900:
+        a, b, c, d, e = a + roll("d2"), b + roll("d2"), c + roll("d2"), d + roll("d2"), e + roll("d2")
+        if roll("d3") == 1:
+            break
+    return {"odd": (a + b * c + d * e) % 2}
+    """
+    assert evaluate(game(body), how=Method(trials=20_000))["odd"].mean == pytest.approx(0.5, abs=0.02)

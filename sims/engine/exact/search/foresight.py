@@ -60,7 +60,7 @@ class Foresight:
 
 
 def _volume(box: Sequence[Interval]) -> float:
-    return float(prod(high - low + 1 for low, high in box))
+    return prod(float(high - low + 1) for low, high in box)
 
 
 def _further(first: Interval, listed: Interval, seen: Interval, bounds: Interval) -> Interval:

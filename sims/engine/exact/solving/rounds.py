@@ -213,7 +213,7 @@ class _Campaign:
 
 def _values_of(variable: Var) -> float:
     """How many it can have, by its bounds."""
-    return inf if variable.kind == "f" else variable.high - variable.low + 1
+    return inf if variable.kind == "f" else float(variable.high - variable.low + 1)
 
 
 @Kernel

@@ -115,7 +115,9 @@ class Player:
                 lanes = np.flatnonzero(sum(row(one.waiting) for one in self._lowering.loops[loop]))
                 values = [lasting[ROUNDS], *(lasting[one.variable] for one in carried)]
                 seen[loop].append([lanes, *(row(value).take(lanes) for value in values)])
-        return {loop: list(map(np.concatenate, zip(*parts, strict=True))) for loop, parts in seen.items()}
+        found = {loop: map(np.concatenate, zip(*parts, strict=True)) for loop, parts in seen.items()}
+        # A register is as narrow as its values allow, which arithmetic on them would overflow.
+        return {loop: [as_kind(one, "f" if one.dtype.kind == "f" else "i") for one in found[loop]] for loop in found}
 
     def _begin(self, trials: int, rng: np.random.Generator) -> None:
         """The same random numbers give the same trials, whatever was played before."""

@@ -187,7 +187,7 @@ def _fused(steps: list[Step]) -> list[Step]:
 
 def _combinations(keys: Sequence[Value]) -> Any:
     varying = [key for key in keys if key.register >= 0]
-    return prod(MAX_CODES + 1 if key.type == FLOAT else key.high - key.low + 1 for key in varying)
+    return prod(MAX_CODES + 1 if key.type == FLOAT else min(key.high - key.low + 1, MAX_CODES + 1) for key in varying)
 
 
 def _few_cases(keys: Sequence[Value]) -> list[tuple[Any, ...]]:
