@@ -114,7 +114,7 @@ class Induction:
     def played(self) -> Array:
         """The probability of each transition under the policy that was found."""
         played = np.empty(len(self.graph.target))
-        game = *unsigned(self.graph), self.odds.codes, self.odds.numbers, self._mover
+        game = unsigned(self.graph)[0], self.odds.codes, self.odds.numbers, self._mover
         _write_chances(len(played), *game, self.picks, self.shares, played)
         return played
 
@@ -147,7 +147,7 @@ def _read_picks(first: Array, played: Array, picks: Array) -> None:
 
 @Kernel
 def _write_chances(
-    first: Array, target: Array, outcome: Array, odds: Array, mover: Array, picks: Array, shares: Array, played: Array
+    first: Array, outcome: Array, odds: Array, mover: Array, picks: Array, shares: Array, played: Array
 ) -> None:
     for state in range(len(picks)):
         for edge in range(first[state], first[state + 1]):

@@ -19,6 +19,11 @@ CHANCE, PLAYER, OPPONENT, TOGETHER = range(4)
 HUGE = 2**22  # transitions, past which room matters more than convenience
 
 
+def _decoded(table: Array, codes: Array) -> Array:
+    """`take` is quicker, but first makes a copy of the codes in 64 bits."""
+    return table.take(codes) if len(codes) <= HUGE else table[codes]
+
+
 class CodedGains(Mapping[str, Array]):
     """What each transition adds to each tally, put together when it is first asked for.
 
@@ -32,11 +37,9 @@ class CodedGains(Mapping[str, Array]):
     def __getitem__(self, tally: str) -> Array:
         if tally not in self._whole:
             amounts = self.amounts[tally]
-            if len(self.codes) <= HUGE:
-                self._whole[tally] = amounts.take(self.codes)
-            else:
-                small = amounts.dtype.kind == "i" and np.abs(amounts).max() < 2**12
-                self._whole[tally] = (amounts.astype(np.int32) if small else amounts)[self.codes]
+            if len(self.codes) > HUGE and amounts.dtype.kind == "i" and np.abs(amounts).max() < 2**12:
+                amounts = amounts.astype(np.int32)
+            self._whole[tally] = _decoded(amounts, self.codes)
         return self._whole[tally]
 
     def __iter__(self) -> Iterator[str]:
@@ -99,9 +102,7 @@ class Graph:
 
     def chances(self, column: int = 0) -> Array:
         """The probability of each transition, by one column of the odds."""
-        odds = self.odds[:, column]
-        # `take` is quicker, but first makes a copy of the indices in 64 bits.
-        return odds.take(self.outcome) if len(self.outcome) <= HUGE else odds[self.outcome]
+        return _decoded(self.odds[:, column], self.outcome)
 
     def gain(self, tally: str) -> Array:
         """What each transition adds to a tally."""

@@ -32,13 +32,14 @@ class Needs:
     index: int = 0
     records: int = 0
     words: int = 0
+    gains: bool = False  # whether any transition adds to a tally
 
 
 class Memory:
     """For one search. `inputs` are the variables that are the same for all rows."""
 
     def __init__(self, program: Bytecode, inputs: Mapping[Var, Any], needs: Needs) -> None:
-        self.program, self._room = program, (needs.records * program.batch, needs.words * program.batch)
+        self.program, self._needs = program, needs
         # Most of the index is never touched. numpy would ask the system for it in pages of megabytes.
         self.index = np.frombuffer(mmap.mmap(-1, 4 * needs.index + 4, access=mmap.ACCESS_COPY), np.int32)
         stride = program.batch + MARGIN
@@ -55,17 +56,17 @@ class Memory:
         self.target, self.outcome, self.gains = np.zeros((3, 0), np.int32)
         self._call: Callable[[], int] | None = None
 
-    def run(self, limits: Mapping[int, int], with_gains: bool) -> int:
+    def run(self, limits: Mapping[int, int]) -> int:
         """Runs the machine until it stops. It pauses at these limits on its counters, if not sooner."""
-        call, self._call = self._call or self._prepared(limits, with_gains), None
+        call, self._call = self._call or self._prepared(limits), None
         if (reason := call()) >= 0:  # after a request it goes on with the same room and limits
             self._call = call
         return reason
 
-    def _prepared(self, limits: Mapping[int, int], with_gains: bool) -> Callable[[], int]:
+    def _prepared(self, limits: Mapping[int, int]) -> Callable[[], int]:
         """Makes room for the machine to go on."""
         used, _, known, states, transitions, _ = self.status[:LIMIT].tolist()
-        new_records, new_words = self._room
+        new_records, new_words = self._needs.records * self.program.batch, self._needs.words * self.program.batch
         if used + new_words > MOST:
             raise TooLarge("its states hold too many numbers")
         if used + new_words > len(self.pool):
@@ -78,7 +79,7 @@ class Memory:
         if transitions >= len(self.target):
             stored = self.status.item(machine.STORED)
             self.target, self.outcome = (grown(one, stored, transitions) for one in (self.target, self.outcome))
-            self.gains = grown(self.gains, stored, transitions) if with_gains else self.gains
+            self.gains = grown(self.gains, stored, transitions) if self._needs.gains else self.gains
         room = {
             USED: min(len(self.pool), MOST) - new_words,
             RECORDS: MOST,

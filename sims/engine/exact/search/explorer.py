@@ -44,9 +44,9 @@ def _searched(script: Script, odds: Odds, starts: Sequence[Array], size: int) ->
     """None if a number needs more room than the script gives it."""
     memory = Memory(script.bytecode, dict(zip(script.control.free.values(), odds.walk.free, strict=True)), script.needs)
     start, ways = _enter(memory, script.control.start, starts, size)
-    builder, with_gains = GraphBuilder(script, memory, odds), any(place.gains for place in script.places.values())
+    builder = GraphBuilder(script, memory, odds)
     watch = Watch(builder, starts)
-    while (reason := memory.run(watch.limits, with_gains)) != machine.DONE:
+    while (reason := memory.run(watch.limits)) != machine.DONE:
         request = script.bytecode.requests[reason] if reason >= 0 else None
         if reason == machine.KEYS_WAIT:
             builder.answer_keys()

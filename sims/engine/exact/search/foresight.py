@@ -42,10 +42,11 @@ class Foresight:
             return
         self._times += 1
         bounds = [span if key.kind == "b" else (key.low, key.high) for key, span in zip(keys, seen, strict=True)]
+        # Most keys count dice, and so are at least 1.
         box = [
             (min(low, 1) if least < 0 else least, most) for (low, _), (least, most) in zip(seen, bounds, strict=True)
         ]
-        if _volume(box) > FEW:  # most keys count dice, and so are at least 1
+        if _volume(box) > FEW:
             box = list(map(_further, self._first, self._listed or seen, seen, bounds))
             if self._times <= PATIENCE or _volume(box) > min(FEW * FEW + FEW * self._asked, MOST):
                 return

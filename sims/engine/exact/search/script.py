@@ -190,6 +190,7 @@ class Script:
                 self._exit(there, asm.both(asm.live, asm.value(test, "b")), values, arrived)
         asm.live, code = asm.yes, ZERO
         if gains:
+            self.needs.gains = True
             place.tallies, place.gains = list(gains), Packing(list(sums.values()), self._label_attempt)
             if place.gains.bits <= FEW_BITS:
                 place.first_code, self.codes = self.codes, self.codes + 2**place.gains.bits
