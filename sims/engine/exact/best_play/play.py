@@ -158,20 +158,29 @@ class Options:
         chances[self.transitions[picks]] = 1
         return chances
 
-    def steered(self, play: Play, allowed: Array, goal: Array) -> tuple[Array, Array]:
-        """From where the goal can be reached, and a policy that then can, which switches as little as it must."""
-        goal = reaching(self.graph, play.chances, goal, play.components)
-        others = np.flatnonzero(allowed & (play.chances[self.transitions] == 0) & ~goal[self.source])
-        # Switches come last: first those in traps, then second choices before third ones, then those further on.
-        components, states = play.components, self.source[others]
-        others = others[np.lexsort((components.label[states], self.rank(allowed)[others], ~components.last[states]))]
-        astray = np.flatnonzero(~goal)
-        taken = runs(self.graph.first[astray], self.graph.degree[astray])
-        transitions = np.concatenate([taken[play.chances[taken] > 0], self.transitions[others]])
-        members, via = attractor(self.graph, transitions, goal, reluctant=len(others))
-        via = via[self.states]
-        picks = np.where(via >= 0, self.transitions.searchsorted(via), self.picks(play.chances))
-        return members, self.taking(play.chances, picks)
+    def steered(self, play: Play, allowed: Array, goal: Array, loath: Array | None = None) -> tuple[Array, Array]:
+        """From where the goal can be reached, and a policy that then can, which switches only where it must.
+
+        The `loath` decisions keep their picks, and the goal must be in reach whichever allowed option they take.
+        The switches are a fact of the game: they do not depend on the order of its states, or on those out of reach.
+        """
+        graph, picks, needed = self.graph, self.picks(play.chances), np.ones(len(self.graph), np.int32)
+        taken = play.chances > 0
+        if loath is None:
+            goal = reaching(graph, play.chances, goal, play.components)
+        else:
+            taken[self.transitions] |= allowed & loath.repeat(self.counts)
+            needed[self.states[loath]] = np.add.reduceat(taken[self.transitions], self.begins, dtype=np.int32)[loath]
+        others, possible = np.flatnonzero(allowed & ~taken[self.transitions] & ~goal[self.source]), taken.copy()
+        possible[self.transitions[others]] = True
+        # Later loops switch before earlier ones; in each, traps first, and second choices before third ones.
+        states, loops = self.source[others], Components(graph, 1.0 * possible).label.astype(np.int64)
+        tiers = (2 * loops[states] + ~play.components.last[states]) * len(allowed) + self.rank(allowed)[others]
+        order = tiers.argsort()
+        transitions = np.append(np.flatnonzero(taken & ~goal[graph.source]), self.transitions[others[order]])
+        members, via = attractor(graph, transitions, goal, needed, tiers[order])
+        via = via[self.states] if loath is None else np.where(loath, -1, via[self.states])
+        return members, self.taking(play.chances, np.where(via >= 0, self.transitions.searchsorted(via), picks))
 
     def advantages(self, play: Play) -> tuple[Array, Array]:
         """How much better than the option taken each one is, and the margin within which that is a tie."""

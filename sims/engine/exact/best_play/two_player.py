@@ -8,6 +8,7 @@ side's strategy is solved exactly, and the two guarantees must meet to 10 digits
 own by Hoffman and Karp's strategy iteration. Each round costs a few solves of a Markov chain.
 """
 
+from contextlib import suppress
 from functools import cached_property
 
 import numpy as np
@@ -118,7 +119,7 @@ class _Game:
                 return play
             for candidate in (play, guess)[: 1 + (play is not guess)]:
                 if found := self._by_strategy_iteration(candidate):
-                    return self._ending(found)
+                    return self._first_of_ties(found)
         raise Unbounded(STALLING)
 
     def _by_newton(self, play: Play) -> tuple[Play, bool]:
@@ -211,12 +212,25 @@ class _Game:
         stays, picks = tied & held[options.target], options.picks(answer.chances)
         return np.where(held[options.states] & ~stays[picks], options.first(stays), picks)
 
-    def _ending(self, play: Play) -> Play:
-        """Where it costs neither side anything, the game is brought to an end."""
-        if play.components.trap is None or not len(self.options.states):
+    def _first_of_ties(self, play: Play) -> Play:
+        """Each side takes the first of its tied options, unless a later one is needed to bring the game to an end.
+
+        The side that is ahead must make headway whatever the other does, or it would have only a draw. Where neither
+        is ahead, both help to end the game.
+        """
+        graph, options = self.graph, self.options
+        if not len(options.states):
             return play
-        advantages, margin = self.options.advantages(play)
-        chances = self.options.steered(play, np.abs(advantages) <= margin, self.graph.ended)[1]
+        (advantages, margin), picks = options.advantages(play), options.picks(play.chances)
+        tied, level = np.abs(advantages) <= margin, np.abs(play.values) <= TIE * play.stakes
+        tied[picks] = True
+        behind = self.signs[options.begins] * play.values[options.states] < 0
+        firsts = self._play(options.taking(play.chances, options.first(tied)))
+        chances = options.steered(firsts, tied, graph.ended | level, loath=behind)[1]
+        if (other := self._play(chances)).components.trap is not None:
+            chances = options.steered(other, tied & level[options.source], graph.ended)[1]
         if (chances == play.chances).all():
             return play
-        return self._by_strategy_iteration(self._play(chances)) or play
+        with suppress(OddsmithError):  # in a stiff loop, what seems a tie may be none
+            return self._by_strategy_iteration(self._play(chances)) or play
+        return play

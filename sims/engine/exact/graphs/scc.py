@@ -224,19 +224,20 @@ def likeliest_way(graph: Graph, chances: Array, goal: Array) -> Array:
 
 
 def attractor(
-    graph: Graph, transitions: Array, goal: Array, needed: Array | None = None, reluctant: int = 0
+    graph: Graph, transitions: Array, goal: Array, needed: Array | None = None, tiers: Array | None = None
 ) -> tuple[Array, Array]:
     """Grows the goal backwards: a state joins once `needed` of these transitions (or just one) lead from it to members.
 
     Gives the members, and the transition by which each joined (-1 for the goal and for outsiders). The last
-    `reluctant` transitions are used only when no other will serve, and then the earliest listed that does.
+    transitions may have `tiers`, which must not fall. Those are used only when no other will serve, and then all of
+    the lowest tier that does are used at once, so that the order of the states makes no difference.
     """
-    size, count = len(graph), len(transitions)
+    size, count, tiers = len(graph), len(transitions), np.zeros(0, np.int64) if tiers is None else tiers
     missing = np.ones(size, np.int32) if needed is None else needed.astype(np.int32)
     members, via = goal | (missing <= 0), np.full(size, -1, np.int32)
-    scratch = np.full(size, -1, np.int32), *np.empty((3, count), np.int32)
+    scratch = np.full(size, -1, np.int32), np.empty(size, np.int32), *np.empty((2, count), np.int32)
     ends = graph.source[transitions], graph.target[transitions]
-    _attract(3 * count + size, *ends, missing, members, via, count - reluctant, *scratch)
+    _attract(3 * count + size, *ends, missing, members, via, tiers, *scratch)
     via[via >= 0] = transitions[via[via >= 0]]
     return members, via
 
@@ -248,39 +249,39 @@ def _attract(
     missing: Array,
     members: Array,
     via: Array,
-    willing: int,
+    tiers: Array,
     incoming: Array,
+    joined: Array,
     following: Array,
-    ready: Array,
     reserve: Array,
 ) -> None:
-    """Transitions into members wait on the stack `ready` or, from number `willing` on, in the heap `reserve`."""
+    """New members wait on the stack `joined`, and the transitions into them that have tiers in the heap `reserve`."""
     for edge in range(len(source)):  # those into each state form a linked list
         following[edge], incoming[target[edge]] = incoming[target[edge]], edge
-    stacked, reserved = 0, 0
+    stacked, reserved, willing = 0, 0, len(source) - len(tiers)
     for state in range(len(members)):
         if members[state]:
-            stacked, reserved = _offer(incoming[state], following, willing, ready, stacked, reserve, reserved)
+            joined[stacked], stacked = state, stacked + 1
     while stacked or reserved:
         if stacked:
-            edge, stacked = ready[stacked - 1], stacked - 1
+            edge, stacked = incoming[joined[stacked - 1]], stacked - 1
+            while edge >= 0:
+                if edge < willing:
+                    stacked = _join(source[edge], edge, missing, members, via, joined, stacked)
+                else:
+                    heap_push(reserve, reserved, edge)
+                    reserved += 1
+                edge = following[edge]
         else:
-            edge, reserved = heap_pop(reserve, reserved), reserved - 1
-        state = source[edge]
-        missing[state] -= 1
-        if not members[state] and missing[state] <= 0:
-            members[state], via[state] = True, edge
-            stacked, reserved = _offer(incoming[state], following, willing, ready, stacked, reserve, reserved)
+            tier = tiers[reserve[0] - willing]
+            while reserved and tiers[reserve[0] - willing] == tier:
+                edge, reserved = heap_pop(reserve, reserved), reserved - 1
+                stacked = _join(source[edge], edge, missing, members, via, joined, stacked)
 
 
-def _offer(
-    edge: int, following: Array, willing: int, ready: Array, stacked: int, reserve: Array, reserved: int
-) -> tuple[int, int]:
-    while edge >= 0:
-        if edge < willing:
-            ready[stacked], stacked = edge, stacked + 1
-        else:
-            heap_push(reserve, reserved, edge)
-            reserved += 1
-        edge = following[edge]
-    return stacked, reserved
+def _join(state: int, edge: int, missing: Array, members: Array, via: Array, joined: Array, stacked: int) -> int:
+    missing[state] -= 1
+    if members[state] or missing[state] > 0:
+        return stacked
+    members[state], via[state], joined[stacked] = True, edge, state
+    return stacked + 1

@@ -1,0 +1,57 @@
+"""Which of several best plays is taken is a fact of the game, and not of how its states are numbered."""
+
+from random import Random
+
+import pytest
+
+from analysis import sweep
+from sims import load, solve
+from sims.engine.exact.best_play.two_player import best_play
+from sims.engine.exact.graphs.graph import CHANCE, OPPONENT, PLAYER
+from tests.sims.engine.graphs import Toy, random_toy, reach
+
+NIM = """
+@procedure(maximize="won")
+def game(stones=10):
+    me, moves = True, 0
+    while True:
+        most = min(roll("d4"), stones)
+        stones -= choose(range(0, most + 1), opponent=not me)
+        moves += 1
+        if stones == 0:
+            return {"won": me, "moves": moves}
+        me = not me
+"""
+
+
+def renumbered(toy, order):
+    """With only these states, in this order."""
+    moves = [[(order.index(target), *rest) for target, *rest in toy.moves[state]] for state in order]
+    return Toy(moves, [toy.movers[state] for state in order], [toy.final[state] for state in order])
+
+
+@pytest.mark.parametrize("movers", [[CHANCE, PLAYER, PLAYER], [CHANCE, PLAYER, OPPONENT]])
+@pytest.mark.parametrize("finals", [(0, 1), (-1, 1), (1, 1), (-1, -1)])
+def test_picks_depend_neither_on_the_order_of_states_nor_on_those_out_of_reach(movers, finals, seeds=range(60)):
+    for seed in seeds:
+        toy = random_toy(rng := Random(seed), 5 + seed % 8, movers, finals=finals)
+        order = [0, *rng.sample(others := sorted(reach(toy.moves, 0) - {0}), len(others))]
+        other, ends = renumbered(toy, order), {state for state, moves in enumerate(toy.moves) if not moves}
+        if (OPPONENT in toy.movers) == (OPPONENT in other.movers) and ends & set(order):
+            picks = toy.picks(best_play(*toy.arrays()).chances)
+            for state, pick in other.picks(best_play(*other.arrays()).chances).items():
+                assert pick == picks[order[state]] or not ends & reach(toy.moves, order[state]), seed
+
+
+def test_a_first_option_that_leads_through_a_loop_to_an_end_is_kept():
+    for second in (PLAYER, OPPONENT):  # who could wait for ever, or end the game with the same win for the player
+        toy = Toy([[(1, 1, 0), (3, 1, 0)], [(2, 1, 0), (3, 1, 0)], [(1, 1, 0), (3, 1, 0)], []], [], [0, 0, 0, 1])
+        toy.movers = [PLAYER, PLAYER, second, CHANCE]
+        assert toy.picks(best_play(*toy.arrays()).chances) == {0: 0, 1: 1, 2: int(second == PLAYER)}
+
+
+def test_a_sweep_shows_the_same_best_play_as_a_single_run(tmp_path):
+    (tmp_path / "nim.py").write_text(NIM)
+    game = load(tmp_path / "nim.py")
+    alone = [solve(game.replace(stones=stones))["moves"].mean for stones in range(1, 13)]
+    assert sweep(game, {"stones": range(1, 13)}, "moves")["moves"].tolist() == pytest.approx(alone)
