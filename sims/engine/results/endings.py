@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, Protocol, runtime_checkable
 import numpy as np
 
 from sims.engine.model.arithmetic.bounds import Bounds
+from sims.engine.model.arithmetic.forms import Linear, Rates, Related, Span
 from sims.engine.model.measures import Measure
 from sims.errors import OddsmithError
 from sims.rows import Array, Columns, stack
@@ -28,10 +29,30 @@ class Open:
     weights: Array
     never: bool  # rather than cut off
     attained: bool = False  # whether the bounds of each row are themselves possible
+    drift: "Drift | None" = None
 
     @property
     def bounds(self) -> dict[str, Bounds]:
-        return {name: Bounds(low, self.high[name]) for name, low in self.low.items()}
+        found = {name: Bounds(low, self.high[name]) for name, low in self.low.items()}
+        if drift := self.drift:
+            found |= {name: Related(Linear({name: 1}), drift, found[name]) for name in drift.so_far}
+        return found
+
+
+@dataclass
+class Drift:
+    """What a sum of tallies tends to in trials that are trapped. Two may both be infinite, and one stay ahead."""
+
+    so_far: Columns  # the tallies of each trial when it was trapped
+    trap: Array  # the number of each trial's trap
+    gains: Columns  # of the transitions in those traps
+    owner: Array  # the trap of each transition
+
+    def __call__(self, rates: Rates) -> Span:
+        total, gain = (sum(rate * part[name] for name, rate in rates.items()) for part in (self.so_far, self.gains))
+        rises, falls = (np.bincount(self.owner, way * gain > 1e-12)[self.trap] > 0 for way in (1, -1))
+        low = np.where(falls, -np.inf, np.where(rises, np.inf, total))
+        return Span(low, np.where(rises, np.inf, np.where(falls, -np.inf, total)))
 
 
 class Cases(NamedTuple):

@@ -239,3 +239,20 @@ def test_dice_that_are_cut_inside_a_procedure_rule_nothing_out(until):
     assert result.statistic("damage > 10 ** 6").at_least == -inf < 0 < result["damage > 10 ** 6"].mean
     assert result["steps >= 0"].mean == 1
     assert solve(until("min(d6!, 10)", 'damage = "stop"'))["damage <= 10 * steps"].mean == 1
+
+
+@pytest.mark.parametrize(
+    ("gain", "chances"),
+    [("2", {"a > b": 0.75, "a == b": 0.25, "a <= b": 0.25}), ("1", {"a > b": 0, "a == b": 1}), ("roll('d3') - 1", {})],
+)
+def test_tallies_that_both_grow_for_ever_are_compared_by_their_difference(tmp_path, gain, chances):
+    (tmp_path / "stuck.py").write_text(
+        "@procedure\ndef stuck():\n    a, b, stuck = 0, 0, chance(0.5)\n    while stuck or chance(0.5):\n"
+        f"        a, b = a + {gain}, b + 1\n    return {{'a': a, 'b': b}}\n"
+    )
+    for how, error in (Method("exact"), 1e-12), (Method("sample", 10_000), 0.02):
+        result = evaluate(load(tmp_path / "stuck.py"), how=how)
+        assert {text: result[text].mean for text in chances} == close(chances, abs=error)
+        if not chances:
+            ahead = result.statistic("a > b")
+            assert (ahead.value, ahead.at_most - ahead.at_least) == (None, close(0.5, abs=error))

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from sims.engine.exact.graphs.graph import Graph
-from sims.engine.results.endings import Endings, Open
+from sims.engine.results.endings import Drift, Endings, Open
 from sims.rows import Array, Columns, stack, take
 
 
@@ -37,10 +37,10 @@ def arrived(
     least, most = standing(graph, trapped)
     low = {name: extreme(np.fmin, least[name], trap[trapped]) for name in graph.states}
     high = {name: extreme(np.fmax, most[name], trap[trapped]) for name in graph.states}
-    for name, so_far in take(tallies, ~ended).items():
-        gains, traps = graph.gain(name)[possible], trap[graph.source[possible]]
-        falls, rises = extreme(np.fmin, gains, traps) < 0, extreme(np.fmax, gains, traps) > 0
-        low[name] = np.where(falls, -np.inf, np.where(rises, np.inf, so_far))
-        high[name] = np.where(rises, np.inf, np.where(falls, -np.inf, so_far))
-    endings.open.append(Open(low, high, weights[~ended], never=True))
+    inside = np.flatnonzero(possible & np.isin(trap, trap[trapped])[graph.source])
+    gains = {name: graph.gain(name)[inside] for name in tallies}
+    drift = Drift(take(tallies, ~ended), trap[states[~ended]], gains, trap[graph.source[inside]])
+    for name in tallies:
+        low[name], high[name] = drift({name: 1})[:2]
+    endings.open.append(Open(low, high, weights[~ended], never=True, drift=drift))
     return endings

@@ -94,6 +94,11 @@ def _absolute(a: Bounds) -> Bounds:
     return Bounds(np.maximum(np.maximum(a.low, -a.high), 0), np.maximum(-a.low, a.high))
 
 
+def _both_endless(a: Bounds, b: Bounds) -> Array:
+    """Of two numbers that both grow for ever, or both fall, either may be the greater."""
+    return np.asarray(((a.low == np.inf) & (b.low == np.inf)) | ((a.high == -np.inf) & (b.high == -np.inf)))
+
+
 def _equal(a: Bounds, b: Bounds) -> Bounds:
     return np.minimum(a <= b, a >= b)
 
@@ -112,8 +117,8 @@ _RULES: dict[np.ufunc, Callable[..., Any]] = {
     np.remainder: _remainder,
     np.power: _power,
     np.absolute: _absolute,
-    np.less: lambda a, b: Bounds(a.high < b.low, a.low < b.high),
-    np.less_equal: lambda a, b: Bounds(a.high <= b.low, a.low <= b.high),
+    np.less: lambda a, b: Bounds(a.high < b.low, (a.low < b.high) | _both_endless(a, b)),
+    np.less_equal: lambda a, b: 1 - (b < a),
     np.greater: lambda a, b: b < a,
     np.greater_equal: lambda a, b: b <= a,
     np.equal: _equal,
