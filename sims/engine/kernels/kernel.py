@@ -1,10 +1,10 @@
 """Inner loops that are written once, in plain Python, and run as machine code when that pays.
 
-A kernel is compiled once for each computer, when a process has interpreted enough to repay that. From then on its
-machine code is only loaded. Both ways do the same arithmetic in the same order, and give the same bits.
+Installing compiles them all. One that has no machine code, as after an edit, is compiled when a process has interpreted
+enough to repay that. Both ways do the same arithmetic in the same order, and give the same bits.
 
-A kernel takes numbers and contiguous arrays, which it only indexes and slices, and gives the numbers that its
-annotation declares. It makes no arrays and raises nothing. It may call plain functions of the same kind.
+A kernel takes and gives what its annotations declare: numbers, and the contiguous arrays of `arrays.py`, which it only
+indexes and slices. It makes no arrays and raises nothing. It may call plain functions of the same kind.
 numba cannot read `:=`.
 """
 
@@ -56,10 +56,10 @@ class Kernel:
         large = Kernel._interpreted + 3 * work > WORTH_COMPILING
         worth_loading = work > WORTH_CALLING and (large or machine_code.loads_at_once())
         if worth_loading and _has_numba() if forced is None else forced:
-            signature, words = machine_code.passed(arguments)
+            signature = machine_code.signature_of(arguments)
             repays = large and self._own + 3 * work > WORTH_A_BYTE * machine_code.size_of(self.function)
             if run := machine_code.loaded(self.function, signature, may_compile=repays or bool(forced)):
-                return partial(run, words, arguments)
+                return partial(run, machine_code.passed(arguments), arguments)
         Kernel._interpreted, self._own = Kernel._interpreted + work, self._own + work
         # A memoryview gives Python's own numbers, which are several times quicker than numpy's scalars.
         return partial(self.function, *(one.data if isinstance(one, np.ndarray) else one for one in arguments))

@@ -1,5 +1,8 @@
 """Kernels as machine code: compiled by numba once for each computer, and from then on loaded without it.
 
+The code is made when Oddsmith is installed, and lies in the package. Any that is missing there, or was made for another
+processor, is made when a job needs it, and lies in the user's cache.
+
 numba's own cache needs numba, which takes 0.3 s and 130 MB to start: as much as a whole command. A kernel allocates
 nothing and raises nothing, so its object code stands alone. On Linux with a C compiler, that links it into a shared
 library, which costs next to nothing to load. Elsewhere llvmlite loads it, in 0.02 s and 50 MB.
@@ -28,6 +31,7 @@ Signature: TypeAlias = tuple[tuple[np.dtype[Any], int], ...]
 Runner: TypeAlias = Callable[[list[Any], tuple[Any, ...]], Any]  # of what `passed` gives, and the arguments
 F = TypeVar("F", bound=Function)
 
+BUILT = Path(__file__).with_name("built")
 _ENTRY = "kernel"
 _runners: dict[tuple[Function, Signature], Runner | None] = {}
 _twins: dict[Function, Function] = {}
@@ -43,27 +47,45 @@ def compiled_as(twin: Function) -> Callable[[F], F]:
     return noted
 
 
-def passed(arguments: tuple[Any, ...]) -> tuple[Signature, list[Any]]:
+def signature_of(arguments: tuple[Any, ...]) -> Signature:
+    kinds = [(one.dtype, one.ndim) if isinstance(one, np.ndarray) else (np.dtype(type(one)), 0) for one in arguments]
+    return tuple(kinds)
+
+
+def passed(arguments: tuple[Any, ...]) -> list[Any]:
     """An array is passed as its address and its shape."""
-    signature = []
     words: list[Any] = []
     for one in arguments:
         if isinstance(one, np.ndarray):
             if not one.flags.c_contiguous:
                 raise TypeError("A kernel needs contiguous arrays.")
-            signature.append((one.dtype, one.ndim))
             words += one.ctypes.data, *one.shape
         else:
-            signature.append((np.dtype(type(one)), 0))
             words.append(one)
-    return tuple(signature), words
+    return words
+
+
+def declared(function: Function) -> Signature:
+    """The signature that its annotations give."""
+    kinds = [get_args(one)[1:] or (one, 0) for name, one in function.__annotations__.items() if name != "return"]
+    return tuple((np.dtype(item), dimensions) for item, dimensions in kinds)
+
+
+def built(function: Function, signature: Signature) -> Path:
+    """Its file in the package, which is made if it is not there."""
+    path = BUILT / _file_name(function, signature)
+    if not path.exists():
+        _save(_wrapped(function, signature), path)
+    return path
 
 
 def loaded(function: Function, signature: Signature, may_compile: bool) -> Runner | None:
     """The kernel's machine code, unless it would have to be compiled and may not be."""
     key = function, signature
     if key not in _runners or (may_compile and _runners[key] is None):
-        path, _runners[key] = _cached_at(function, signature), None
+        path, _runners[key] = BUILT / _file_name(function, signature), None
+        if not path.exists():
+            path = _cache() / path.name
         with suppress(OSError):
             _runners[key] = _runner(function, signature, *_from_file(path))
         if may_compile and _runners[key] is None:
@@ -155,14 +177,14 @@ def _computer() -> list[str]:
 
 
 @cache
-def _folder() -> Path:
+def _cache() -> Path:
     from platformdirs import user_cache_path
 
     return user_cache_path("oddsmith")
 
 
-def _cached_at(function: Function, signature: Signature) -> Path:
-    """In the user's cache, under a digest of all that the code depends on."""
+def _file_name(function: Function, signature: Signature) -> str:
+    """With a digest of all that the code depends on."""
     facts: list[Any] = [_computer(), [(dtype.str, dimensions) for dtype, dimensions in signature]]
     parts: list[Function] = [*dict.fromkeys(_with_callees(function)), _wrapped, _save]
     for called in parts:
@@ -171,7 +193,7 @@ def _cached_at(function: Function, signature: Signature) -> Path:
         constants = [value for name in code.co_names if isinstance(value := part.__globals__.get(name), int | float)]
         facts += code.co_code, code.co_names, [one for one in code.co_consts if not hasattr(one, "co_code")], constants
     digest = hashlib.sha256(repr(facts).encode()).hexdigest()[:24]
-    return _folder() / f"{function.__name__.strip('_')}-{digest}.{'so' if _linker() else 'o'}"
+    return f"{function.__name__.strip('_')}-{digest}.{'so' if _linker() else 'o'}"
 
 
 def _wrapped(function: Function, signature: Signature) -> Any:

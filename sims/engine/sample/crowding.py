@@ -5,6 +5,7 @@ draw, and each part joins an equal row if one is still waiting. Those that have 
 for the rest, so that a tally that only counts rounds never divides them.
 """
 
+from sims.engine.kernels.arrays import Floats, Floats2D, Floats3D, Int8s, Int32s, Int32s2D, Int64s
 from sims.engine.kernels.kernel import Kernel
 from sims.engine.model.arithmetic.fractions import simplest_number
 from sims.engine.sample.variates import binomial, uniform
@@ -24,7 +25,7 @@ DONE, PAUSED, FULL = range(3)
 
 
 @Kernel
-def sum_backwards(first: Array, chances: Array, later: Array) -> None:
+def sum_backwards(first: Int32s, chances: Floats, later: Floats) -> None:
     """For each transition, the chance of those after it from the same state."""
     for state in range(len(first) - 1):
         total = 0.0
@@ -35,19 +36,19 @@ def sum_backwards(first: Array, chances: Array, later: Array) -> None:
 
 @Kernel
 def move(
-    first: Array,
-    target: Array,
-    chances: Array,
-    later: Array,
-    ends_round: Array,
-    gains: Array,
-    fractional: Array,
-    last: Array,
-    queues: Array,
-    seen: Array,
-    log: Array,
-    log_rounds: Array,
-    status: Array,
+    first: Int32s,
+    target: Int32s,
+    chances: Floats,
+    later: Floats,
+    ends_round: Int8s,
+    gains: Floats2D,
+    fractional: Int8s,
+    last: Int8s,
+    queues: Floats3D,
+    seen: Int32s2D,
+    log: Floats2D,
+    log_rounds: Int64s,
+    status: Int64s,
     until: int,
     draws: int,
 ) -> int:

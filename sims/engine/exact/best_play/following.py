@@ -6,6 +6,7 @@ from sims.engine.exact.best_play.coded import Coded
 from sims.engine.exact.best_play.induction import Induction
 from sims.engine.exact.graphs.graph import CHANCE, OPPONENT, PLAYER, Graph, gains_of
 from sims.engine.exact.graphs.scc import unsigned
+from sims.engine.kernels.arrays import Floats, Int8s, Int32s, UInt32s
 from sims.engine.kernels.kernel import Kernel
 from sims.rows import Array, take
 
@@ -53,7 +54,14 @@ def _open(first: Array, mover: Array, picks: Array, state: int) -> tuple[int, in
 
 @Kernel
 def _number(
-    first: Array, target: Array, outcome: Array, odds: Array, mover: Array, picks: Array, number: Array, stack: Array
+    first: UInt32s,
+    target: UInt32s,
+    outcome: UInt32s,
+    odds: Floats,
+    mover: Int8s,
+    picks: UInt32s,
+    number: UInt32s,
+    stack: UInt32s,
 ) -> tuple[int, int]:
     """Numbers the states that the marked ones lead to, from 1, and counts them and their transitions.
 
@@ -77,13 +85,11 @@ def _number(
     return size, count
 
 
-# fmt: off
 @Kernel
 def _copy(
-    first: Array, target: Array, outcome: Array, odds: Array, mover: Array, picks: Array, number: Array,
-    states: Array, new_first: Array, new_target: Array, new_outcome: Array, moves: Array,
-) -> None:
-    # fmt: on
+    first: UInt32s, target: UInt32s, outcome: UInt32s, odds: Floats, mover: Int8s, picks: UInt32s, number: UInt32s,
+    states: Int32s, new_first: Int32s, new_target: Int32s, new_outcome: Int32s, moves: Int32s,
+) -> None:  # fmt: skip
     size, count, new_first[0] = 0, 0, 0
     for state in range(len(number)):
         if number[state]:

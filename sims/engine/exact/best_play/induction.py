@@ -39,6 +39,7 @@ from sims.engine.exact.graphs.scc import (
     new_search,
     unsigned,
 )
+from sims.engine.kernels.arrays import Bools, Floats, Floats2D, Int8s, Int32s, Int64s, UInt32s
 from sims.engine.kernels.kernel import Kernel
 from sims.engine.kernels.prefetching import prefetch
 from sims.rows import Array
@@ -137,7 +138,7 @@ def _both_signs(values: Array, reward: Coded) -> bool:
 
 
 @Kernel
-def _read_picks(first: Array, played: Array, picks: Array) -> None:
+def _read_picks(first: Int32s, played: Floats, picks: UInt32s) -> None:
     for state in range(len(picks)):
         for edge in range(first[state], first[state + 1]):
             if played[edge] > 0:
@@ -147,7 +148,7 @@ def _read_picks(first: Array, played: Array, picks: Array) -> None:
 
 @Kernel
 def _write_chances(
-    first: Array, outcome: Array, odds: Array, mover: Array, picks: Array, shares: Array, played: Array
+    first: UInt32s, outcome: UInt32s, odds: Floats, mover: Int8s, picks: UInt32s, shares: Floats, played: Floats
 ) -> None:
     for state in range(len(picks)):
         for edge in range(first[state], first[state + 1]):
@@ -157,18 +158,17 @@ def _write_chances(
                 played[edge] = shares[edge] if mover[state] == TOGETHER else odds[outcome[edge]]
 
 
-# fmt: off
 @Kernel
 def _induct(
-    first: Array, target: Array, outcome: Array, odds: Array, mover: Array, reward: Array, codes: Array,
-    values: Array, stakes: Array, picks: Array, margin: Array, shares: Array,
-    widths: Array, payoffs: Array, mixes: Array, tableau: Array, names: Array,
-    possible: Array, order: Array, bounds: Array, kinds: Array, place: Array, waiting: Array, path: Array, at: Array,
-    slots: Array, weights: Array, ends: Array, signs: Array, fixed: Array, own_picks: Array, forms: Array,
-    near: Array, staying: Array,
+    first: UInt32s, target: UInt32s, outcome: UInt32s, odds: Floats, mover: Int8s, reward: Floats, codes: UInt32s,
+    values: Floats, stakes: Floats, picks: UInt32s, margin: Floats, shares: Floats,
+    widths: Int32s, payoffs: Floats, mixes: Floats, tableau: Floats2D, names: Int32s,
+    possible: Bools, order: UInt32s, bounds: Int32s, kinds: Int8s, place: Int32s, waiting: UInt32s,
+    path: UInt32s, at: Int64s,
+    slots: UInt32s, weights: Floats, ends: UInt32s, signs: Int8s, fixed: Floats, own_picks: UInt32s, forms: Floats,
+    near: Bools, staying: Floats,
     how: int, sweeps: int, large: int, done: int, swept: int, proved: bool,
-) -> tuple[int, int, bool]:
-    # fmt: on
+) -> tuple[int, int, bool]:  # fmt: skip
     """Goes on from component `done`. Gives how far it came, why or at which matrix game it stopped, and `proved`.
 
     After a stop at a large loop, `swept` says whether its values have now SETTLED.
@@ -246,18 +246,18 @@ def lingering(graph: Graph, components: Components, chances: Array, near: Array,
 
 @Kernel
 def _lingering(
-    first: Array,
-    target: Array,
-    outcome: Array,
-    odds: Array,
-    mover: Array,
-    near: Array,
-    order: Array,
-    bounds: Array,
-    kinds: Array,
+    first: UInt32s,
+    target: UInt32s,
+    outcome: UInt32s,
+    odds: Floats,
+    mover: Int8s,
+    near: Bools,
+    order: Int32s,
+    bounds: Int32s,
+    kinds: Int8s,
     sweeps: int,
-    staying: Array,
-    long: Array,
+    staying: Floats,
+    long: Bools,
 ) -> None:
     game = first, target, outcome, odds, mover, odds, outcome[:0]
     for component in range(len(long)):

@@ -17,6 +17,7 @@ from sims.engine.exact.best_play.bellman import STILL, TIE, Game, gain_of
 from sims.engine.exact.best_play.loops import MAX_TRANSITIONS
 from sims.engine.exact.graphs.graph import CHANCE, PLAYER
 from sims.engine.exact.linear.sparse import Matrix
+from sims.engine.kernels.arrays import Floats, Int8s, Int32s, Int64s, UInt32s
 from sims.engine.kernels.kernel import Kernel
 from sims.rows import Array
 
@@ -88,13 +89,11 @@ def _new_rows(rows: int, entries: int) -> Rows:
     return np.zeros(rows + 1, np.uint32), np.empty(entries, np.uint32), np.empty(entries), np.empty(rows)
 
 
-# fmt: off
 @Kernel
 def _reverse(
-    first: Array, target: Array, outcome: Array, odds: Array, values: Array, states: Array, place: Array,
-    free: Array, source: Array, way_out: Array,
-) -> None:
-    # fmt: on
+    first: UInt32s, target: UInt32s, outcome: UInt32s, odds: Floats, values: Floats, states: UInt32s, place: Int32s,
+    free: UInt32s, source: UInt32s, way_out: Floats,
+) -> None:  # fmt: skip
     """Lists the ways into each state from within the loop, from free[i] on, and finds its best way out of the loop."""
     begin = place[states[0]]
     for listing in (False, True):  # they are counted first
@@ -114,15 +113,13 @@ def _reverse(
             free[here + 2] += free[here + 1]
 
 
-# fmt: off
 @Kernel
 def _fold(
-    first: Array, target: Array, outcome: Array, odds: Array, mover: Array, reward: Array, codes: Array,
-    values: Array, states: Array, place: Array, kept: Array, number: Array,
-    options: Array, row_first: Array, column: Array, weight: Array, fixed: Array,
-    folded: Array, waiting: Array, shares: Array, entry_of: Array,
-) -> None:
-    # fmt: on
+    first: UInt32s, target: UInt32s, outcome: UInt32s, odds: Floats, mover: Int8s, reward: Floats, codes: UInt32s,
+    values: Floats, states: UInt32s, place: Int32s, kept: UInt32s, number: Int32s,
+    options: UInt32s, row_first: UInt32s, column: UInt32s, weight: Floats, fixed: Floats,
+    folded: UInt32s, waiting: UInt32s, shares: Floats, entry_of: Int64s,
+) -> None:  # fmt: skip
     """Writes a row for each option of a kept state, or one for its roll; and lists the `folded` states as they come.
 
     Those that a row has yet to take in are `waiting`, and `shares` has the chance of coming to each.
@@ -156,13 +153,11 @@ def _fold(
         options[here + 1] = row
 
 
-# fmt: off
 @Kernel
 def _unfold(
-    first: Array, target: Array, outcome: Array, odds: Array, mover: Array, reward: Array, codes: Array,
-    values: Array, folded: Array,
-) -> None:
-    # fmt: on
+    first: UInt32s, target: UInt32s, outcome: UInt32s, odds: Floats, mover: Int8s, reward: Floats, codes: UInt32s,
+    values: Floats, folded: UInt32s,
+) -> None:  # fmt: skip
     game = first, target, outcome, odds, mover, reward, codes
     for state in folded[::-1]:
         value = 0.0
@@ -179,13 +174,11 @@ def _worth(rows: Rows, row: int, values: Array) -> float:
     return value
 
 
-# fmt: off
 @Kernel
 def _round(
-    options: Array, first: Array, column: Array, weight: Array, fixed: Array,
-    own_first: Array, own_column: Array, own_weight: Array, own_fixed: Array, picks: Array, values: Array,
-) -> tuple[int, int, float, bool]:
-    # fmt: on
+    options: UInt32s, first: UInt32s, column: UInt32s, weight: Floats, fixed: Floats,
+    own_first: UInt32s, own_column: UInt32s, own_weight: Floats, own_fixed: Floats, picks: UInt32s, values: Floats,
+) -> tuple[int, int, float, bool]:  # fmt: skip
     """Picks the best rows, copies them side by side, and sweeps those.
 
     Gives how many picks changed, how many won by less than their value moved, how far the values moved in all as the

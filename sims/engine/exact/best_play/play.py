@@ -12,6 +12,7 @@ from sims.engine.exact.best_play.induction import FROM_VALUES, Induction
 from sims.engine.exact.graphs.graph import OPPONENT, PLAYER, Graph
 from sims.engine.exact.graphs.scc import Components, attractor, reaching, unsigned
 from sims.engine.exact.linear.equations import Equations, TooLong
+from sims.engine.kernels.arrays import Floats, Int8s, Int32s, UInt32s
 from sims.engine.kernels.kernel import Kernel
 from sims.rows import Array, runs
 
@@ -94,7 +95,7 @@ class Play:
 
 
 @Kernel
-def _mean_rewards(first: Array, chances: Array, reward: Array, each: Array) -> None:
+def _mean_rewards(first: Int32s, chances: Floats, reward: Floats, each: Floats) -> None:
     for state in range(len(each)):
         if first[state] < first[state + 1]:
             total = 0.0
@@ -106,7 +107,7 @@ def _mean_rewards(first: Array, chances: Array, reward: Array, each: Array) -> N
 
 @Kernel
 def _all_worse(
-    first: Array, target: Array, mover: Array, chances: Array, reward: Array, values: Array, stakes: Array
+    first: UInt32s, target: UInt32s, mover: Int8s, chances: Floats, reward: Floats, values: Floats, stakes: Floats
 ) -> bool:
     for state in range(len(values)):
         if PLAYER <= mover[state] <= OPPONENT:
@@ -212,7 +213,9 @@ class Options:
 
 
 @Kernel
-def _residuals(first: Array, target: Array, chances: Array, reward: Array, values: Array, residual: Array) -> None:
+def _residuals(
+    first: Int32s, target: Int32s, chances: Floats, reward: Floats, values: Floats, residual: Floats
+) -> None:
     """Σ p · (r + v(t) − v(s)) for each state s, with the rounding error of every operation carried along."""
     for state in range(len(residual)):
         total, errors = 0.0, 0.0

@@ -9,6 +9,7 @@ that the processor does many in one instruction.
 import numpy as np
 
 from sims.engine.exact.distributions.network import UNDERFLOW, Network
+from sims.engine.kernels.arrays import Bools2D, Floats, Int32s, UInt32s
 from sims.engine.kernels.kernel import Kernel
 from sims.errors import TooLarge
 from sims.rows import Array
@@ -91,19 +92,19 @@ class BackwardPass:
 
 @Kernel
 def _pull(
-    first: Array,
-    target: Array,
-    ticks: Array,
-    rows: Array,
-    odds: Array,
-    reward: Array,
-    history: Array,
-    nonzero: Array,
-    total: Array,
+    first: UInt32s,
+    target: UInt32s,
+    ticks: Int32s,
+    rows: UInt32s,
+    odds: Floats,
+    reward: Floats,
+    history: Floats,
+    nonzero: Bools2D,
+    total: Floats,
     now: int,
     stop: int,
-    nodes: Array,
-    found: Array,
+    nodes: Int32s,
+    found: Floats,
 ) -> bool:
     """`history` is a ring of ticks, by node and lane. Gives whether anything was too faint to keep."""
     ring, size, width, faint = nonzero.shape[0], nonzero.shape[1], len(total), 0
@@ -145,14 +146,14 @@ def _pull(
 
 @Kernel
 def _step(
-    first: Array,
-    target: Array,
-    outcome: Array,
-    gain: Array,
-    outlet: Array,
-    odds: Array,
-    values: Array,
-    found: Array,
+    first: Int32s,
+    target: Int32s,
+    outcome: Int32s,
+    gain: Floats,
+    outlet: Int32s,
+    odds: Floats,
+    values: Floats,
+    found: Floats,
     width: int,
 ) -> None:
     for state in range(len(outlet)):

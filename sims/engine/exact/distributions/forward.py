@@ -10,6 +10,7 @@ from functools import cached_property
 import numpy as np
 
 from sims.engine.exact.distributions.network import UNDERFLOW, Network
+from sims.engine.kernels.arrays import Bools, Floats, Int32s, Int64s, UInt32s
 from sims.engine.kernels.kernel import Kernel
 from sims.rows import Array
 
@@ -76,19 +77,19 @@ class ForwardPass:
 
 @Kernel
 def _flow(
-    first: Array,
-    ahead: Array,
-    chances: Array,
+    first: UInt32s,
+    ahead: UInt32s,
+    chances: Floats,
     kinds: int,
     size: int,
-    queue: Array,
-    occupied: Array,
+    queue: Floats,
+    occupied: Bools,
     now: int,
     stop: int,
     count: int,
-    ticks: Array,
-    ends: Array,
-    weights: Array,
+    ticks: Int64s,
+    ends: Int32s,
+    weights: Floats,
 ) -> tuple[int, int, int, int]:
     """Goes on until `stop`, or until the list of what has ended is full.
 
@@ -124,19 +125,19 @@ def _flow(
 
 @Kernel
 def _flow_all(
-    source: Array,
-    ahead: Array,
-    chances: Array,
+    source: UInt32s,
+    ahead: UInt32s,
+    chances: Floats,
     kinds: int,
     size: int,
-    queue: Array,
-    occupied: Array,
+    queue: Floats,
+    occupied: Bools,
     now: int,
     stop: int,
     count: int,
-    ticks: Array,
-    ends: Array,
-    weights: Array,
+    ticks: Int64s,
+    ends: Int32s,
+    weights: Floats,
 ) -> tuple[int, int, int, int]:
     """The same, taking every transition. What is too faint is noted, and dropped only now and then."""
     mask, busy, faint = (len(queue) - 1) & 0x7FFFFFFF, 0, -1

@@ -13,6 +13,7 @@ import numpy as np
 from sims.engine.exact.graphs.graph import Graph, linked
 from sims.engine.exact.graphs.scc import Components
 from sims.engine.exact.linear.equations import Equations
+from sims.engine.kernels.arrays import Floats2D, Int32s, Int64s, UInt32s
 from sims.engine.kernels.kernel import Kernel
 from sims.engine.kernels.split_mix import split_mix
 from sims.rows import Array, group, runs
@@ -161,7 +162,7 @@ def _sums(table: Array, rows: Array, places: Array, size: int) -> Array:
 
 
 @Kernel
-def _add_rows(table: Array, rows: Array, places: Array, sums: Array) -> None:
+def _add_rows(table: Floats2D, rows: Int32s, places: Int32s, sums: Floats2D) -> None:
     for entry in range(len(rows)):
         row, place = rows[entry], places[entry]
         for column in range(table.shape[1]):
@@ -170,7 +171,14 @@ def _add_rows(table: Array, rows: Array, places: Array, sums: Array) -> None:
 
 @Kernel
 def _merge(
-    rows: Array, first: Array, target: Array, ticks: Array, seen: Array, bounds: Array, merged: Array, examples: Array
+    rows: Int32s,
+    first: Int32s,
+    target: Int32s,
+    ticks: Int32s,
+    seen: Int32s,
+    bounds: UInt32s,
+    merged: Int32s,
+    examples: Int32s,
 ) -> int:
     """Lists the transitions of these rows, joining those with the same target and ticks. Gives how many remain."""
     count = 0
@@ -188,7 +196,7 @@ def _merge(
 
 
 @Kernel
-def _close(sizes: Array, blocks: Array, leaving: Array, trapped: float) -> None:
+def _close(sizes: Int64s, blocks: Floats2D, leaving: Floats2D, trapped: float) -> None:
     """Turns each block Q into I + Q + Q² + …, by Kleene's algorithm. A pivot is the sum of a state's ways out."""
     for column in range(blocks.shape[1]):
         corner, before = 0, 0

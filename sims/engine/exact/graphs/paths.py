@@ -4,6 +4,7 @@ import numpy as np
 
 from sims.engine.exact.graphs.graph import Graph
 from sims.engine.exact.graphs.scc import Components
+from sims.engine.kernels.arrays import Bools, Floats, Int32s
 from sims.engine.kernels.kernel import Kernel
 from sims.errors import TooLarge
 from sims.rows import Array
@@ -32,15 +33,15 @@ def shortest(graph: Graph, chances: Array, components: Components, gain: Array, 
 
 @Kernel
 def _relax(
-    first: Array,
-    target: Array,
-    chances: Array,
-    gain: Array,
-    order: Array,
-    bounds: Array,
-    label: Array,
-    best: Array,
-    before: Array,
+    first: Int32s,
+    target: Int32s,
+    chances: Bools,
+    gain: Floats,
+    order: Int32s,
+    bounds: Int32s,
+    label: Int32s,
+    best: Floats,
+    before: Int32s,
 ) -> bool:
     work = 0
     for component in range(len(bounds) - 2, -1, -1):

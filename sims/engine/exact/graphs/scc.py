@@ -10,6 +10,7 @@ from typing import TypeAlias
 import numpy as np
 
 from sims.engine.exact.graphs.graph import Graph
+from sims.engine.kernels.arrays import Bools, Floats, Int8s, Int32s, Int64s, UInt32s
 from sims.engine.kernels.heap import heap_pop, heap_push
 from sims.engine.kernels.kernel import Kernel
 from sims.engine.kernels.prefetching import prefetch
@@ -73,16 +74,16 @@ def new_search(size: int) -> Search:
 
 @Kernel
 def _all_components(
-    first: Array,
-    target: Array,
-    chances: Array,
-    order: Array,
-    bounds: Array,
-    kinds: Array,
-    place: Array,
-    waiting: Array,
-    path: Array,
-    cursor: Array,
+    first: UInt32s,
+    target: UInt32s,
+    chances: Floats,
+    order: UInt32s,
+    bounds: Int32s,
+    kinds: Int8s,
+    place: Int32s,
+    waiting: UInt32s,
+    path: UInt32s,
+    cursor: Int64s,
 ) -> int:
     return find_components(first, target, chances, (order, bounds, kinds, place, waiting, path, cursor), len(order))
 
@@ -173,12 +174,12 @@ def _is_left(first: Array, target: Array, chances: Array, states: Array, place: 
 def reachable(graph: Graph, chances: Array, start: Array) -> Array:
     """Which states play can come to from those where `start` is not 0, themselves included."""
     found = start != 0
-    _search(len(chances) + len(graph), graph.first, graph.target, chances, found, np.empty(len(graph), np.int32))
+    _search(len(chances) + len(graph), graph.first, graph.target, chances > 0, found, np.empty(len(graph), np.int32))
     return found
 
 
 @Kernel
-def _search(first: Array, target: Array, chances: Array, found: Array, queue: Array) -> None:
+def _search(first: Int32s, target: Int32s, possible: Bools, found: Bools, queue: Int32s) -> None:
     served, queued = 0, 0
     for state in range(len(found)):
         if found[state]:
@@ -186,7 +187,7 @@ def _search(first: Array, target: Array, chances: Array, found: Array, queue: Ar
             queued += 1
     while served < queued:
         for edge in range(first[queue[served]], first[queue[served] + 1]):
-            if chances[edge] > 0 and not found[target[edge]]:
+            if possible[edge] and not found[target[edge]]:
                 found[target[edge]], queue[queued] = True, target[edge]
                 queued += 1
         served += 1
@@ -200,7 +201,7 @@ def reaching(graph: Graph, chances: Array, goal: Array, components: Components |
 
 
 @Kernel
-def _reach_back(first: Array, target: Array, chances: Array, order: Array, bounds: Array, found: Array) -> None:
+def _reach_back(first: UInt32s, target: UInt32s, chances: Floats, order: Int32s, bounds: Int32s, found: Bools) -> None:
     for component in range(len(bounds) - 1):
         states, reaches = order[bounds[component] : bounds[component + 1]], False
         for state in states:
@@ -244,16 +245,16 @@ def attractor(
 
 @Kernel
 def _attract(
-    source: Array,
-    target: Array,
-    missing: Array,
-    members: Array,
-    via: Array,
-    tiers: Array,
-    incoming: Array,
-    joined: Array,
-    following: Array,
-    reserve: Array,
+    source: Int32s,
+    target: Int32s,
+    missing: Int32s,
+    members: Bools,
+    via: Int32s,
+    tiers: Int64s,
+    incoming: Int32s,
+    joined: Int32s,
+    following: Int32s,
+    reserve: Int32s,
 ) -> None:
     """New members wait on the stack `joined`, and the transitions into them that have tiers in the heap `reserve`."""
     for edge in range(len(source)):  # those into each state form a linked list

@@ -16,6 +16,7 @@ import numpy as np
 from sims.engine.exact.interpreter import arithmetic as op
 from sims.engine.exact.interpreter.machine import ASK, HELD, INSTRUCTION, LOOK_UP, SCRATCH, SKIP, WORD, ZERO
 from sims.engine.exact.interpreter.packing import as_bits
+from sims.engine.kernels.arrays import Int64s
 from sims.engine.kernels.kernel import Kernel
 from sims.engine.model.arithmetic.evaluation import operation
 from sims.engine.model.arithmetic.fractions import NOISE, PARTS
@@ -243,7 +244,7 @@ class Assembler:
 
 
 @Kernel
-def _allocate(code: Array, places: Array, kept: int, free: Array) -> int:
+def _allocate(code: Int64s, places: Int64s, kept: int, free: Int64s) -> int:
     """Puts each register's place in the code, and says how many places there are. The first are `kept` for one use.
 
     Any other is used again once its value has been read for the last time, so that few are in the processor's cache.

@@ -16,6 +16,7 @@ from sims.engine.exact.interpreter.records import (
     find_by_index,
     write,
 )
+from sims.engine.kernels.arrays import Floats, Int8s, Int32s, Int64s
 from sims.engine.kernels.kernel import Kernel
 from sims.rows import Array
 
@@ -63,22 +64,22 @@ STATUS = 24  # its length
 
 @Kernel
 def run(
-    code: Array,
-    status: Array,
-    whole: Array,
-    floats: Array,
-    tables: Array,
-    entries: Array,
-    pool: Array,
-    slots: Array,
-    index: Array,
-    queues: Array,
-    records: Array,
-    first: Array,
-    mover: Array,
-    target: Array,
-    outcome: Array,
-    gains: Array,
+    code: Int64s,
+    status: Int64s,
+    whole: Int64s,
+    floats: Floats,
+    tables: Int64s,
+    entries: Int64s,
+    pool: Int64s,
+    slots: Int64s,
+    index: Int32s,
+    queues: Int64s,
+    records: Int32s,
+    first: Int32s,
+    mover: Int8s,
+    target: Int32s,
+    outcome: Int32s,
+    gains: Int32s,
 ) -> int:
     """Runs until it must stop, and says why. `whole` and `floats` are the same registers."""
     at, size, stride, reason = status[AT], status[SIZE], status[STRIDE], DONE

@@ -9,6 +9,7 @@ a hash table that is probed linearly. A slot there has the high half of a record
 
 from typing import TypeAlias
 
+from sims.engine.kernels.arrays import Int32s, Int64s
 from sims.engine.kernels.kernel import Kernel
 from sims.engine.kernels.prefetching import prefetch
 from sims.rows import Array
@@ -116,13 +117,13 @@ def dequeue(pool: Array, queues: Array, kind: int, count: int, records: Array) -
 
 
 @Kernel
-def drain(pool: Array, queues: Array, kind: int, records: Array) -> None:
+def drain(pool: Int64s, queues: Int64s, kind: int, records: Int64s) -> None:
     """Takes as many records from a queue as there is room for."""
     dequeue(pool, queues, kind, len(records), records)
 
 
 @Kernel
-def rehash(old: Array, slots: Array, shift: int) -> None:
+def rehash(old: Int64s, slots: Int64s, shift: int) -> None:
     """Slots are in the order of their hashes, so both tables are gone through from end to end."""
     for slot in old:
         if slot:
@@ -133,7 +134,7 @@ def rehash(old: Array, slots: Array, shift: int) -> None:
 
 
 @Kernel
-def resolve(pool: Array, column: Array, sign: int) -> None:
+def resolve(pool: Int64s, column: Int32s, sign: int) -> None:
     """Puts each record's value in the place of the record. Only entries of this sign are records."""
     for row in range(len(column)):
         record = column[row] * sign

@@ -9,6 +9,7 @@ import numpy as np
 
 from sims.engine.exact.graphs.graph import Graph
 from sims.engine.exact.graphs.scc import Components
+from sims.engine.kernels.arrays import Floats, Floats2D, Int32s
 from sims.engine.kernels.kernel import Kernel
 from sims.rows import Array
 
@@ -40,16 +41,16 @@ def means_by_odds(graph: Graph, odds: Array, final: Array, reward: Array | None,
 
 @Kernel
 def _backward(
-    first: Array,
-    target: Array,
-    outcome: Array,
-    order: Array,
-    odds: Array,
-    final: Array,
-    reward: Array,
-    values: Array,
-    total: Array,
-    leaves: Array,
+    first: Int32s,
+    target: Int32s,
+    outcome: Int32s,
+    order: Int32s,
+    odds: Floats2D,
+    final: Floats,
+    reward: Floats,
+    values: Floats2D,
+    total: Floats,
+    leaves: Floats,
 ) -> bool:
     width = len(total)
     for state in order:

@@ -11,6 +11,7 @@ nor do `simple_loops`.
 """
 
 from sims.engine.exact.linear.simple_loops import SIMPLE, factor_simple, pull_simple, push_simple
+from sims.engine.kernels.arrays import Bools, Floats, Int32s, Int64s, UInt32s
 from sims.engine.kernels.heap import heap_pop, heap_push
 from sims.engine.kernels.kernel import Kernel
 from sims.rows import Array
@@ -20,26 +21,26 @@ DONE, OUT_OF_ROOM, OUT_OF_PATIENCE, UNDERFLOW = range(4)
 
 @Kernel
 def factor(
-    first: Array,
-    target: Array,
-    chances: Array,
-    order: Array,
-    place: Array,
-    rows: Array,
-    pivot: Array,
-    column: Array,
-    weight: Array,
-    begins: Array,
-    ends: Array,
+    first: UInt32s,
+    target: UInt32s,
+    chances: Floats,
+    order: UInt32s,
+    place: Int32s,
+    rows: Int32s,
+    pivot: Floats,
+    column: Int32s,
+    weight: Floats,
+    begins: Int32s,
+    ends: Int32s,
     used: int,
     patience: float,
     allowance: float,
-    leaving: Array,
-    dense: Array,
-    packed: Array,
-    nested: Array,
-    pending: Array,
-    recent: Array,
+    leaving: Floats,
+    dense: Floats,
+    packed: Floats,
+    nested: Bools,
+    pending: Int32s,
+    recent: Int64s,
 ) -> tuple[int, int, int]:
     """Factors the components at places begins[c] .. ends[c], writing entries from `used` on.
 
@@ -110,11 +111,11 @@ def factor(
 
 
 def _alike(
-    first: Array,
-    target: Array,
-    chances: Array,
-    order: Array,
-    place: Array,
+    first: UInt32s,
+    target: UInt32s,
+    chances: Floats,
+    order: UInt32s,
+    place: Int32s,
     begin: int,
     end: int,
     since: int,
@@ -169,18 +170,18 @@ def _is_nested(column: Array, start: int, stop: int, here: int, count: int, dens
 
 @Kernel
 def pull_values(
-    first: Array,
-    target: Array,
-    chances: Array,
-    order: Array,
-    place: Array,
-    rows: Array,
-    pivot: Array,
-    column: Array,
-    weight: Array,
-    bounds: Array,
-    last: Array,
-    values: Array,
+    first: UInt32s,
+    target: UInt32s,
+    chances: Floats,
+    order: UInt32s,
+    place: Int32s,
+    rows: Int32s,
+    pivot: Floats,
+    column: Int32s,
+    weight: Floats,
+    bounds: Int32s,
+    last: Bools,
+    values: Floats,
 ) -> None:
     """Turns rewards into values, for the components between these bounds, from the end of play back."""
     system = first, target, chances, order, place, rows, pivot, weight
@@ -220,18 +221,18 @@ def pull_values(
 
 @Kernel
 def push_visits(
-    first: Array,
-    target: Array,
-    chances: Array,
-    order: Array,
-    place: Array,
-    rows: Array,
-    pivot: Array,
-    column: Array,
-    weight: Array,
-    bounds: Array,
-    last: Array,
-    visits: Array,
+    first: UInt32s,
+    target: UInt32s,
+    chances: Floats,
+    order: UInt32s,
+    place: Int32s,
+    rows: Int32s,
+    pivot: Floats,
+    column: Int32s,
+    weight: Floats,
+    bounds: Int32s,
+    last: Bools,
+    visits: Floats,
 ) -> None:
     """Turns starting probabilities into visits, for the components between these bounds, from the start of play on."""
     system = first, target, chances, order, place, rows, pivot, weight

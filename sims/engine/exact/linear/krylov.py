@@ -7,6 +7,7 @@ by Eisenstat's trick costs no more than one sweep: if t = (I − U)⁻¹y, then 
 import numpy as np
 
 from sims.engine.exact.linear.sparse import Matrix
+from sims.engine.kernels.arrays import Floats, UInt32s
 from sims.engine.kernels.kernel import Kernel
 from sims.rows import Array
 
@@ -33,14 +34,14 @@ class Krylov:
 
 @Kernel
 def _split(
-    first: Array,
-    column: Array,
-    weight: Array,
-    sizes: Array,
-    lower: Array,
-    upper: Array,
-    columns: Array,
-    weights: Array,
+    first: UInt32s,
+    column: UInt32s,
+    weight: Floats,
+    sizes: Floats,
+    lower: UInt32s,
+    upper: UInt32s,
+    columns: UInt32s,
+    weights: Floats,
 ) -> None:
     """Row i has the entries lower[i] .. lower[i + 1], and upper[i + 1] .. upper[i]."""
     front, back, upper[0] = 0, len(column), len(column)
@@ -54,13 +55,11 @@ def _split(
         lower[row + 1], upper[row + 1] = front, back
 
 
-# fmt: off
 @Kernel
 def _bicgstab(
-    lower: Array, upper: Array, columns: Array, weights: Array, shadow: Array, tolerance: float, found: Array,
-    residual: Array, direction: Array, image: Array, bent: Array, solved: Array, rest: Array,
-) -> int:
-    # fmt: on
+    lower: UInt32s, upper: UInt32s, columns: UInt32s, weights: Floats, shadow: Floats, tolerance: float, found: Floats,
+    residual: Floats, direction: Floats, image: Floats, bent: Floats, solved: Floats, rest: Floats,
+) -> int:  # fmt: skip
     """Gives the steps that it took. It stops short where the method breaks down."""
     triangles, along = (lower, upper, columns, weights), 0.0
     for row in range(len(found)):

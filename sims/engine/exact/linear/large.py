@@ -4,6 +4,7 @@ import numpy as np
 
 from sims.engine.exact.linear.sparse import Matrix
 from sims.engine.exact.linear.tangle import Tangle
+from sims.engine.kernels.arrays import Floats, Int32s, UInt32s
 from sims.engine.kernels.kernel import Kernel
 from sims.rows import Array
 
@@ -43,13 +44,11 @@ class LargeComponent:
         return found is not None
 
 
-# fmt: off
 @Kernel
 def _copy(
-    first: Array, target: Array, chances: Array, states: Array, place: Array, begin: int,
-    new_first: Array, column: Array, weight: Array, leaves: Array,
-) -> int:
-    # fmt: on
+    first: UInt32s, target: UInt32s, chances: Floats, states: Int32s, place: Int32s, begin: int,
+    new_first: UInt32s, column: UInt32s, weight: Floats, leaves: Floats,
+) -> int:  # fmt: skip
     """Lists the transitions to other states of the component."""
     count = 0
     for here in range(len(states)):
@@ -66,7 +65,14 @@ def _copy(
 
 @Kernel
 def _pull_in(
-    first: Array, target: Array, chances: Array, states: Array, place: Array, begin: int, values: Array, reward: Array
+    first: UInt32s,
+    target: UInt32s,
+    chances: Floats,
+    states: Int32s,
+    place: Int32s,
+    begin: int,
+    values: Floats,
+    reward: Floats,
 ) -> None:
     for here in range(len(states)):
         for edge in range(first[states[here]], first[states[here] + 1]):
@@ -76,7 +82,14 @@ def _pull_in(
 
 @Kernel
 def _push_out(
-    first: Array, target: Array, chances: Array, states: Array, place: Array, begin: int, found: Array, visits: Array
+    first: UInt32s,
+    target: UInt32s,
+    chances: Floats,
+    states: Int32s,
+    place: Int32s,
+    begin: int,
+    found: Floats,
+    visits: Floats,
 ) -> None:
     for here in range(len(states)):
         visits[states[here]] = found[here]

@@ -12,6 +12,7 @@ all hubs are set aside for the root.
 import numpy as np
 
 from sims.engine.exact.linear.sparse import Matrix
+from sims.engine.kernels.arrays import Int32s, Int64s, UInt32s
 from sims.engine.kernels.kernel import Kernel
 from sims.rows import Array
 
@@ -51,16 +52,16 @@ class AssemblyTree:
 
 @Kernel
 def _link(
-    first: Array,
-    target: Array,
-    first_in: Array,
-    source: Array,
+    first: UInt32s,
+    target: UInt32s,
+    first_in: UInt32s,
+    source: UInt32s,
     most: int,
-    lists: Array,
-    start: Array,
-    length: Array,
-    weight: Array,
-    mark: Array,
+    lists: UInt32s,
+    start: UInt32s,
+    length: UInt32s,
+    weight: Int32s,
+    mark: Int64s,
 ) -> int:
     """Lists each state's neighbours once, and gives the room that takes. A hub, with over `most`, has no weight."""
     used = 0
@@ -75,14 +76,12 @@ def _link(
     return used
 
 
-# fmt: off
 @Kernel
 def _eliminate(
-    used: int, lists: Array, start: Array, length: Array, elements: Array, weight: Array, mark: Array,
-    head: Array, after: Array, before: Array, bucket: Array, alike: Array,
-    degree: Array, parent: Array, own: Array, pivots: Array,
-) -> int:
-    # fmt: on
+    used: int, lists: UInt32s, start: UInt32s, length: UInt32s, elements: UInt32s, weight: Int32s, mark: Int64s,
+    head: Int32s, after: Int32s, before: Int32s, bucket: Int32s, alike: Int32s,
+    degree: Int32s, parent: Int32s, own: Int32s, pivots: UInt32s,
+) -> int:  # fmt: skip
     """Gives how many `pivots` there are, or -1 if `lists` is too short.
 
     A state's list has its `elements` first and then its neighbours. The states of each degree are in a chain from
@@ -208,16 +207,16 @@ def _merge_alike(
 
 @Kernel
 def _arrange(
-    degree: Array,
-    parent: Array,
-    own: Array,
-    pivots: Array,
-    order: Array,
-    children: Array,
-    stacked: Array,
-    total: Array,
-    next_place: Array,
-    free: Array,
+    degree: Int32s,
+    parent: Int32s,
+    own: Int32s,
+    pivots: UInt32s,
+    order: UInt32s,
+    children: Int32s,
+    stacked: Int64s,
+    total: Int64s,
+    next_place: Int64s,
+    free: Int64s,
 ) -> int:
     """Merges small fronts into their parents and puts children first. Gives the most that can be on the stack.
 

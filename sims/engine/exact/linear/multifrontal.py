@@ -11,6 +11,7 @@ import numpy as np
 
 from sims.engine.exact.linear.minimum_degree import AssemblyTree
 from sims.engine.exact.linear.sparse import Matrix
+from sims.engine.kernels.arrays import Floats, Int32s, Int64s, UInt32s
 from sims.engine.kernels.kernel import Kernel
 from sims.rows import Array
 
@@ -42,15 +43,13 @@ class Fronts:
         return arrivals
 
 
-# fmt: off
 @Kernel
 def _factor(
-    first: Array, target: Array, chances: Array, first_in: Array, source: Array, chances_in: Array,
-    leaves: Array, order: Array, children: Array,
-    owns: Array, sizes: Array, members: Array, blocks: Array,
-    front: Array, stack: Array, waiting: Array, spot: Array, spots: Array,
-) -> bool:
-    # fmt: on
+    first: UInt32s, target: UInt32s, chances: Floats, first_in: UInt32s, source: UInt32s, chances_in: Floats,
+    leaves: Floats, order: UInt32s, children: Int32s,
+    owns: Int32s, sizes: Int32s, members: UInt32s, blocks: Floats,
+    front: Floats, stack: Floats, waiting: Int64s, spot: Int32s, spots: UInt32s,
+) -> bool:  # fmt: skip
     """A front has a row and a column for each of its members, a column for leaving the component, and some padding.
 
     A state's `spot` is 1 more than its index among the members, 0 if it is not one, and -1 once it is eliminated.
@@ -151,7 +150,7 @@ def _reduce(row: Array, front: Array, done: int) -> None:
 
 
 @Kernel
-def _pull(owns: Array, sizes: Array, members: Array, blocks: Array, values: Array, dense: Array) -> None:
+def _pull(owns: Int32s, sizes: Int32s, members: UInt32s, blocks: Floats, values: Floats, dense: Floats) -> None:
     listed, filled = 0, 0
     for node in range(len(owns)):
         own, size, these = owns[node] + 0, sizes[node] + 0, members[listed:]
@@ -172,7 +171,7 @@ def _pull(owns: Array, sizes: Array, members: Array, blocks: Array, values: Arra
 
 
 @Kernel
-def _push(owns: Array, sizes: Array, members: Array, blocks: Array, visits: Array, dense: Array) -> None:
+def _push(owns: Int32s, sizes: Int32s, members: UInt32s, blocks: Floats, visits: Floats, dense: Floats) -> None:
     listed, filled = 0, 0
     for node in range(len(owns)):
         own, size, these = owns[node] + 0, sizes[node] + 0, members[listed:]

@@ -15,6 +15,7 @@ import numpy as np
 
 from sims.engine.exact.linear.krylov import Krylov
 from sims.engine.exact.linear.sparse import Matrix
+from sims.engine.kernels.arrays import Floats, UInt32s
 from sims.engine.kernels.kernel import Kernel
 from sims.rows import Array
 
@@ -83,7 +84,7 @@ class Series:
         return found if covered > 0 and left / covered * (bound / found).max() <= PROMISE else None
 
 
-def _sweep(first: Array, column: Array, weight: Array, constant: Array, vector: Array) -> None:
+def _sweep(first: UInt32s, column: UInt32s, weight: Floats, constant: Floats, vector: Floats) -> None:
     """An empty `constant` stands for zeros."""
     for row in range(len(vector)):
         value = constant[row] if len(constant) else 0.0
@@ -97,7 +98,7 @@ _one_sweep = Kernel(_sweep)
 
 @Kernel
 def _add_terms(
-    first: Array, column: Array, weight: Array, before: Array, term: Array, total: Array
+    first: UInt32s, column: UInt32s, weight: Floats, before: Floats, term: Floats, total: Floats
 ) -> tuple[float, float, float]:
     """Gives the least and the greatest ratio of the last term to the one before, and its greatest share of the sum."""
     for _ in range(_BATCH):

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sims.engine.kernels.arrays import Bools, Floats, UInt32s
 from sims.engine.kernels.kernel import Kernel
 from sims.rows import Array
 
@@ -44,7 +45,9 @@ class Matrix(NamedTuple):
 
 
 @Kernel
-def _multiply(first: Array, column: Array, weight: Array, vector: Array, from_the_left: bool, product: Array) -> None:
+def _multiply(
+    first: UInt32s, column: UInt32s, weight: Floats, vector: Floats, from_the_left: bool, product: Floats
+) -> None:
     for row in range(len(product)):
         if from_the_left:
             for entry in range(first[row], first[row + 1]):
@@ -58,7 +61,13 @@ def _multiply(first: Array, column: Array, weight: Array, vector: Array, from_th
 
 @Kernel
 def _transpose(
-    first: Array, column: Array, weight: Array, place: Array, free: Array, new_column: Array, new_weight: Array
+    first: UInt32s,
+    column: UInt32s,
+    weight: Floats,
+    place: UInt32s,
+    free: UInt32s,
+    new_column: UInt32s,
+    new_weight: Floats,
 ) -> None:
     """Row i is counted in free[i + 2] and filled from free[i + 1], so that it ends up beginning at free[i]."""
     for there in column:
@@ -73,7 +82,7 @@ def _transpose(
 
 
 @Kernel
-def _breadth_first(first: Array, column: Array, queued: int, seen: Array, order: Array, ends: Array) -> int:
+def _breadth_first(first: UInt32s, column: UInt32s, queued: int, seen: Bools, order: UInt32s, ends: UInt32s) -> int:
     served, count = 0, 0
     while served < queued:
         ends[count] = queued

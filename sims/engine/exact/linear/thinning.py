@@ -9,6 +9,7 @@ from collections.abc import Callable
 import numpy as np
 
 from sims.engine.exact.linear.sparse import Matrix
+from sims.engine.kernels.arrays import Floats, Int8s, Int32s, Int64s, UInt32s
 from sims.engine.kernels.kernel import Kernel
 from sims.rows import Array
 
@@ -47,7 +48,7 @@ class Thinning:
 
 
 @Kernel
-def _pick(first: Array, column: Array, pivot: Array, ways_in: Array, fate: Array) -> None:
+def _pick(first: UInt32s, column: UInt32s, pivot: Floats, ways_in: Int32s, fate: Int8s) -> None:
     """Those that add nothing come first."""
     for there in column:
         ways_in[there] += 1
@@ -64,13 +65,11 @@ def _pick(first: Array, column: Array, pivot: Array, ways_in: Array, fate: Array
                 fate[state] = _GONE
 
 
-# fmt: off
 @Kernel
 def _pass_through(
-    first: Array, column: Array, weight: Array, leaves: Array, pivot: Array, place: Array,
-    new_first: Array, new_column: Array, new_weight: Array, new_leaves: Array, entry_of: Array,
-) -> int:
-    # fmt: on
+    first: UInt32s, column: UInt32s, weight: Floats, leaves: Floats, pivot: Floats, place: Int32s,
+    new_first: UInt32s, new_column: UInt32s, new_weight: Floats, new_leaves: Floats, entry_of: Int64s,
+) -> int:  # fmt: skip
     """A return to the same state is dropped, and transitions to the same state are added up."""
     count = 0
     for state in range(len(place)):

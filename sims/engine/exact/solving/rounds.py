@@ -15,6 +15,7 @@ import numpy as np
 from sims.engine import progress
 from sims.engine.exact.budget import Budget
 from sims.engine.exact.search.outcomes import Listing, Outcomes, TableTooLarge
+from sims.engine.kernels.arrays import Floats, UInt32s
 from sims.engine.kernels.kernel import Kernel
 from sims.engine.model.arithmetic.algebra import add, all_of, conjuncts, multiply, subtract, terms_of
 from sims.engine.model.arithmetic.evaluation import as_kind, evaluated
@@ -217,7 +218,9 @@ def _values_of(variable: Var) -> float:
 
 
 @Kernel
-def _stepped(first: Array, target: Array, chances: Array, now: Array, before: Array, then: Array, steps: int) -> None:
+def _stepped(
+    first: UInt32s, target: UInt32s, chances: Floats, now: Floats, before: Floats, then: Floats, steps: int
+) -> None:
     """Moves the probabilities `now` on by some rounds, adding each round's to `before`. None that is possible is 0."""
     for _ in range(steps):
         for state in range(len(first) - 1):

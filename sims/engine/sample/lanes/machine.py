@@ -7,6 +7,7 @@ whose trial has ended starts the next. So the lanes stay full, and nothing is mo
 
 import numpy as np
 
+from sims.engine.kernels.arrays import Floats, Int8s, Int16s, Int32s, Int64s, Int64s2D
 from sims.engine.kernels.kernel import Kernel
 from sims.engine.kernels.machine_code import compiled_as
 from sims.engine.sample.lanes.operations import BLOCK, OPERATIONS, RANDOM, operate
@@ -47,17 +48,17 @@ def _count(flags: Array, first: int, lanes: int) -> int:
 
 @Kernel
 def run(
-    code: Array,
-    status: Array,
-    segments: Array,
-    noted: Array,
-    log: Array,
-    table: Array,
-    int8: Array,
-    int16: Array,
-    int32: Array,
-    int64: Array,
-    float64: Array,
+    code: Int64s2D,
+    status: Int64s,
+    segments: Int64s2D,
+    noted: Int32s,
+    log: Int64s2D,
+    table: Int64s,
+    int8: Int8s,
+    int16: Int16s,
+    int32: Int32s,
+    int64: Int64s,
+    float64: Floats,
 ) -> int:
     """Until it is `DONE` or `PAUSED`, or some lane asks for Python: then it gives that request's number."""
     lanes, place, count = len(noted) // BLOCK * BLOCK, status[PLACE], status[COUNT]

@@ -10,6 +10,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from sims.engine.exact.search.outcomes import TableTooLarge
+from sims.engine.kernels.arrays import Floats, Int64s
 from sims.engine.kernels.kernel import Kernel
 from sims.engine.sample.lanes.operations import FLOAT, LONG, WIDTHS
 from sims.errors import TooLarge
@@ -70,7 +71,7 @@ class Layout:
 
 
 @Kernel
-def _pair_up(shares: Array, others: Array) -> None:
+def _pair_up(shares: Floats, others: Int64s) -> None:
     """Each outcome that does not fill its slot gets one of the `others` to fill the rest, which then has that less."""
     size, full = len(shares), 0
     while full < size - 1 and shares[full] < 1:

@@ -6,6 +6,7 @@ from scipy.stats import binom, chisquare
 
 from sims import load, solve
 from sims.engine.exact.budget import Budget
+from sims.engine.kernels.arrays import Int64s
 from sims.engine.kernels.kernel import Kernel
 from sims.engine.plan import Result
 from sims.engine.results.endings import HORIZON
@@ -16,7 +17,7 @@ from tests.samples import rule_file
 
 
 @Kernel
-def fill(drawn, trials, chance) -> None:
+def fill(drawn: Int64s, trials: int, chance: float) -> None:
     place = 0
     for row in range(len(drawn)):
         drawn[row], place = binomial(trials, chance, place)
