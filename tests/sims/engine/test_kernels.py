@@ -86,5 +86,5 @@ print(len(all_kernels()), *{name.partition(".")[0] for name in sys.modules})
     root = Path(__file__).parents[3]
     count, *imported = subprocess.check_output([sys.executable, "-c", script], text=True, cwd=root).split()
     sources = [path.read_text("utf-8") for folder in ("sims", "analysis") for path in (root / folder).rglob("*.py")]
-    assert int(count) == sum(len(re.findall(r"@Kernel|= Kernel\(", text)) for text in sources)
+    assert int(count) == sum(len(re.findall(r"(?m)^(@|\w+ = )Kernel\b", text)) for text in sources)
     assert set(imported) & set(packages_distributions()) <= {"numpy", "sims", "_distutils_hack"}
