@@ -1,5 +1,6 @@
 """The classes to derive from, for rules that are written in numpy."""
 
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -9,11 +10,11 @@ from sims.dice.draw import Draw
 from sims.engine.handwritten.contract import Step, Stepwise, Varied
 from sims.engine.handwritten.notes import with_notes
 from sims.engine.handwritten.rules import as_model
-from sims.engine.model.arithmetic.algebra import above, subtract
-from sims.engine.model.arithmetic.nodes import Var
+from sims.engine.handwritten.symbols import Symbol
+from sims.engine.handwritten.translation import translated
 from sims.engine.model.compiled import Compiled, Wanted
-from sims.engine.model.procedure import STEPS, State
-from sims.engine.model.program import Carried, Drawn, Gain, Loop, Model, Roll
+from sims.engine.model.procedure import State
+from sims.engine.model.program import Model
 
 
 class NumpyProcedure(Stepwise):
@@ -26,7 +27,9 @@ class NumpyProcedure(Stepwise):
         def model(wanted: Wanted) -> Model:
             return self._model if wanted.seen is None else self._model_with_sight
 
-        plain = Compiled({}, self.settings, {}, model=model, least_model=model)
+        inputs = {} if narrate else self._model.inputs
+        fixed = {name: value for name, value in self.settings.items() if name not in inputs}
+        plain = Compiled(inputs, fixed, {}, model=model, least_model=model)
         return with_notes(plain, self, self._step_by_step) if narrate else plain
 
     @cached_property
@@ -35,7 +38,7 @@ class NumpyProcedure(Stepwise):
 
     @cached_property
     def _model(self) -> Model:
-        return self._step_by_step
+        return translated(self, self._opened) or self._step_by_step
 
     @cached_property
     def _model_with_sight(self) -> Model:
@@ -59,8 +62,9 @@ class Track(NumpyProcedure):
     def target(self) -> int:
         raise NotImplementedError
 
-    def start(self) -> dict[str, int]:
-        return {"needed": max(self.target(), 0)}
+    def start(self) -> dict[str, Any]:
+        target = self.target()
+        return {"needed": target if isinstance(target, Symbol) else max(int(target), 0)}
 
     def over(self, state: State) -> Any:
         return state.needed <= 0
@@ -69,15 +73,11 @@ class Track(NumpyProcedure):
         return {"gain": self.gain()}
 
     def step(self, state: State, rolled: State, choice: State) -> Step:
-        return {"needed": np.maximum(state.needed - rolled.gain, 0)}, {}
+        needed = state.needed - rolled.gain  # in a model it may pass 0, so that many steps can be thrown at once
+        return {"needed": needed if isinstance(needed, Symbol) else np.maximum(needed, 0)}, {}
 
     @cached_property
     def _model(self) -> Model:
-        """In plain expressions, in which the solver can see that it may convolve."""
-        if (target := int(self.target())) <= 0:
-            return Model({}, (), {"needed": 0}, (STEPS,))
-        needed, gain, draw = Var("needed", "i"), Var("gain", "i"), self.gain()
-        after = subtract(needed, gain)
-        body = Gain(STEPS, 1), Roll((gain,), Drawn(lambda: draw))
-        loop = Loop((Carried(needed, target, after),), body, above(after, 0), above(needed, 0))
-        return Model({}, (loop,), {"needed": 0}, (STEPS,))
+        """Play always ends with nothing needed. Saying so lets the solver convolve."""
+        model = super()._model
+        return replace(model, ends={"needed": 0}) if list(model.ends) == ["needed"] else model

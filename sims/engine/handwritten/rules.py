@@ -1,7 +1,9 @@
-"""Rules that are written in numpy, as a model with one loop whose expressions call them."""
+"""Rules that are written in numpy, as a model with one loop whose expressions call them.
+
+It serves for whatever `translation` cannot follow, and for a trace.
+"""
 
 from collections.abc import Callable, Mapping, Sequence
-from copy import copy
 from functools import partial
 from types import SimpleNamespace
 from typing import Any
@@ -10,7 +12,17 @@ import numpy as np
 
 from sims.dice.draw import Draw, nested, prefixed
 from sims.engine.handwritten.contract import Choice, Stepwise, Varied
-from sims.engine.handwritten.steps import as_state, in_sight, is_over, open_options, opening, settled, stepped
+from sims.engine.handwritten.steps import (
+    as_state,
+    in_order,
+    in_sight,
+    is_over,
+    kind_in,
+    open_options,
+    opening,
+    settled,
+    stepped,
+)
 from sims.engine.model.arithmetic.algebra import call, lookup, negated, select
 from sims.engine.model.arithmetic.nodes import Kind, Number, Var
 from sims.engine.model.measures import Measure
@@ -52,7 +64,7 @@ class _Builder:
 
     def model(self) -> Model:
         rules, start = self.rules, opening(self.rules)
-        first = {name: Var(name, _kind(column * 1)) for name, column in start.outcomes.items()}
+        first = {name: Var(name, kind_in(column * 1)) for name, column in start.outcomes.items()}
         body: list[Statement] = [Roll(tuple(first.values()), Drawn(lambda: start))]
         states = as_state(start.outcomes, len(start))
         going = np.flatnonzero(~is_over(rules, states, len(start)))[:1]
@@ -60,7 +72,7 @@ class _Builder:
             return Model({}, tuple(body), first, (STEPS, *rules.tallies))
         self.size, examples = 1, take(states, going)
         while True:  # a variable that starts whole may come to hold fractions
-            state = {name: Var(name, _kind(column)) for name, column in examples.items()}
+            state = {name: Var(name, kind_in(column)) for name, column in examples.items()}
             self.body, self.examples = [], {state[name]: column for name, column in examples.items()}
             following = self._round(state or {"": Var("nothing", "i")})
             wider = [name for name in state if following[name].kind == "f" != state[name].kind]
@@ -119,9 +131,9 @@ class _Builder:
             keys = tuple(self._calls(keyed, seen).values())
         make = roll.make if isinstance(roll, Varied) else lambda: roll
         draw = make(*(self.examples[key].item() for key in keys))
-        outputs = {field: Var(field, _kind(column)) for field, column in prefixed(name, draw.outcomes).items()}
+        outputs = {field: Var(field, kind_in(column)) for field, column in prefixed(name, draw.outcomes).items()}
         self.examples |= {one: column[:1] for one, column in zip(outputs.values(), draw.outcomes.values(), strict=True)}
-        table = Drawn(partial(_in_order, make, list(draw.outcomes)))
+        table = Drawn(partial(in_order, make, list(draw.outcomes)))
         self.body.append(Roll(tuple(outputs.values()), table, tuple(keys)))
         return outputs
 
@@ -179,33 +191,23 @@ class _Builder:
 
     def _calls(self, rule: Rule, known: Mapping[str, Any]) -> dict[Any, Any]:
         """A node for each thing that a rule gives. The rule is run once for all of them."""
-        names, last = list(known), [([], {})]  # type: list[str], list[tuple[list[Array], Mapping[Any, Any]]]
+        names, last = list(known), [([], {})]  # type: list[str], list[tuple[list[bytes], Mapping[Any, Any]]]
 
         def part(key: Any, kind: Kind, *given: Any) -> Array:
-            columns = np.broadcast_arrays(*map(np.atleast_1d, given))
+            size = next((column.size for column in given if getattr(column, "size", 1) != 1), 1)
+            columns = [one if getattr(one, "shape", ()) == (size,) else np.full(size, one) for one in given]
             before, results = last[0]
-            if not before or not all(map(np.array_equal, before, columns)):
-                before = [column.copy() for column in columns]
-                results = rule(dict(zip(names, before, strict=True)), len(before[0]))
-                last[0] = before, results
-            result = spread(results[key], len(before[0]))
-            if _kind(result) == "f" != kind:
+            if (now := [column.tobytes() for column in columns]) != before:
+                results = rule({name: column.copy() for name, column in zip(names, columns, strict=True)}, size)
+                last[0] = now, results
+            result = spread(results[key], size)
+            if kind_in(result) == "f" != kind:
                 raise OddsmithError(f"{self.rules.name} gives fractions where it first gave whole numbers.")
             return result.astype({"b": bool, "i": np.int64, "f": float}[kind])
 
         nodes = {}
         for key, value in rule(self._example(known), self.size).items():
             example = spread(value, self.size)
-            nodes[key] = call(partial(part, key, _kind(example)), list(known.values()), _kind(example))
+            nodes[key] = call(partial(part, key, kind_in(example)), list(known.values()), kind_in(example))
             self.examples[nodes[key]] = example
         return nodes
-
-
-def _in_order(make: Callable[..., Draw], fields: list[str], *key: Any) -> Draw:
-    draw = copy(make(*key))
-    draw.outcomes = {field: draw.outcomes[field] for field in fields}
-    return draw
-
-
-def _kind(column: Array) -> Kind:
-    return "b" if column.dtype.kind == "b" else "f" if column.dtype.kind == "f" else "i"

@@ -1,6 +1,7 @@
 """Calls the parts of one step of rules that are written in numpy, and checks what they give."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from copy import copy
 from types import SimpleNamespace
 from typing import Any
 
@@ -9,6 +10,7 @@ import numpy as np
 from sims.dice.draw import Draw, certain, nested
 from sims.engine.handwritten.contract import Choice, Stepwise
 from sims.engine.model.arithmetic.evaluation import Fault
+from sims.engine.model.arithmetic.nodes import Kind
 from sims.engine.model.measures import describe_row
 from sims.engine.model.procedure import STEPS
 from sims.errors import OddsmithError, find_name
@@ -83,3 +85,14 @@ def settled(procedure: Stepwise, name: str, choice: Choice, seen: Columns, size:
         raise OddsmithError(f"The policy for {name}: {fault} when {describe_row(visible, fault.row)}.") from None
     picks[free] = wanted
     return picks
+
+
+def in_order(make: Callable[..., Draw], fields: list[str], *key: Any) -> Draw:
+    """The draw for a key, with its fields in this order."""
+    draw = copy(make(*key))
+    draw.outcomes = {field: draw.outcomes[field] for field in fields}
+    return draw
+
+
+def kind_in(column: Array) -> Kind:
+    return "b" if column.dtype.kind == "b" else "f" if column.dtype.kind == "f" else "i"
