@@ -1,9 +1,7 @@
 """Charts onto matplotlib's axes, and into files."""
 
-import io
 import re
 import threading
-import warnings
 from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
@@ -20,12 +18,14 @@ if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.axes import Axes
 
+    from analysis.charts.sheet import Sheet
+
 FORMATS = ("svg", "pdf", "png")
 DPI = 600
-_DRAWING = threading.Lock()  # matplotlib's settings are global, and a cluster's worker has several threads
+_DRAWING = threading.Lock()  # matplotlib's settings and fonts are shared, and a cluster's worker has several threads
 _CREATOR = "Oddsmith"
 _OWN = re.compile(
-    rb"<\?xml[^>]*>\s*<!DOCTYPE[^>]*>\s*<svg[^>]*>\s*<metadata>.*?<cc:Agent>\s*<dc:title>Oddsmith</dc:title>"
+    rb"<\?xml[^>]*>\s*(<!DOCTYPE[^>]*>\s*)?<svg[^>]*>\s*<metadata>.*?<cc:Agent>\s*<dc:title>Oddsmith</dc:title>"
     rb"|%PDF.*/Creator \(Oddsmith\)\s+/Producer \(Oddsmith\)"
     rb"|\x89PNG.{0,200}tEXtSoftware\0Oddsmith",
     re.DOTALL,
@@ -38,6 +38,7 @@ def draw(axes: "Axes", frame: "pd.DataFrame", chart: Chart | None = None, style:
     Gives that height in points. The axes, not the style, decide the width.
     """
     from analysis.charts.layout import lay_out
+    from analysis.charts.painting import Painting
 
     box = axes.get_position()
     width, height = (size * 72 / axes.figure.dpi for size in axes.bbox.size)
@@ -46,80 +47,70 @@ def draw(axes: "Axes", frame: "pd.DataFrame", chart: Chart | None = None, style:
     axes.set_position((box.x0, box.y1 - share, box.width, share))
     axes.set(xlim=(0, width), ylim=(sheet.y, 0))
     axes.set_axis_off()
-    axes.add_artist(sheet)
+    axes.add_artist(Painting(sheet))
     return sheet.y
 
 
 def load_drawing() -> None:
-    """Imports now what the first chart would."""
-    for module in ("matplotlib.figure", "matplotlib.backends.backend_svg", "analysis.charts.layout"):
-        import_module(module)
+    """Imports now what the first SVG would."""
+    for module in ("layout", "svg"):
+        import_module(f"analysis.charts.{module}")
 
 
 def render(
     frame: "pd.DataFrame", chart: Chart | None = None, style: Style | None = None, format: str = "svg", dpi: int = DPI
 ) -> bytes:
     """A chart's file, exactly as wide as the style says. The same input gives the same bytes."""
-    return _files(plan(frame, chart or Chart()), style, format, dpi)[0]
+    made, style = plan(frame, chart or Chart()), style or Style()
+    if format not in FORMATS:
+        raise OddsmithError(f"A chart is saved as .svg, .pdf or .png, not as {format!r}.")
+    return svgs(made, style)[0].encode() if format == "svg" else _painted(made, style, format, dpi)
 
 
 def with_alt_text(frame: "pd.DataFrame", chart: Chart, style: Style | None = None) -> tuple[bytes, str]:
     """A chart as an SVG, and in words."""
     made = plan(frame, chart)
-    return _files(made, style, "svg", DPI)[0], describe(made)
+    return svgs(made, style or Style())[0].encode(), describe(made)
 
 
-def strips(frame: "pd.DataFrame", chart: Chart, style: Style) -> list[str]:
-    """A chart as an SVG for each row of its panels, so that a page may end between two."""
-    return [file.decode() for file in _files(plan(frame, chart), style, "svg", DPI, in_strips=True)]
+def svgs(made: Plan, style: Style, in_strips: bool = False) -> list[str]:
+    """A chart as one SVG; or as one for each row of its panels, so that a page may end between two."""
+    from analysis.charts.svg import svg
+
+    with _DRAWING:
+        # Unless it is outlined, an SVG's text is set by whatever shows it, which may have more fonts.
+        sheet, alt = _laid_out(made, style, needs_letters=style.outlines), describe(made)
+        parts = sheet.strips() if in_strips else [(0.0, sheet)]
+        return [svg(part, style.millimetres * POINTS_PER_MM, top, alt, _CREATOR) for top, part in parts]
 
 
-def _files(made: Plan, style: Style | None, format: str, dpi: int, in_strips: bool = False) -> list[bytes]:
+def _painted(made: Plan, style: Style, format: str, dpi: int) -> bytes:
     import matplotlib
-    from matplotlib.figure import Figure
-    from matplotlib.transforms import Affine2D
 
-    from analysis.charts.fonts import find_font, unprintable
+    from analysis.charts.fonts import find_font
+    from analysis.charts.painting import painted
+    from analysis.charts.sheet import HATCH_WEIGHT
+
+    metadata: dict[str, dict[str, Any]] = {
+        "pdf": {"Creator": _CREATOR, "Producer": _CREATOR, "CreationDate": None, "Subject": describe(made)},
+        "png": {"Software": _CREATOR, "Description": describe(made)},
+    }
+    with _DRAWING, matplotlib.rc_context():
+        matplotlib.rcdefaults()  # a reader's own matplotlib settings must not change the book
+        matplotlib.rcParams.update({"pdf.fonttype": 42, "hatch.linewidth": HATCH_WEIGHT})
+        as_shapes = format == "pdf" and (style.outlines or not find_font(style.font).embeds)
+        sheet = _laid_out(made, replace(style, outlines=as_shapes), needs_letters=True)
+        return painted(sheet, style.millimetres * POINTS_PER_MM, format, dpi, metadata[format])
+
+
+def _laid_out(made: Plan, style: Style, needs_letters: bool) -> "Sheet":
+    from analysis.charts.fonts import unprintable
     from analysis.charts.layout import lay_out
 
-    if format not in FORMATS:
-        raise OddsmithError(f"A chart is saved as .svg, .pdf or .png, not as {format!r}.")
-    style = style or Style()
-    width = style.millimetres * POINTS_PER_MM
-    own: Any = {
-        "svg.fonttype": "path" if style.outlines else "none",
-        "svg.hashsalt": _CREATOR,
-        "pdf.fonttype": 42,
-        "hatch.linewidth": 0.75,
-    }
-    with _DRAWING, matplotlib.rc_context(), warnings.catch_warnings():
-        matplotlib.rcdefaults()  # a reader's own matplotlib settings must not change the book
-        matplotlib.rcParams.update(own)
-        as_shapes = format == "pdf" and (style.outlines or not find_font(style.font).embeds)
-        sheet = lay_out(made, width, replace(style, outlines=as_shapes))
-        if lacking := unprintable("".join(words.text for words in sheet.words), sheet.font):
-            if format != "svg" or style.outlines:
-                raise OddsmithError(f"No installed font has the letters {lacking}. Name a font that does.")
-            warnings.filterwarnings("ignore", "Glyph")  # an SVG's text is set by whatever shows it
-        alt = describe(made)
-        metadata = {
-            "svg": {"Creator": _CREATOR, "Date": None, "Description": alt},
-            "pdf": {"Creator": _CREATOR, "Producer": _CREATOR, "CreationDate": None, "Subject": alt},
-            "png": {"Software": _CREATOR, "Description": alt},
-        }
-        files = []
-        for top, part in sheet.strips() if in_strips else [(0.0, sheet)]:
-            # A PNG is a whole number of pixels.
-            across, down = (
-                round(size * dpi / 72) / dpi + 1e-9 if format == "png" else size / 72 for size in (width, part.y - top)
-            )
-            figure, file = Figure((across, down)), io.BytesIO()
-            place = Affine2D().translate(0, -top).scale(1 / 72, -1 / 72).translate(0, down)
-            part.set_transform(place + figure.dpi_scale_trans)
-            figure.add_artist(part)
-            figure.savefig(file, format=format, dpi=dpi, metadata=metadata[format])
-            files.append(file.getvalue())
-    return files
+    sheet = lay_out(made, style.millimetres * POINTS_PER_MM, style)
+    if needs_letters and (lacking := unprintable("".join(words.text for words in sheet.words), sheet.font)):
+        raise OddsmithError(f"No installed font has the letters {lacking}. Name a font that does.")
+    return sheet
 
 
 def save(path: str | Path, frame: "pd.DataFrame", chart: Chart | None = None, style: Style | None = None) -> None:

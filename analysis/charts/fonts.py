@@ -6,14 +6,13 @@ from pathlib import Path
 
 import matplotlib
 from matplotlib.font_manager import FontProperties, findSystemFonts, fontManager, get_font, ttfFontProperty
-from matplotlib.textpath import TextToPath
 
 from sims.errors import OddsmithError, did_you_mean
 
 DEFAULT = "DejaVu Sans"  # comes with matplotlib, so charts are the same on every machine
 BUNDLED = Path(matplotlib.get_data_path(), "fonts", "ttf")
 _SUFFIXES = (".ttf", ".otf", ".ttc")
-_MEASURE = TextToPath()
+_MEASURED_AT = 100  # points
 
 
 @dataclass(frozen=True)
@@ -38,7 +37,7 @@ class Font:
 
     def width(self, text: str, size: float, bold: bool) -> float:
         """In points, without kerning, which only narrows."""
-        return size * sum(_advance(self, letter, bold) for letter in text)
+        return size * _ems(self.bold if bold else self.regular, text)
 
 
 @cache
@@ -120,12 +119,16 @@ def _properties(families: tuple[str, ...], path: str | None, size: float, bold: 
     return FontProperties(family=named, style="normal", weight=weight, stretch="normal", size=size, fname=path)
 
 
+@lru_cache(maxsize=4096)
+def _ems(path: str, text: str) -> float:
+    return sum(_advance(path, letter) for letter in text)
+
+
 @cache
-def _advance(font: Font, letter: str, bold: bool) -> float:
+def _advance(path: str, letter: str) -> float:
     """A letter's width in ems. One from another font is taken to be square."""
-    if letter not in _letters(font.bold if bold else font.regular):
+    if letter not in _letters(path):
         return 1.0
-    properties = font.properties(letter, 1, bold)
-    # A letter alone measures only its ink.
-    one, two = (_MEASURE.get_text_width_height_descent(f"|{letter * n}|", properties, False)[0] for n in (0, 1))
-    return max(0.0, two - one)
+    face = get_font(path)
+    face.set_size(_MEASURED_AT, 72)
+    return float(face.load_char(ord(letter)).linearHoriAdvance / 2**16 / _MEASURED_AT)

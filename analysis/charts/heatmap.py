@@ -1,5 +1,6 @@
 """Two parameters against each other, with the number written in every cell."""
 
+from functools import cache
 from math import ceil, isinf
 from typing import Any, NamedTuple
 
@@ -59,6 +60,17 @@ def _wrapped(sheet: Sheet, text: str, width: float) -> list[str]:
     return sheet.wrap(text, max(width - 2 * _PAD, min(width - _PAD, sheet.widest(text.split(" ")))))
 
 
+def _tone(sheet: Sheet, share: float) -> str:
+    tones = _tones(sheet.theme.ramp)
+    return tones[min(int(share * len(tones)), len(tones) - 1)]
+
+
+@cache
+def _tones(ramp: tuple[str, ...]) -> list[str]:
+    colours = LinearSegmentedColormap.from_list("", ramp)
+    return [to_hex(tuple(colour)) for colour in colours(range(colours.N)).tolist()]
+
+
 def _block(
     sheet: Sheet, down: Side, across: Side, each: int, cells: dict[Any, tuple[Point, str]], shade: Scale
 ) -> None:
@@ -72,7 +84,6 @@ def _block(
     for index, lines in enumerate(heads):
         sheet.text(lines, left + (index + 0.5) * width, sheet.y - len(lines) * LINE / 2, "center")
     sheet.y += 1.5
-    ramp = LinearSegmentedColormap.from_list("", sheet.theme.ramp)
     marked = []
     for level in down.levels:
         name = sheet.wrap(level, left - sheet.left - 4)
@@ -83,7 +94,7 @@ def _block(
         for index, (point, _) in row.items():
             x, word = left + index * width, point.cell.word
             endless = point.cell.allowed and isinf(point.cell.number)
-            fill = sheet.theme.alarm if endless else PAPER if word else to_hex(ramp(float(shade(point.cell.number))))
+            fill = sheet.theme.alarm if endless else PAPER if word else _tone(sheet, shade(point.cell.number))
             box = corners(x + 0.5, sheet.y + 0.5, x + width - 0.5, sheet.y + height - 0.5)
             sheet.area(box, fill, RULE if fill == PAPER else None)
             ink = MUTED if fill == PAPER else ink_on(fill)

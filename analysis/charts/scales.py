@@ -5,8 +5,6 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 from math import ceil, floor, log10
 
-from matplotlib.ticker import MaxNLocator
-
 from analysis.charts.sheet import BODY, INK, LEADING, MUTED, RULE, SMALL, Sheet, corners
 from analysis.text.numbers import setting
 
@@ -46,8 +44,16 @@ class Scale:
 
 
 def _round_numbers(low: float, high: float, most: int, whole: bool = False) -> list[float]:
-    ticks = MaxNLocator(most, steps=[1, 2, 5, 10], integer=whole, min_n_ticks=1).tick_values(low, high)
-    return [0.0 if abs(tick) < (high - low) * 1e-9 else float(tick) for tick in ticks]
+    """From at or below `low` to at or above `high`: `most` steps or so, each 1, 2 or 5 times a power of ten."""
+    least = (high - low) / most
+    power = 10.0 ** floor(log10(least))
+    steps = [power * times for times in (0.1, 0.2, 0.5, 1, 2, 5, 10, 20)]
+    steps = steps[: 1 + next(place for place, step in enumerate(steps) if step >= least)]
+    for step in reversed(steps):  # a finer one is needed only if no number would fall within
+        step = max(step, 1) if whole and floor(high) >= ceil(low) else step
+        if ceil(low / step - 1e-10) <= floor(high / step + 1e-10):
+            break
+    return [count * step for count in range(floor(low / step + 1e-10), ceil(high / step - 1e-10) + 1)]
 
 
 def value_scale(values: Sequence[float], chance: bool, log: bool = False) -> Scale:

@@ -11,14 +11,10 @@ from functools import cache
 from itertools import pairwise
 
 import numpy as np
-from matplotlib.artist import Artist
-from matplotlib.backend_bases import RendererBase
 from matplotlib.colors import to_hex, to_rgba
 from matplotlib.markers import MarkerStyle
 from matplotlib.path import Path
-from matplotlib.patheffects import Normal, PathEffectRenderer
-from matplotlib.text import Text
-from matplotlib.transforms import Affine2D, IdentityTransform
+from matplotlib.transforms import Affine2D
 
 from analysis.charts.fonts import find_font
 from analysis.charts.style import THEMES, Look, Style
@@ -26,7 +22,7 @@ from analysis.text.prose import one_line
 
 SMALL, BODY, TITLE = 7.0, 7.5, 9.0  # text sizes
 LEADING = 1.25
-THIN, THICK = 0.75, 1.25  # line widths
+THIN, THICK, HATCH_WEIGHT = 0.75, 1.25, 0.75  # line widths
 INK, MUTED, RULE, PAPER = "#1a1a1a", "#555555", "#dddddd", "#ffffff"
 EDGE = 2.0
 _ANCHORS = {"left": 0.0, "center": 0.5, "right": 1.0}
@@ -49,6 +45,10 @@ class Words:
     def left(self) -> float:
         return self.x - self.width * _ANCHORS[self.align]
 
+    @property
+    def baseline(self) -> float:
+        return self.y + 0.35 * self.size
+
 
 @dataclass(frozen=True)
 class Shape:
@@ -60,11 +60,10 @@ class Shape:
     hatch: str = ""
 
 
-class Sheet(Artist):
+class Sheet:
     """Holds the words and shapes. `left` and `right` bound what is being laid out, and `y` is how far down it is."""
 
     def __init__(self, width: float, style: Style) -> None:
-        super().__init__()
         self.font = find_font(style.font)
         self.theme = THEMES[style.theme]
         self.grey = style.theme == "grey"
@@ -178,35 +177,6 @@ class Sheet(Artist):
     def ring(self, x: float, y: float) -> None:
         self.shapes.append(Shape(_marker("o", x, y, 8), self.theme.alarm, None, 1.0))
 
-    def draw(self, renderer: RendererBase) -> None:
-        place = Affine2D(self.get_transform().get_matrix())
-        for shape in self.shapes + self.backings:
-            pen = renderer.new_gc()
-            pen.set_foreground(shape.ink or PAPER)
-            pen.set_linewidth(shape.weight if shape.ink else 0)
-            pen.set_snap(False)
-            if shape.dashes:
-                pen.set_dashes(0, shape.dashes)
-            if shape.hatch:
-                pen.set_hatch(shape.hatch)
-                pen.set_hatch_color(to_rgba(INK))
-            renderer.draw_path(pen, shape.path, place, to_rgba(shape.fill) if shape.fill else None)
-            pen.restore()
-        writer = PathEffectRenderer([Normal()], renderer) if self.outlines else renderer
-        # An SVG takes its anchor from this, and so stays aligned in a stand-in font.
-        anchor = Text(transform=IdentityTransform())
-        height = renderer.get_canvas_width_height()[1]
-        for words in self.words:
-            baseline = words.y + 0.35 * words.size
-            (left, y), (x, _) = place.transform([(words.left, baseline), (words.x, baseline)])
-            anchor.set_position((x, y))
-            anchor.set_horizontalalignment(words.align)  # type: ignore[arg-type]
-            pen = renderer.new_gc()
-            pen.set_foreground(words.colour)
-            font = self.font.properties(words.text, words.size, words.bold)
-            writer.draw_text(pen, left, height - y if renderer.flipy() else y, words.text, font, 0, mtext=anchor)
-            pen.restore()
-
 
 def corners(left: float, top: float, right: float, bottom: float) -> list[XY]:
     return [(left, top), (right, top), (right, bottom), (left, bottom)]
@@ -218,6 +188,7 @@ def tint(ink: str) -> str:
     return to_hex((red, green, blue))
 
 
+@cache
 def ink_on(fill: str) -> str:
     """Black or white, whichever reads better on this colour."""
     light = np.dot(np.array(to_rgba(fill)[:3]) ** 2.2, (0.2126, 0.7152, 0.0722))
@@ -226,7 +197,7 @@ def ink_on(fill: str) -> str:
 
 @cache
 def _unit_marker(name: str) -> Path:
-    marker = MarkerStyle(name)
+    marker = MarkerStyle(name, "full")
     return marker.get_path().transformed(marker.get_transform() + Affine2D().scale(1, -1))
 
 

@@ -10,9 +10,8 @@ from math import isfinite
 from typing import TYPE_CHECKING, Any
 
 from analysis import frames
-from analysis.charts import render
 from analysis.charts.alt import describe
-from analysis.charts.drawing import strips
+from analysis.charts.drawing import svgs
 from analysis.charts.looks import shared_looks
 from analysis.charts.plan import plan
 from analysis.distributions import CUMULATIVE, added_up
@@ -129,7 +128,7 @@ def _without_thin_runs(table: Table) -> Table:
 
 def _piece(job: tuple[Exhibit, str, Page, Sequence[float], bool]) -> Piece:
     exhibit, name, page, widths, paged = job
-    style, svgs, cut, alt = page.style, dict[float, str](), list[str](), ""
+    style, drawn, cut, alt = page.style, dict[float, str](), list[str](), ""
     files, repeats, noted = {}, False, tuple[str, ...]()
     try:
         made = (
@@ -139,12 +138,12 @@ def _piece(job: tuple[Exhibit, str, Page, Sequence[float], bool]) -> Piece:
         table = tabulate(frame)
         if made and exhibit.show != "table":
             for width in dict.fromkeys([style.millimetres, *widths]):
-                svgs[width] = render(exhibit.frame, exhibit.chart, replace(style, width=width)).decode()
-            files[f"figures/{name}.svg"] = svgs[style.millimetres]
-            if paged and len(made.panels) == 1 and page.figure_width in svgs:
-                cut = [svgs[page.figure_width]]
+                (drawn[width],) = svgs(made, replace(style, width=width))
+            files[f"figures/{name}.svg"] = drawn[style.millimetres]
+            if paged and len(made.panels) == 1 and page.figure_width in drawn:
+                cut = [drawn[page.figure_width]]
             elif paged:
-                cut = strips(exhibit.frame, exhibit.chart, replace(style, width=page.figure_width))
+                cut = svgs(made, replace(style, width=page.figure_width), in_strips=True)
             alt, repeats, noted = describe(made), made.kind in ("heatmap", "tornado"), tuple(made.notes)
     except OddsmithError as error:
         if isinstance(error, TooLarge) and exhibit.show == "both":
@@ -170,5 +169,5 @@ def _piece(job: tuple[Exhibit, str, Page, Sequence[float], bool]) -> Piece:
         table = replace(table, rows=rows, notes=notes)
     tabled = exhibit.show != "chart"
     return Piece(
-        name, exhibit.title, exhibit.caption, exhibit.command, svgs, cut, alt, table, tabled, repeats, noted, files
+        name, exhibit.title, exhibit.caption, exhibit.command, drawn, cut, alt, table, tabled, repeats, noted, files
     )

@@ -50,11 +50,7 @@ def _inline(piece: Piece, width: float, shape: str, prefix: str) -> str:
     found = re.search(r'viewBox="([^"]+)".*?</metadata>(.*)', piece.svgs[width], re.DOTALL)
     assert found
     box, body = found.groups()
-    body = re.sub(r"<!--.*?-->|<style.*?</style>", "", body, flags=re.DOTALL)
-    # Only inside tags: a label may say id="x" too.
-    body = re.sub(r"<[^>]*(?:url\(#|href=| id=)[^>]*>", lambda tag: _prefixed(tag[0], prefix), body)
+    # Only in tags: a label may say id="x" too.
+    for tag in ('<pattern id="', '<path style="fill: url(#'):
+        body = body.replace(tag, tag + prefix)
     return f'<svg class="{shape}" viewBox="{box}" role="img" aria-label="{html.escape(piece.alt)}">{body}'
-
-
-def _prefixed(tag: str, prefix: str) -> str:
-    return re.sub(r'( id="|url\(#|href="#)', rf"\g<1>{prefix}", tag)

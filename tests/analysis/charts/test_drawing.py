@@ -1,14 +1,19 @@
 import io
 import re
+from itertools import product
 from xml.etree import ElementTree
 
 import matplotlib
+import numpy as np
 import pytest
+import typst
 from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
 from PIL import Image
 
 from analysis.charts import FORMATS, Chart, Style, draw, render, save
 from analysis.charts.fonts import BUNDLED
+from analysis.charts.scales import Scale
 from sims.errors import OddsmithError
 from tests.analysis.specimens import HOSTILE, charts
 
@@ -40,6 +45,26 @@ def test_text_and_lines_are_large_enough_to_print(name):
     widths = re.findall(r"stroke-width: ([\d.]+)", svg)
     assert widths or name == "heat"  # which has no lines
     assert all(float(width) >= 0.75 for width in widths)
+
+
+@pytest.mark.parametrize("outlines", [False, True])
+@pytest.mark.parametrize("name", ["tornado", "heat", "stacked", "spiral-lines"])
+def test_an_svg_looks_as_matplotlib_paints_it(name, outlines, tmp_path):
+    style = Style(90, "grey", outlines=outlines)
+    (tmp_path / "chart.svg").write_bytes(render(*CHARTS[name], style))
+    (tmp_path / "page.typ").write_text('#set page(width: auto, height: auto, margin: 0pt)\n#image("chart.svg")')
+    ours = typst.compile(str(tmp_path / "page.typ"), format="png", ppi=300, font_paths=[str(BUNDLED)])
+    files = ours, render(*CHARTS[name], style, "png", 300)
+    one, other = (np.array(Image.open(io.BytesIO(file)).convert("L").resize((24, 16)), float) for file in files)
+    assert np.abs(one - other).max() < 16
+
+
+@pytest.mark.parametrize("whole", [False, True])
+def test_round_numbers_are_those_that_matplotlib_would_label(whole):
+    for low, width, most in product([0, -7, 3, 1200], [1, 7, 13, 97, 1.3e7], [1, 3, 6, 11]):
+        usual = MaxNLocator(most, steps=[1, 2, 5, 10], integer=whole, min_n_ticks=1).tick_values(low, low + width)
+        within = [tick for tick in usual if low - 1e-9 <= tick <= low + width + 1e-9]
+        assert Scale(low, low + width, whole=whole).ticks(most) == pytest.approx(within)
 
 
 @pytest.mark.parametrize("format", FORMATS)
@@ -110,3 +135,10 @@ def test_saving_replaces_a_chart_but_no_other_file(tmp_path, format):
     with pytest.raises(OddsmithError, match="did not write it"):
         save(path, *BARS, Style(60))
     assert path.read_bytes() == theirs
+
+
+def test_saving_replaces_an_svg_of_the_first_release(tmp_path):
+    path = tmp_path / "chart.svg"
+    Figure((1, 1)).savefig(path, metadata={"Creator": "Oddsmith", "Date": None})
+    save(path, *BARS)
+    assert path.read_bytes() == render(*BARS)
