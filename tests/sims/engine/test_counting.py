@@ -2,7 +2,10 @@
 
 import numpy as np
 import pytest
+from scipy.stats import nbinom
 
+from sims import load, solve
+from sims.engine.exact.budget import Budget
 from sims.engine.exact.distributions.joint import Joint
 from sims.engine.exact.distributions.solved import Solved
 from sims.engine.exact.distributions.transient import _carried
@@ -82,3 +85,18 @@ def test_two_tallies_are_as_when_each_row_is_carried(loops, depth):
             ((one.low["debt"] <= debt) & (debt <= one.high["debt"]) & (one.low["gold"] <= gold)).any()
             for one in ours.open
         )
+
+
+@pytest.mark.parametrize("crowded", [0, 2])
+def test_what_long_play_drops_is_too_faint_to_matter_and_is_still_possible(monkeypatch, tmp_path, crowded):
+    monkeypatch.setattr("sims.engine.exact.distributions.forward.CROWDED", crowded)
+    monkeypatch.setattr("sims.engine.exact.distributions.forward.LONG", 0)
+    (tmp_path / "road.py").write_text(
+        "@procedure\ndef road():\n    at, days = 0, 0\n    while at < 300:\n"
+        "        at, days = at + chance(0.5), days + 1\n    return {'days': days}\n"
+    )
+    with compiling(True):
+        result = solve(load(tmp_path / "road.py"), budget=Budget(convolution=False))
+        assert result["days <= 450"].mean == pytest.approx(nbinom.cdf(150, 300, 0.5), rel=1e-9, abs=0)
+        assert 0 < result["days <= 300"].mean < 1e-24
+        assert result["days < 300"].mean == 0

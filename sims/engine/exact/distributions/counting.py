@@ -14,7 +14,7 @@ from sims.engine import progress
 from sims.engine.exact.distributions.chain import Chain
 from sims.engine.exact.distributions.clocks import whole_numbers
 from sims.engine.exact.distributions.forward import ForwardPass
-from sims.engine.exact.distributions.network import UNDERFLOW, Network
+from sims.engine.exact.distributions.network import Network
 from sims.engine.exact.distributions.squaring import first_tick
 from sims.engine.exact.graphs.arrivals import arrived
 from sims.engine.results.endings import HORIZON, TAIL, Endings
@@ -75,6 +75,8 @@ class _Block(NamedTuple):
     until: int  # the first tick that is not in it
     left: float
     burden: float  # the same, weighted by the play that it has to go
+    dropped: float  # at most, so far, as too unlikely
+    first_drop: int  # no tick before this one lost any
 
 
 class Counter:
@@ -102,7 +104,6 @@ class Counter:
         self.ends, kind = reached[examples], np.full(len(graph), -1)
         kind[reached] = kinds
         self._network = Network(graph, chain.transient, ticks, kind, passes=1000)
-        self._underflow: int | None = None  # the first tick at which a probability was too small to keep
         self._known: list[_Block] = []
         self._more = self._blocks()
 
@@ -132,8 +133,8 @@ class Counter:
                 endings.open.append(rest(depth, left))
             else:
                 endings.tails.append(rest(stop, left))
-        if self._underflow is not None and self._underflow < blocks[-1].until:
-            endings.tails.append(rest(self._underflow, UNDERFLOW))
+        if blocks[-1].dropped:
+            endings.tails.append(rest(blocks[-1].first_drop, blocks[-1].dropped))
         return endings
 
     def by_squaring(self, share: float) -> tuple[Any, Any] | None:
@@ -150,13 +151,11 @@ class Counter:
 
     def _blocks(self) -> Iterator[_Block]:
         chain, network = self.chain, self._network
-        forward = ForwardPass(network, chain.chances, chain.start, self.lattice.head_start, self.lattice.ring)
-        burden, landings = np.ones(forward.size), 0
-        if not chain.paths.acyclic:
-            burden[network.inlet] = chain.burden
+        burden, landings = None if chain.paths.acyclic else chain.burden, 0
+        forward = ForwardPass(network, chain.chances, chain.start, self.lattice.head_start, self.lattice.ring, burden)
         while True:
             ticks, kinds, weights = forward.advance(max(BLOCK, self.lattice.ring, forward.now // 8))
-            self._underflow, landings = forward.underflow, landings + len(ticks)
+            landings += len(ticks)
             if landings > MAX_LANDINGS or (chain.paths.acyclic and forward.work > MAX_WORK / 4):
                 raise TooLarge(f"the distribution of {self.tally} has too many cases")
-            yield _Block(ticks, kinds, weights, forward.now, *forward.left(burden))
+            yield _Block(ticks, kinds, weights, forward.now, *forward.left(), forward.dropped, forward.first_drop)
