@@ -10,4 +10,4 @@ from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 class CompileKernels(BuildHookInterface):
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
         # Oddsmith works without them, so a failure does not stop the install.
-        subprocess.run([sys.executable, "-m", "sims.engine.kernels.build"], cwd=self.root, check=False)
+        subprocess.run([sys.executable, "build_kernels.py"], cwd=self.root, check=False)

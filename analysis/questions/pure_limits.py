@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from sims.engine.kernels.arrays import Bools, Floats, Int32s, Int32s3D, Int64s2D, UInt32s, UInt32s2D
 from sims.engine.kernels.kernel import Kernel
 from sims.rows import Array
 
@@ -31,7 +32,14 @@ class PureLimits:
 
 @Kernel
 def _narrow(
-    codes: Array, wanted: Array, logs: Array, counts: Array, spans: Array, rows: Array, ends: Array, order: Array
+    codes: UInt32s2D,
+    wanted: Bools,
+    logs: Floats,
+    counts: Int32s3D,
+    spans: Int64s2D,
+    rows: UInt32s,
+    ends: Int64s2D,
+    order: Int32s,
 ) -> tuple[int, int, int]:
     """Moves the rows that are kept to the front. Gives their number, that of the columns in `order`, and the work.
 

@@ -17,6 +17,9 @@ Floats: TypeAlias = Annotated[Array, np.float64, 1]
 
 Bools2D: TypeAlias = Annotated[Array, np.bool_, 2]
 Int32s2D: TypeAlias = Annotated[Array, np.int32, 2]
+UInt32s2D: TypeAlias = Annotated[Array, np.uint32, 2]
 Int64s2D: TypeAlias = Annotated[Array, np.int64, 2]
 Floats2D: TypeAlias = Annotated[Array, np.float64, 2]
+
+Int32s3D: TypeAlias = Annotated[Array, np.int32, 3]
 Floats3D: TypeAlias = Annotated[Array, np.float64, 3]

@@ -80,11 +80,11 @@ def test_numba_never_starts_for_what_was_built(tmp_path, monkeypatch):
 def test_building_finds_every_kernel_with_only_numpy():
     script = """
 import sys
-from sims.engine.kernels.build import all_kernels
+from build_kernels import all_kernels
 print(len(all_kernels()), *{name.partition(".")[0] for name in sys.modules})
 """
     root = Path(__file__).parents[3]
     count, *imported = subprocess.check_output([sys.executable, "-c", script], text=True, cwd=root).split()
     sources = [path.read_text("utf-8") for folder in ("sims", "analysis") for path in (root / folder).rglob("*.py")]
     assert int(count) == sum(len(re.findall(r"(?m)^(@|\w+ = )Kernel\b", text)) for text in sources)
-    assert set(imported) & set(packages_distributions()) <= {"numpy", "sims", "_distutils_hack"}
+    assert set(imported) & set(packages_distributions()) <= {"numpy", "sims", "analysis", "_distutils_hack"}

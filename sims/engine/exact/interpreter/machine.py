@@ -59,7 +59,8 @@ GATHERED, LEFT = 17, 18  # the states in this batch, and those still to take fro
 CURSOR, WITHIN = 19, 20  # the gathered state that is being expanded, and how many of its transitions are done
 STORED = 21  # transitions
 BUSY, WAITING = 22, 23  # whether this round has gathered any state, and whether any waits for the outcomes of its key
-STATUS = 24  # its length
+BASE = 24  # from which the index counts records
+STATUS = 25  # its length
 
 
 @Kernel
@@ -195,7 +196,7 @@ def _find(
         rows[count & LOW] = row
         count += wanted[row]
     if op == INDEX:
-        new = find_by_index(index, whole[b:], rows, count, out, used, length)
+        new = find_by_index(index, status[BASE], whole[b:], rows, count, out, used, length)
     else:
         shift, row_words = status[SHIFT] & 63, (words, 2 * stride, width)
         new = find_by_hash(pool, slots, shift, kind, row_words, whole[b:], rows, count, out, used, length)

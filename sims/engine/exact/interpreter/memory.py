@@ -2,6 +2,7 @@
 
 import mmap
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -18,10 +19,13 @@ from sims.engine.model.arithmetic.nodes import Node, Var
 from sims.errors import TooLarge
 from sims.rows import Array
 
-MOST = 2**31 - 1  # words of the pool, or transitions
+MOST_BASE = 2**24  # words of all the earlier searches that have used an index
+MOST = 2**31 - 1 - MOST_BASE  # words of the pool, or transitions
 LARGE = 2**19  # items, past which an array is given all the room that it may soon need
 HUGE = 2**24  # which is so many at first
 PASSES = 12  # of an inner loop, for each transition
+
+_spare: list[tuple[Array, int]] = []  # an index that no search is using, with its next base
 
 
 @dataclass
@@ -40,8 +44,7 @@ class Memory:
 
     def __init__(self, program: Bytecode, inputs: Mapping[Var, Any], needs: Needs) -> None:
         self.program, self._needs = program, needs
-        # Most of the index is never touched. numpy would ask the system for it in pages of megabytes.
-        self.index = np.frombuffer(mmap.mmap(-1, 4 * needs.index + 4, access=mmap.ACCESS_COPY), np.int32)
+        self.index, base = _spare_index(needs.index)
         stride = program.batch + MARGIN
         self.registers = aligned_bytes(8 * program.registers * stride).view(np.int64).reshape(-1, stride)
         self.registers[list(program.constants)] = np.array(list(program.constants.values()))[:, None]
@@ -49,6 +52,7 @@ class Memory:
             self.registers[register] = as_bits(np.array([inputs[variable]]), variable.kind)
         self.status = np.zeros(machine.STATUS, np.int64)
         self.status[[USED, machine.LEFT, machine.BATCH, machine.STRIDE]] = 1, -1, program.batch, stride
+        self.status[machine.BASE] = base
         self.queues = np.zeros((needs.kinds, QUEUE), np.int64)
         self.pool, self.slots, self.entries = np.zeros(1, np.int64), np.zeros(0, np.int64), np.zeros(0, np.int64)
         # Each state's record, first transition and mover; each transition's target, outcome and gains.
@@ -96,6 +100,13 @@ class Memory:
             *(self.pool, self.slots, self.index, self.queues.ravel(), self.records, self.first, self.mover),
             *(self.target, self.outcome, self.gains),
         )
+
+    def finish(self) -> None:
+        """Frees what only the search needs. The index of a small one can serve the next."""
+        used = self.status.item(USED)
+        if used < LARGE and (base := self.status.item(machine.BASE) + used) < MOST_BASE:
+            _spare[:] = [(self.index, base)]
+        del self.slots, self.index, self.entries
 
     def _rehash(self, wanted: int) -> None:
         bits = max(((8 if wanted < 2**19 else 2) * wanted).bit_length(), 13)
@@ -150,6 +161,16 @@ class Memory:
         if used + rows.size > len(self.entries):
             self.entries = grown(self.entries, used, used + rows.size)
         self.entries[used : used + rows.size] = rows.ravel()
+
+
+def _spare_index(size: int) -> tuple[Array, int]:
+    """An index, and a number that none of its contents is above. To a small search, fresh pages are the main cost."""
+    with suppress(IndexError):
+        index, base = _spare.pop()
+        if len(index) > size:
+            return index, base
+    # Most of it is never touched. numpy would ask the system for it in pages of megabytes.
+    return np.frombuffer(mmap.mmap(-1, 4 * size + 4, access=mmap.ACCESS_COPY), np.int32), 0
 
 
 def grown(array: Array, used: int, needed: int) -> Array:

@@ -23,10 +23,13 @@ HEAD, TAIL, LENGTH, TOTAL, QUEUE = range(5)
 Words: TypeAlias = tuple[Array, int, int]  # the first word of each row, how far on its next is, and how many it has
 
 
-def find_by_index(index: Array, places: Array, rows: Array, count: int, out: Array, free: int, length: int) -> int:
+def find_by_index(
+    index: Array, base: int, places: Array, rows: Array, count: int, out: Array, free: int, length: int
+) -> int:
     """Gives `out` the record of each of the first `count` of `rows`. A new one is to be of this length, from `free` on.
 
-    It leaves in `rows` those whose records are new, and says how many they are.
+    It leaves in `rows` those whose records are new, and says how many they are. The index counts records from `base`,
+    and anything up to that was left there by an earlier search.
     """
     new = 0
     for at in range(count if free > CACHED else 0):
@@ -34,9 +37,10 @@ def find_by_index(index: Array, places: Array, rows: Array, count: int, out: Arr
     for at in range(count):  # with no branch, which the processor would often guess wrongly
         row = rows[at] & LOW
         known = index[places[row] & LOW]
-        out[row] = index[places[row] & LOW] = known + (free + new * length) * (known == 0)
+        record = known if known > base else base + free + new * length
+        index[places[row] & LOW], out[row] = record, record - base
         rows[new & LOW] = row
-        new += known == 0
+        new += known <= base
     return new
 
 

@@ -68,7 +68,7 @@ class GraphBuilder:
         """Its first states are the ways to start, and its last are the ends."""
         memory = self.memory
         size, moves = memory.status[[machine.STATES, machine.TRANSITIONS]].tolist()
-        del memory.slots, memory.index, memory.entries
+        memory.finish()
         target, outcome = memory.target[:moves], memory.outcome[:moves]
         resolve(moves, memory.pool, target, 1)
         odds = self._odds(outcome)

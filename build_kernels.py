@@ -1,6 +1,6 @@
 """Compiles every kernel into the package, so that no job has to wait for numba. Installing Oddsmith runs this.
 
-It needs only numpy and numba. After editing a kernel, run `python -m sims.engine.kernels.build`.
+It needs only numpy and numba. After editing a kernel, run `python build_kernels.py`.
 """
 
 import os
@@ -17,12 +17,12 @@ MOST_WORKERS = 6  # any more would only wait for the longest kernel
 
 @cache
 def all_kernels() -> list[Kernel]:
-    """Those of the whole engine, the longest first."""
-    engine = Path(__file__).parents[1]
+    """The longest comes first."""
+    root = Path(__file__).parent
     found: list[Kernel] = []
-    for path in sorted(engine.rglob("*.py")):
-        if b"Kernel" in path.read_bytes():  # other modules may need libraries that an installer does not have yet
-            module = import_module(".".join(("sims.engine", *path.relative_to(engine).with_suffix("").parts)))
+    for path in sorted([*root.glob("sims/**/*.py"), *root.glob("analysis/**/*.py")]):
+        if b"import Kernel" in path.read_bytes():  # other modules may need libraries that are not installed yet
+            module = import_module(".".join(path.relative_to(root).with_suffix("").parts))
             found += (one for one in vars(module).values() if isinstance(one, Kernel) and one not in found)
     return sorted(found, key=lambda kernel: -machine_code.size_of(kernel.function))
 
