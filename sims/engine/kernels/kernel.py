@@ -59,7 +59,7 @@ class Kernel:
             signature = machine_code.signature_of(arguments)
             repays = large and self._own + 3 * work > WORTH_A_BYTE * machine_code.size_of(self.function)
             if run := machine_code.loaded(self.function, signature, may_compile=repays or bool(forced)):
-                return partial(run, machine_code.passed(arguments), arguments)
+                return partial(run, machine_code.passed(arguments))
         Kernel._interpreted, self._own = Kernel._interpreted + work, self._own + work
         # A memoryview gives Python's own numbers, which are several times quicker than numpy's scalars.
         return partial(self.function, *(one.data if isinstance(one, np.ndarray) else one for one in arguments))

@@ -28,11 +28,14 @@ from sims.engine import progress
 Function: TypeAlias = Callable[..., Any]
 # For each argument, its type and its number of dimensions; 0 for a number.
 Signature: TypeAlias = tuple[tuple[np.dtype[Any], int], ...]
-Runner: TypeAlias = Callable[[list[Any], tuple[Any, ...]], Any]  # of what `passed` gives, and the arguments
+Runner: TypeAlias = Callable[[list[Any]], Any]  # of what `passed` gives
 F = TypeVar("F", bound=Function)
 
 BUILT = Path(__file__).with_name("built")
 _ENTRY = "kernel"
+# Where numpy's C interface has an array's pointers to its items and to its shape, counted in pointers.
+_DATA = object.__basicsize__ // ctypes.sizeof(ctypes.c_void_p)
+_SHAPE = _DATA + 2
 _runners: dict[tuple[Function, Signature], Runner | None] = {}
 _twins: dict[Function, Function] = {}
 
@@ -53,15 +56,14 @@ def signature_of(arguments: tuple[Any, ...]) -> Signature:
 
 
 def passed(arguments: tuple[Any, ...]) -> list[Any]:
-    """An array is passed as its address and its shape."""
+    """An array is passed twice: for the machine code to read its address, and its shape. Python is slow to do that."""
     words: list[Any] = []
     for one in arguments:
         if isinstance(one, np.ndarray):
             if not one.flags.c_contiguous:
                 raise TypeError("A kernel needs contiguous arrays.")
-            words += one.ctypes.data, *one.shape
-        else:
             words.append(one)
+        words.append(one)
     return words
 
 
@@ -111,15 +113,12 @@ def loads_at_once() -> bool:
 def _runner(function: Function, signature: Signature, owner: Any, address: Any) -> Runner:
     kinds: list[Any] = []
     for dtype, dimensions in signature:
-        kinds += (
-            [ctypes.c_void_p, *[ctypes.c_ssize_t] * dimensions] if dimensions else [np.ctypeslib.as_ctypes_type(dtype)]
-        )
+        kinds += [ctypes.py_object] * 2 if dimensions else [np.ctypeslib.as_ctypes_type(dtype)]
     entry = ctypes.CFUNCTYPE(None, ctypes.c_void_p, *kinds)(address)
     results = _results(function)
     room = ctypes.c_double * len(results)
 
-    # The addresses last as long as the arguments do, and the code as long as its owner.
-    def run(words: list[Any], arguments: tuple[Any, ...], owner: Any = owner) -> Any:
+    def run(words: list[Any], owner: Any = owner) -> Any:  # the code lasts as long as its owner
         entry(found := room(), *words)
         values = tuple(kind(value) for kind, value in zip(results, found, strict=True))
         return values[0] if len(values) == 1 else values or None
@@ -205,10 +204,13 @@ def _wrapped(function: Function, signature: Signature) -> Any:
     names, kinds, passed = ["found"], [numba.types.CPointer(numba.float64)], []
     for place, (dtype, dimensions) in enumerate(signature):
         name, kind = f"argument{place}", numba.from_dtype(dtype)
-        shape = [f"{name}_{axis}" for axis in range(dimensions)]
-        names += name, *shape
-        kinds += numba.types.CPointer(kind) if shape else kind, *[numba.intp] * dimensions
-        passed.append(f"carray({name}, ({', '.join(shape)},))" if shape else name)
+        if dimensions:
+            names += name, f"{name}_again"
+            kinds += (numba.types.CPointer(numba.types.CPointer(item)) for item in (kind, numba.intp))
+            shape = "".join(f"{name}_again[{_SHAPE}][{axis}], " for axis in range(dimensions))
+            passed.append(f"carray({name}[{_DATA}], ({shape}))")
+        else:
+            names, kinds, passed = [*names, name], [*kinds, kind], [*passed, name]
     found = ", ".join(f"found[{place}]" for place in range(len(_results(function)))) or "_"
     scope: dict[str, Any] = {"function": function, "carray": numba.carray}
     exec(f"def entry({', '.join(names)}): {found} = function({', '.join(passed)})", scope)

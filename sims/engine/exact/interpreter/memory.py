@@ -83,7 +83,7 @@ class Memory:
         if transitions >= len(self.target):
             stored = self.status.item(machine.STORED)
             self.target, self.outcome = (grown(one, stored, transitions) for one in (self.target, self.outcome))
-            self.gains = grown(self.gains, stored, transitions) if self._needs.gains else self.gains
+            self.gains = grown(self.gains, stored, transitions, np.zeros) if self._needs.gains else self.gains
         room = {
             USED: min(len(self.pool), MOST) - new_words,
             RECORDS: MOST,
@@ -173,9 +173,9 @@ def _spare_index(size: int) -> tuple[Array, int]:
     return np.frombuffer(mmap.mmap(-1, 4 * size + 4, access=mmap.ACCESS_COPY), np.int32), 0
 
 
-def grown(array: Array, used: int, needed: int) -> Array:
-    """With room for more than is needed, all of it 0. The system gives a page only when it is first written to."""
+def grown(array: Array, used: int, needed: int, make: Callable[..., Array] = np.empty) -> Array:
+    """With room for more than is needed. The system gives a page only when it is first written to."""
     room = max(HUGE, 4 * len(array)) if needed >= LARGE else min(max(16 * needed, 2**14), LARGE)
-    larger = np.zeros(max(min(room, MOST), needed + needed // 8), array.dtype)
+    larger = make(max(min(room, MOST), needed + needed // 8), array.dtype)
     larger[: min(used, len(array))] = array[:used]
     return larger
