@@ -1,17 +1,13 @@
 """Which cores, or which Dask cluster, the questions use."""
 
-import gc
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
 
 from analysis import cluster
+from sims.engine.garbage import seldom_sought
 from sims.engine.workers import Workers, using
 from sims.errors import OddsmithError
-
-# For `gc`. Compiled rules are millions of small objects, and to go through the old ones again and again is a fifth of
-# a report's time. The young are still looked at often, since the garbage among them may hold large arrays.
-SELDOM = 100_000, 30
 
 
 @contextmanager
@@ -22,10 +18,7 @@ def workers(jobs: int | None = None, scheduler: str | None = None) -> Iterator[N
     """
     if jobs is not None and not 1 <= jobs <= 1024:
         raise OddsmithError(f"jobs must be a whole number from 1 to 1,024, not {jobs}.")
-    with ExitStack() as stack:
-        if 0 < (usual := gc.get_threshold())[0] < SELDOM[0]:
-            stack.callback(gc.set_threshold, *usual)
-            gc.set_threshold(*SELDOM)
+    with seldom_sought(), ExitStack() as stack:
         if jobs or scheduler:
             client = stack.enter_context(cluster.connected(scheduler)) if scheduler else None
             stack.enter_context(using(Workers(jobs, partial(cluster.results, client) if client else None)))

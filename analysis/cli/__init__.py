@@ -66,7 +66,7 @@ def main() -> None:
     # The matrices are small, and starting BLAS's threads costs more than they save.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Looking for garbage among the modules, as they are imported and again at the exit, is a fifth of a short command.
-    gc.set_threshold(100_000, 30)
+    gc.set_threshold(1_000_000, 30)
     atexit.register(gc.freeze)
     prepare_streams()
     notice_unquoted_sign()

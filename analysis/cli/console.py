@@ -1,6 +1,7 @@
 """The terminal: data to standard output, and all else to standard error."""
 
 import codecs
+import gc
 import os
 import re
 import signal
@@ -104,8 +105,10 @@ def warn(text: str) -> None:
 def working(jobs: int | None = None, scheduler: str | None = None) -> Iterator[None]:
     """Around a computation: it has its workers, shows progress once it proves long, and can be stopped."""
     from analysis.workers import workers
+    from sims.engine.garbage import THRESHOLDS
     from sims.engine.progress import watching
 
+    gc.set_threshold(*THRESHOLDS)  # for good: to put them back would start a search, just before the program ends
     began = time.monotonic()
     due = began + (QUIET_SECONDS if sys.stderr.isatty() else LOG_SECONDS)
     bar: Any = None

@@ -11,6 +11,7 @@ Each part stands on those below it.
     kernels           runs inner loops as machine code
     workers, forking  spreads jobs over cores or a cluster
     progress          tells how far long work has come
+    garbage           frees arrays that only circles of references hold
 """
 
 from sims.engine.handwritten.contract import Choice, Step, Varied

@@ -11,6 +11,7 @@ from sims.engine import progress
 from sims.engine.exact.solving.batch import together
 from sims.engine.exact.solving.one_cell import Exact
 from sims.engine.exact.solving.shared import Shared, compiled_alike
+from sims.engine.garbage import collect_if_grown
 from sims.engine.model.cells import Cells
 from sims.engine.model.measures import Statistic
 from sims.engine.plan import RARE, Method, Result, answer
@@ -77,6 +78,7 @@ class _Sweep:
         return Estimates.joined(found).take(places.argsort())
 
     def of_part(self, part: tuple[Shared, Array]) -> Estimates:
+        collect_if_grown()
         group = part[0].take(part[1])  # which holds its graphs no longer than this
         cells, found = group.cells, self.unknown(len(group.cells))
         if group.compiled.refusal:
@@ -114,6 +116,8 @@ class _Sweep:
             found.notes += [result.note] if result.note and result.note not in found.notes else []
 
         for place, (row, columns) in enumerate(asked):
+            if place:
+                collect_if_grown()
             exact = None if group is None else partial(Exact, group, row)
             try:
                 with progress.part("Sweeping", place / len(asked), 1 / len(asked)):

@@ -1,0 +1,46 @@
+"""When to look for objects that only refer to one another, which Python's counts of references cannot free.
+
+Python looks after so many new objects. But compiled rules are millions of small objects that last, and the garbage is
+a few objects that hold large arrays. So where the memory in use can be read, that decides instead.
+"""
+
+import gc
+import mmap
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+
+_CAN_MEASURE = sys.platform == "linux"
+THRESHOLDS = 3_000_000 if _CAN_MEASURE else 100_000, 30  # for `gc`
+LEAST_GROWTH = 32 << 20  # bytes
+BYTES_AN_OBJECT = 100  # of growth: the more objects there are, the longer a search takes, and the more it must promise
+
+_least = _checked = 0  # the least memory in use since the last search, and as much when it was last thought too soon
+
+
+@contextmanager
+def seldom_sought() -> Iterator[None]:
+    with ExitStack() as stack:
+        if (usual := gc.get_threshold())[0] not in (0, THRESHOLDS[0]):
+            stack.callback(gc.set_threshold, *usual)
+            gc.set_threshold(*THRESHOLDS)
+        yield
+
+
+def collect_if_grown() -> None:
+    """To call between jobs."""
+    global _least, _checked
+    if not _CAN_MEASURE or not gc.isenabled():
+        return
+    used = _in_use()
+    _least, _checked = min(_least or used, used), min(_checked or used, used)
+    if used > _checked + LEAST_GROWTH:
+        _checked = used
+        if used > _least + BYTES_AN_OBJECT * sys.getallocatedblocks():
+            gc.collect()
+            _least = _checked = _in_use()
+
+
+def _in_use() -> int:
+    with open("/proc/self/statm", "rb", buffering=0) as file:
+        return int(file.read(100).split()[1]) * mmap.PAGESIZE
