@@ -45,10 +45,15 @@ def walls(grid: Grid, statistic: str) -> Iterator[Sign]:
             yield Sign("foregone", statistic, (row,), 0.5)
 
 
+def median_beside(grid: Grid, statistic: str) -> str | None:
+    """The median of the same metric as a mean or a high percentile, if the grid has it."""
+    metric = statistic.removesuffix(".mean").removesuffix(".p90")
+    return next((name for name in (f"{metric}.p50", f"{metric}.median") if name in grid.cells), None)
+
+
 def spirals(grid: Grid, statistic: str) -> Iterator[Sign]:
     """A mean, or a high percentile, far beyond the median."""
-    metric = statistic.removesuffix(".mean").removesuffix(".p90")
-    median = next((name for name in (f"{metric}.p50", f"{metric}.median") if name in grid.cells), None)
+    median = median_beside(grid, statistic)
     if median and not grid.is_chance(statistic):
         for row, (tail, middle) in enumerate(zip(grid.low[statistic], grid.high[median], strict=True)):
             if 0 < RUNAWAY * middle <= tail < inf:

@@ -18,7 +18,7 @@ from typing import Any, NamedTuple
 from analysis.audit.patterns import Pattern
 from analysis.audit.review import Effects, Review
 from analysis.audit.survey import Change
-from analysis.audit.witness import Witness, severity
+from analysis.audit.witness import Severity, Witness, severity
 from analysis.questions.levers import Lever, in_order, rulebook_for
 from analysis.questions.question import ROW
 from analysis.questions.work import Count, counting
@@ -30,7 +30,7 @@ MOST_RULES = 5  # in one fix
 BASIC_STEPS = 3  # of a rule that most of a game stands on; more would make it another game
 MOST_WORK = 20_000_000  # on one finding, as `Estimates.work` counts it: some seconds
 
-Tried = tuple[tuple[float, float], Change]  # a change, after the `severity` that it leaves
+Tried = tuple[Severity, Change]  # a change, after the `severity` that it leaves
 
 
 class Fix(NamedTuple):
@@ -47,7 +47,7 @@ class _Way:
 
     lever: Lever
     values: list[Any]
-    severity: tuple[float, float]
+    severity: Severity
 
 
 @dataclass
@@ -57,7 +57,7 @@ class _Search:
     witness: Witness
     count: Count
     harmful: list[tuple[Change, Effects]] = field(default_factory=list)
-    movers: list[tuple[tuple[float, float], Lever]] = field(default_factory=list)
+    movers: list[tuple[Severity, Lever]] = field(default_factory=list)
     tried: set[Lever] = field(default_factory=set)
 
     @property
@@ -66,7 +66,7 @@ class _Search:
 
     def run(self, levers: list[Lever], start: Tried | None = None) -> tuple[Change, Effects] | None:
         """A fix that does no harm, on top of any changes that it has to `start` from."""
-        now, base = start or (severity(self.witness.left(self.witness.grid.part(self.witness.rows))), {})
+        now, base = start or (self.witness.severity, {})
         partial: dict[Lever, Tried] = {}
         for after, change in _zeros_last(self._changes([one for one in levers if one not in base], base, now), base):
             if not after[0] and (effects := self._checked(change)):
@@ -90,7 +90,7 @@ class _Search:
             self.harmful.append((change, effects))
         return None if effects.harms or effects.left or effects.skipped else effects
 
-    def _changes(self, levers: list[Lever], base: Change, now: tuple[float, float]) -> Iterator[Tried]:
+    def _changes(self, levers: list[Lever], base: Change, now: Severity) -> Iterator[Tried]:
         """Each change that is tried, the smallest first, with how bad the trouble then is."""
         most = BASIC_STEPS if any(map(self.review.is_basic, levers)) else None
         ways = [_Way(lever, values[:most], now) for lever in levers for values in lever.ladders()]
@@ -113,7 +113,7 @@ class _Search:
                 onward += [way for way, after in far if after < now or (after[0] == inf and len(levers) == 1)]
             ways, rung = onward, rung + 1
 
-    def _tried(self, ways: list[_Way], rung: int, base: Change) -> Iterator[tuple[_Way, tuple[float, float]]]:
+    def _tried(self, ways: list[_Way], rung: int, base: Change) -> Iterator[tuple[_Way, Severity]]:
         for way in (way for way in ways if not self.is_spent):
             self.tried.add(way.lever)
             yield way, severity(self.witness.tried({**base, way.lever: way.values[: rung + 1][-1]}))

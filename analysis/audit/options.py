@@ -149,7 +149,9 @@ class Picks(Survey):
     def reads(self) -> Any:
         return Survey(self.questions).reads * MOST_CELLS
 
-    def retried(self, grid: Grid, rows: Sequence[int], change: Change, how: Method) -> Grid:
+    def retried(
+        self, grid: Grid, rows: Sequence[int], change: Change, how: Method, statistics: Sequence[str] = ()
+    ) -> Grid:
         return self.under(change).grid()
 
     def place(self, row: int) -> tuple[Question, str, dict[str, Any]]:

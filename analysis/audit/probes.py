@@ -4,8 +4,12 @@ import ast
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import lru_cache
+from itertools import islice
 from math import inf
 from typing import Any
+
+import numpy as np
 
 from analysis.audit.around import REACH, values_around, with_role
 from analysis.audit.detectors import OUTEARNS, Sign, scaled, walls
@@ -23,6 +27,7 @@ from sims.engine.model.procedure import Procedure
 from sims.errors import OddsmithError
 
 USUAL = "as usual"  # the first row of a survey that has named rows
+FIRST_ROWS = 5  # of a search for words, which are tried one by one in case they are enough
 LONGEST_SCALE = 16  # values; a longer range is a limit on what may be typed, not a scale of the game
 
 IsNew = Callable[[Procedure, str, str], bool]
@@ -165,11 +170,17 @@ def _ends(procedure: Procedure, is_new: IsNew) -> Iterator[Survey]:
         yield _survey(procedure, "words", name, [name], rows=rows)
 
 
-def has_every_word(survey: Survey) -> bool:
-    """Whether it looks for words that never come up, and the usual case alone shows that there are none."""
+def rows_with_every_word(survey: Survey) -> list[str]:
+    """If it looks for words that never come up, and its first few rows show that there are none: those that do."""
     if survey.looks_for != "words" or USUAL not in (question := survey.questions[""]).rows:
-        return False
-    return bool((replace(question, rows={}).estimates(survey.how).value > 0).all())
+        return []
+    seen, showing = np.zeros(len(question.metrics), bool), []
+    for name, values in islice(question.rows.items(), FIRST_ROWS):
+        own = replace(question.holding(values), rows={}).estimates(survey.how).value[0] > 0
+        showing += [name] if (own & ~seen).any() else []
+        if (seen := seen | own).all():
+            return showing
+    return []
 
 
 def unreached_words(grid: Grid, about: str) -> Iterator[Sign]:
@@ -214,7 +225,8 @@ def _limit_names(procedure: Procedure) -> list[str]:
     return [name for name, is_limit in limiting.items() if is_limit and type(procedure[name]) in (int, float)]
 
 
-def _uses(function: Function) -> Iterator[tuple[str, bool]]:
+@lru_cache(1024)
+def _uses(function: Function) -> list[tuple[str, bool]]:
     """Each use of a constant, and whether it is as a limit in play."""
 
     def calls(node: ast.AST, *names: str) -> bool:
@@ -231,7 +243,7 @@ def _uses(function: Function) -> Iterator[tuple[str, bool]]:
             else:
                 yield from visit(child, forbids)
 
-    return visit(function.tree, False)
+    return list(visit(function.tree, False)) if any(isinstance(one, Constant) for one in function.uses.bindings) else []
 
 
 def _limits(procedure: Procedure, is_new: IsNew) -> Iterator[Survey]:

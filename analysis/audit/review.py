@@ -3,12 +3,13 @@
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property, partial
 from typing import NamedTuple
 
 from analysis.audit.grid import Grid
 from analysis.audit.patterns import Pattern, patterns
-from analysis.audit.probes import has_every_word
+from analysis.audit.probes import rows_with_every_word
 from analysis.audit.survey import Change, Survey
 from analysis.questions.levers import Lever
 from analysis.questions.work import counting, spend
@@ -47,7 +48,9 @@ class Look(NamedTuple):
     def at(survey: Survey) -> "Look":
         """A survey that cannot be worked out shows nothing. For a designer's own, that has been an error already."""
         try:
-            return Look(survey, []) if has_every_word(survey) else Look.of(survey, survey.grid())
+            if enough := rows_with_every_word(survey):
+                return Look(_knowing_levers(replace(survey, enough=enough)), [])
+            return Look.of(survey, survey.grid())
         except OddsmithError:
             return Look(survey, [], failed=True)
 
@@ -133,7 +136,9 @@ class Review:
             ]
             touched.add(meant[0].origin)
         found = Effects([], [], [one for one in meant if one.origin not in touched], [], [])
-        surveys.sort(key=lambda survey: (survey.key not in origins, _size(survey)))
+        # Harm is likeliest where there is some trouble already.
+        troubled = {one.origin for one in self.seen} if hasty else ()
+        surveys.sort(key=lambda survey: (survey.key not in origins, survey.key not in troubled, _size(survey)))
         general = {lever: value for lever, value in change.items() if not lever.row}
         work, shared = 0, hasty
         for place, survey in enumerate(surveys):

@@ -44,6 +44,7 @@ class Survey:
     looks_for: str = ""  # the one kind of trouble that it was made to show; by default, any in the shape of a sweep
     about: str = ""  # the parameter that such a survey is about
     order: Sequence[int] = ()  # the cell of its question in each row of its grid, where match-ups have been ranked
+    enough: Sequence[str] = ()  # named rows that alone show that there is no trouble, whatever the others do
 
     @cached_property
     def key(self) -> Hashable:
@@ -93,6 +94,9 @@ class Survey:
 
     @cached_property
     def levers(self) -> frozenset[Lever]:
+        """The rules that could change what it shows."""
+        if self.enough:
+            return replace(self.within([{ROW: name} for name in self.enough]), enough=()).levers
         return frozenset().union(*set(self.reads))
 
     def place(self, row: int) -> tuple[Question, str, dict[str, Any]]:
@@ -117,10 +121,15 @@ class Survey:
             }
             return replace(question, cases={name: rules(case) for name, case in question.cases.items()}, rows=rows)
 
-        return replace(self, questions={name: changed(one) for name, one in self.questions.items()})
+        return replace(self, questions={name: changed(one) for name, one in self.questions.items()}, enough=())
 
-    def retried(self, grid: Grid, rows: Sequence[int], change: Change, how: Method) -> Grid:
-        """These rows of its grid under a change. Only cells that read what is changed are worked out again."""
+    def retried(
+        self, grid: Grid, rows: Sequence[int], change: Change, how: Method, statistics: Sequence[str] = ()
+    ) -> Grid:
+        """These rows of its grid under a change. Only cells that read what is changed are worked out again.
+
+        If some `statistics` are named, the others may be left as they were.
+        """
         cells = {name: [own[row] for row in rows] for name, own in grid.cells.items()}
         changed, asked = self.under(change), dict[int, tuple[Question, dict[str, dict[str, Any]]]]()
         for place, row in enumerate(rows):
@@ -129,9 +138,12 @@ class Survey:
                 asked.setdefault(id(question), (question, {}))[1][str(place)] = values
         numbers = _numbers(self.levers) if _numbers(change) else []
         for question, wanted in asked.values():
-            question = replace(question, grid={}, rows=wanted)
+            question, names = replace(question, grid={}, rows=wanted), list(cells)
+            if 0 < len(statistics) < len(names) and len(question.cases) == 1:
+                metrics = dict(zip(names, question.metrics, strict=False))
+                question, names = replace(question, metrics=[metrics[name] for name in statistics]), list(statistics)
             found = (numbers and _with_open(numbers, question, how)) or question.estimates(how)
-            for column, statistic in enumerate(grid.cells):
+            for column, statistic in enumerate(names):
                 own = found.column(column)
                 for row, place in enumerate(map(int, wanted)):
                     cells[statistic][place] = own.cell(row)

@@ -2,10 +2,10 @@
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from math import inf
 
-from analysis.audit.detectors import Sign
+from analysis.audit.detectors import Sign, median_beside
 from analysis.audit.grid import Grid
 from analysis.audit.patterns import Pattern, family, signs
 from analysis.audit.survey import Change, Survey
@@ -17,6 +17,8 @@ from sims.engine.sweep import TRANSITIONS_IN_ONE, WORK_OF_A_GROUP
 from sims.errors import OddsmithError, TooLarge
 
 SMALL, LARGE = Budget(states=200_000, edges=2_000_000), Budget(states=5_000_000, edges=40_000_000)
+
+Severity = tuple[float, float]  # how many things are wrong, and then how badly
 
 # These are claims about a whole sweep, which no part of it can show.
 _OF_THE_WHOLE = ("choice", "plateau", "unreached", "idle")
@@ -52,17 +54,47 @@ class Witness:
         return frozenset().union(*{self.survey.reads[row] for row in self.rows})
 
     @cached_property
-    def _how(self) -> Method:
+    def _before(self) -> Grid:
+        return self.grid.part(self.rows)
+
+    @cached_property
+    def severity(self) -> Severity:
+        """Under the rules in force."""
+        return severity(self.left(self._before))
+
+    @cached_property
+    def _telling(self) -> list[str]:
+        """The statistics in which its trouble can be seen."""
+        if self.survey.looks_for or self.sign.kind == "plateau":
+            return list(self.grid.cells)
+        median = median_beside(self.grid, self.sign.statistic) if family(self.sign.kind) == "cliff" else None
+        return list(dict.fromkeys(filter(None, [self.sign.statistic, median])))
+
+    def _under(self, change: Change, statistics: Sequence[str]) -> Grid:
         """A change that makes an exact sweep far larger is soon given up, and is not sampled."""
-        how = self.survey.how
-        if how.method != "auto" or not self.grid.part(self.rows).is_exact:
-            return how
+        retried = partial(self.survey.retried, self.grid, self.rows, change, statistics=statistics)
+        if self.survey.how.method != "auto" or not self._before.is_exact:
+            return retried(self.survey.how)
+        if not vars(self).get("_is_large"):  # which takes a search, and so is asked only once it matters
+            try:
+                return retried(self._exact(SMALL))
+            except TooLarge:
+                if not self._is_large:
+                    raise
+        return retried(self._exact(LARGE))
+
+    def _exact(self, budget: Budget) -> Method:
+        return replace(self.survey.how, method="exact", budget=budget)
+
+    @cached_property
+    def _is_large(self) -> bool:
+        """Under the rules in force."""
         question, _, values = self.survey.place(self.rows[-1])
         try:
-            replace(question.holding(values), grid={}, rows={}).estimates(replace(how, method="exact", budget=SMALL))
+            replace(question.holding(values), grid={}, rows={}).estimates(self._exact(SMALL))
         except TooLarge:
-            return replace(how, method="exact", budget=LARGE)
-        return replace(how, method="exact", budget=SMALL)
+            return True
+        return False
 
     def left(self, part: Grid) -> list[Sign]:
         """The signs of its trouble in its rows, under any rules. A cliff that has become endless still counts."""
@@ -82,11 +114,15 @@ class Witness:
     def tried(self, change: Change, as_fix: bool = True) -> list[Sign] | None:
         """The signs that are left under a change. None if it cannot be played, or is no fair fix."""
         try:
-            part = self.survey.retried(self.grid, self.rows, change, self._how)
+            left = self.left(part := self._under(change, self._telling))
+            # The other statistics matter only if the change might be taken up.
+            if as_fix and len(self._telling) < len(self.grid.cells) and severity(left) < self.severity:
+                part = self._under(change, list(self.grid.cells))
         except OddsmithError as error:
-            spend(self._how.budget.edges // TRANSITIONS_IN_ONE if isinstance(error, TooLarge) else WORK_OF_A_GROUP)
+            budget = LARGE if vars(self).get("_is_large") else SMALL
+            spend(budget.edges // TRANSITIONS_IN_ONE if isinstance(error, TooLarge) else WORK_OF_A_GROUP)
             return None
-        return self.left(part) if not as_fix or self._is_fair(self.grid.part(self.rows), part) else None
+        return left if not as_fix or self._is_fair(self._before, part) else None
 
     def _is_fair(self, before: Grid, after: Grid) -> bool:
         """To forbid a cell, or to leave nothing to be had there, is no way to be rid of its trouble."""
@@ -118,8 +154,8 @@ def _twins(grid: Grid, axis: str) -> int:
     return len(numbers) - len(set(map(tuple, numbers.values())))
 
 
-def severity(left: Sequence[Sign] | None) -> tuple[float, float]:
-    """How many things are wrong, and then how badly. It is (0, 0) when nothing is."""
+def severity(left: Sequence[Sign] | None) -> Severity:
+    """Of the signs that are left under a change. It is (0, 0) when there are none."""
     if left is None:
         return inf, inf
     worst: dict[Hashable, float] = {}

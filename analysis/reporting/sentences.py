@@ -51,7 +51,7 @@ class Wording:
 
     def written(self, name: str, value: Any) -> str:
         """The sentence that was written for this rule, or else one that has its value in it."""
-        own = {re.sub(r"\s*=\s*", " = ", key.strip()): text for key, text in self.own.items()}
+        own = {" = ".join(map(str.strip, key.split("="))): text for key, text in self.own.items()}
         mentions = (
             text for key, text in own.items() if " = " not in key and name in (one[1] for one in _BLANK.finditer(text))
         )
