@@ -92,7 +92,8 @@ class Memory:
             TRANSITIONS: len(self.target),
             machine.ROUNDS: MOST,
         }
-        self.status[LIMIT : 2 * LIMIT] = [min(most, limits.get(counter, most)) for counter, most in room.items()]
+        for counter, most in room.items():  # a limit that is already passed would stop it for ever
+            self.status[LIMIT + counter] = min(most, max(limits.get(counter, most), self.status.item(counter)))
         registers = self.registers.ravel()
         return machine.run.prepared(
             PASSES * transitions + 100,
