@@ -191,3 +191,14 @@ def test_small_counts_are_judged_against_limits_that_they_have_not_reached(game)
     return {"odd": (a + b * c + d * e) % 2}
     """
     assert evaluate(game(body), how=Method(trials=20_000))["odd"].mean == pytest.approx(0.5, abs=0.02)
+
+
+def test_a_search_that_is_too_far_on_to_be_hasty_comes_to_its_end(game, monkeypatch):
+    monkeypatch.setattr("sims.engine.exact.search.watch.HASTY_TRANSITIONS", 0)
+    rules = game("""
+    red, blue = 1, 1
+    while red + blue < 402:
+        red, blue = (red + 1, blue) if chance(red / (red + blue)) else (red, blue + 1)
+    return {"ahead": red > blue}
+""")
+    assert solve(rules)["ahead"].mean == pytest.approx(200 / 401)

@@ -82,7 +82,7 @@ class Watch:
         return {
             RECORDS: records + max(most - int(self._counts().sum()), 0),
             TRANSITIONS: min(transitions + max(STRETCH, transitions // 32), self._budget.edges, MOST),
-            ROUNDS: self._look_at,
+            ROUNDS: max(self._look_at, self._patience),
         }
 
     def _share_of_budget(self, share: float) -> int:
