@@ -4,25 +4,34 @@
 """
 
 from collections.abc import Iterator
+from functools import reduce
 from math import inf
+from typing import Any
 
 from sims.compiler.simplify.editing import Program, apart, as_model, as_roll
 from sims.engine.model.arithmetic.algebra import (
     add,
+    all_of,
+    any_of,
     at_least,
+    equal,
     from_terms,
     maximum,
     minimum,
+    multiply,
+    negated,
     rebuilt,
+    select,
     subtract,
     terms_of,
 )
-from sims.engine.model.arithmetic.nodes import Node, Var, kind_of
+from sims.engine.model.arithmetic.nodes import Node, Number, Var, kind_of, variables_of
 from sims.engine.model.blocks import set_in
 from sims.engine.model.dice import Dice
-from sims.engine.model.program import Block, If, Loop, Pick, Roll
+from sims.engine.model.program import Block, If, Loop, Pick, Roll, Statement
 
 FEWEST_FACES = 6
+MANY_FACES, MOST_TARGETS = 50, 6  # of a die whose faces are counted
 
 
 def with_targets_as_keys(program: Program) -> Program:
@@ -55,18 +64,18 @@ def _compared(program: Program, roll: Roll, known: frozenset[Var]) -> Program | 
     sums = {node for node in nodes if node.op == "sum" and die in node.args}
     totals = sums | {die}
     tests = [node for node in nodes if node not in sums and not totals.isdisjoint(node.args)]
-    if len(sums) != 1 or not totals.isdisjoint(roots) or 2 * len(tests) + 2 > die.high - die.low + 1:
+    if not sums or not totals.isdisjoint(roots) or 2 * len(tests) + 2 > die.high - die.low + 1:
         return None
     if not all(test.op in ("ge", "eq") and isinstance(test.args[1], int) for test in tests):
         return None
+    if len(sums) > 1 or die.high - die.low == inf:
+        return _by_counting_faces(program, roll, tests, known) if die.high - die.low >= MANY_FACES else None
     (total,) = sums
     terms, constant = terms_of(total)
     rolled = from_terms({die: terms.pop(die)})
     bonus = from_terms(terms, constant)
     if total.kind != "i" or not isinstance(bonus, Node) or not bonus.variables <= known:
         return None
-    if die.high - die.low == inf:
-        return _by_counting_faces(program, roll, tests[0], bonus) if len(tests) == 1 else None
     # Past these limits a bonus settles every test, so the table has few keys however far the state ranges.
     targets = [test.args[1] for test in tests if test.args[0] is total]
     limited = minimum(maximum(bonus, min(targets) - int(rolled.high) - 1), max(targets) - int(rolled.low) + 1)
@@ -78,16 +87,51 @@ def _compared(program: Program, roll: Roll, known: frozenset[Var]) -> Program | 
     return program.replacing(roll, (as_roll(outputs.values(), as_model(apart((roll,), answers))),), outputs)
 
 
-def _by_counting_faces(program: Program, roll: Roll, test: Node, bonus: Node) -> Program | None:
-    """For one die with any number of faces, as `d{stickers}` is."""
-    if not isinstance(roll.table, Dice) or roll.table.parts != ("d", None) or kind_of(faces := roll.keys[0]) != "i":
+def _by_counting_faces(program: Program, roll: Roll, tests: list[Node], known: frozenset[Var]) -> Program | None:
+    """For one die with any number of faces, as `d{stickers}` is. Its targets part the faces into a few runs."""
+    die, table = roll.outputs[0], roll.table
+    if not isinstance(table, Dice):
         return None
-    die, (total, target) = roll.outputs[0], test.args
-    if test.op != "ge" or abs(sign := terms_of(total)[0][die]) != 1:
+    faces: Any = roll.keys[0] if table.parts == ("d", None) else die.high if table.parts == (f"d{die.high}",) else None
+    if faces is None or kind_of(faces) != "i":
         return None
-    spare = subtract(bonus, target)
-    passing = minimum(maximum(add(spare, add(faces, 1)) if sign > 0 else spare, 0), faces)
-    passed = Var(die.name, "i", (0, 1))
+    starts: dict[Number, int] = {}  # the lowest face of each run but the first, and its place
+    reaching: list[list[tuple[Number, bool]]] = []  # a test holds if the die reaches, or does not, each of some faces
+    for test in tests:
+        terms, constant = terms_of(subtract(*test.args))
+        sign = terms.pop(die)
+        rest = from_terms(terms, constant)
+        if abs(sign) != 1 or kind_of(rest) != "i" or not variables_of(rest) <= known:
+            return None
+        face = multiply(rest, -sign)
+        sides = [(face, True), (add(face, 1), False)]
+        reaching.append(sides if test.op == "eq" else [sides[sign < 0]])
+        for face, _ in reaching[-1]:
+            starts.setdefault(face, len(starts) + 1)
+    if len(starts) > MOST_TARGETS:
+        return None
+    beyond = add(faces, 1)
+    lowest = [1, *(minimum(maximum(face, 1), beyond) for face in starts)]
+    # Of runs that begin at the same face, all but the last are empty.
+    weights = []
+    for place, own in enumerate(lowest):
+        later = (
+            select(at_least(face, add(own, int(at < place))), face, beyond)
+            for at, face in enumerate(lowest)
+            if at not in (0, place)
+        )
+        weights.append(subtract(reduce(minimum, later, beyond), own))
+    run = Var(die.name, "i", (0, len(starts)))
+
+    def reaches(place: int) -> Any:
+        others = (all_of((equal(run, at), at_least(lowest[at], lowest[place]))) for at in range(1, len(lowest)))
+        return any_of(others)
+
+    answers = {
+        test: all_of(reaches(starts[face]) if must else negated(reaches(starts[face])) for face, must in sides)
+        for test, sides in zip(tests, reaching, strict=True)
+    }
     # A die with no faces is still rolled, for its error.
-    either = If(at_least(faces, 1), (Pick(passed, (subtract(faces, passing), passing)),), (roll,))
-    return program.replacing(roll, (either,), {test: at_least(passed, 1)})
+    pick: Statement = Pick(run, tuple(weights))
+    either = If(at_least(faces, 1), (pick,), (roll,)) if isinstance(faces, Node) else pick
+    return program.replacing(roll, (either,), answers)
