@@ -17,6 +17,7 @@ import numpy as np
 from sims.engine.exact.budget import Budget
 from sims.engine.exact.distributions.solved import Solved
 from sims.engine.exact.graphs.graph import Graph
+from sims.engine.exact.linear.equations import Equations
 from sims.engine.exact.policies.policy import Strategy
 from sims.engine.exact.search.control_flow import ControlFlow
 from sims.engine.model.compiled import Wanted
@@ -86,7 +87,7 @@ class Sampled:
         """The Markov chain that was found for sampling a measure, if one was."""
         wanted = Wanted(measure.variables, measure.tallies, "trials")
         found = self._graphs.get(self._game.compiled.model(wanted))
-        return Solved(*found, found[0].start(0)) if found else None
+        return Solved(found[0], found[0].start(0), Equations(*found)) if found else None
 
     def is_vast(self, measure: Measure, edges: int) -> bool:
         """Whether it is plain that no graph of so many transitions, and no convolution, would give a measure."""

@@ -10,6 +10,7 @@ from sims.engine.exact.distributions.joint import Joint
 from sims.engine.exact.distributions.solved import Solved
 from sims.engine.exact.distributions.transient import _carried
 from sims.engine.exact.graphs.graph import Graph
+from sims.engine.exact.linear.equations import Equations
 from sims.engine.kernels.kernel import compiling
 from sims.rows import merge, tuples
 
@@ -27,7 +28,7 @@ def random_chain(seed, loops, haste=3):
     first = np.minimum(np.arange(SIZE + 1), inner) * DEGREE
     states = {"end": np.arange(SIZE) % 2}
     graph = Graph(first, target, np.arange(len(target)), chances[:, None], [], states, {"gold": gold})
-    return Solved(graph, chances, np.bincount([0, 2], [0.75, 0.25], SIZE))
+    return Solved(graph, np.bincount([0, 2], [0.75, 0.25], SIZE), Equations(graph, chances))
 
 
 def by_matrices(chain, ticks):

@@ -7,10 +7,10 @@ import pytest
 
 from sims import load, solve
 from sims.engine.exact.best_play import following, induction
-from sims.engine.exact.best_play.coded import Coded
 from sims.engine.exact.best_play.following import followed
 from sims.engine.exact.best_play.two_player import best_play, first_pass
 from sims.engine.exact.budget import Budget
+from sims.engine.exact.graphs.coded import Coded
 from sims.engine.exact.graphs.graph import CHANCE, OPPONENT, PLAYER, TOGETHER
 from sims.engine.exact.graphs.scc import BEYOND_CACHE
 from sims.engine.exact.linear.equations import Equations

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from sims.engine.exact.best_play.coded import Coded
 from sims.engine.exact.best_play.induction import Induction
+from sims.engine.exact.graphs.coded import Coded
 from sims.engine.exact.graphs.graph import CHANCE, OPPONENT, PLAYER, Graph, gains_of
 from sims.engine.exact.graphs.scc import unsigned
 from sims.engine.kernels.arrays import Floats, Int8s, Int32s, UInt32s

@@ -24,10 +24,10 @@ from sims.engine.exact.best_play.bellman import (
     start_below,
     update,
 )
-from sims.engine.exact.best_play.coded import Coded
 from sims.engine.exact.best_play.large_loops import LARGE_LOOP, improve_values, is_suited
 from sims.engine.exact.best_play.loops import CLEAR, FAILED, NO_COPY, copy_loop, new_loop, solve_loop, sweep_loop
 from sims.engine.exact.best_play.matrix_games import MAX_SIMPLEX, matrix_widths, mixes_by_highs
+from sims.engine.exact.graphs.coded import Coded
 from sims.engine.exact.graphs.graph import OPPONENT, PLAYER, TOGETHER, Graph
 from sims.engine.exact.graphs.scc import (
     BEYOND_CACHE,

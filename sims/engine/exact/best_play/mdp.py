@@ -16,9 +16,9 @@ from functools import cached_property
 import numpy as np
 
 from sims.engine.exact.best_play.bellman import TIE
-from sims.engine.exact.best_play.coded import Coded
 from sims.engine.exact.best_play.induction import GUESSING, PROVING, Induction, lingering
 from sims.engine.exact.best_play.play import FINE_TIE, Options, Play
+from sims.engine.exact.graphs.coded import Coded
 from sims.engine.exact.graphs.graph import CHANCE, PLAYER, Graph, linked
 from sims.engine.exact.graphs.scc import Components, attractor, likeliest_way, reachable, reaching
 from sims.engine.exact.linear.equations import TooLong

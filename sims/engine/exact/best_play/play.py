@@ -7,8 +7,8 @@ from typing import TypeVar
 import numpy as np
 
 from sims.engine.exact.best_play.bellman import TIE
-from sims.engine.exact.best_play.coded import Coded
 from sims.engine.exact.best_play.induction import FROM_VALUES, Induction
+from sims.engine.exact.graphs.coded import Coded
 from sims.engine.exact.graphs.graph import OPPONENT, PLAYER, Graph
 from sims.engine.exact.graphs.scc import Components, attractor, reaching, unsigned
 from sims.engine.exact.linear.equations import Equations, TooLong

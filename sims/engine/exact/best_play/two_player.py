@@ -15,11 +15,11 @@ import numpy as np
 
 from sims.engine.exact.best_play import mdp
 from sims.engine.exact.best_play.bellman import TIE
-from sims.engine.exact.best_play.coded import Coded
 from sims.engine.exact.best_play.induction import FROM_VALUES, GUESS_SWEEPS, PROVING, Induction
 from sims.engine.exact.best_play.matrix_games import matrix_widths
 from sims.engine.exact.best_play.mdp import DecisionProcess, Unbounded, within_reach
 from sims.engine.exact.best_play.play import Options, Play
+from sims.engine.exact.graphs.coded import Coded
 from sims.engine.exact.graphs.graph import CHANCE, OPPONENT, PLAYER, TOGETHER, Graph, linked
 from sims.engine.exact.graphs.scc import attractor
 from sims.errors import OddsmithError

@@ -19,10 +19,14 @@ BEYOND = 1e6
 
 
 class Chain:
-    def __init__(self, graph: Graph, chances: Array, start: Array, paths: Equations | None = None) -> None:
-        self.graph, self.chances, self.start = graph, chances, start
-        self.paths = paths or Equations(graph, chances)
-        self.last = self.paths.last
+    """`start` has the probability of beginning in each state, and `paths` has that of each transition."""
+
+    def __init__(self, graph: Graph, start: Array, paths: Equations) -> None:
+        self.graph, self.start, self.paths, self.last = graph, start, paths, paths.last
+
+    @property
+    def chances(self) -> Array:
+        return self.paths.chances
 
     @cached_property
     def visits(self) -> Array:
@@ -35,9 +39,8 @@ class Chain:
         seen = visits > 0
         if seen.all():
             return visits
-        onward = (~self.last).repeat(graph.degree) & (self.chances > 0)
-        if (onward & seen.repeat(graph.degree) & ~seen[graph.target]).any():
-            visits[~seen & reachable(graph, onward, seen)] = FAINTEST
+        onward = self.paths.possible if self.paths.trap is None else ~self.last.repeat(graph.degree) * self.chances
+        visits[~seen & reachable(graph, onward, seen)] = FAINTEST
         return visits
 
     @cached_property
@@ -72,7 +75,7 @@ class Chain:
         graph, missing = self.graph, 0.0
         if graph.cut is not None:
             cut = np.flatnonzero(graph.cut[graph.outcome])
-            each = np.minimum(BEYOND * self.chances[cut], TAIL)
+            each = np.minimum(BEYOND * self.paths.odds.at(cut), TAIL)
             visits = np.maximum(self.visits, self.trapped)[graph.source[cut]]
             missing += max(float(visits @ each), FAINTEST * bool(((visits > 0) & (each > 0)).any()))
         return min(missing, 1)

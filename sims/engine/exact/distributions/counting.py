@@ -122,7 +122,7 @@ class Counter:
         late = ticks >= stop
         ends = self.ends[kinds[~late]]
         part = ends, {self.tally: lattice.total(ticks[~late], lattice.offset[ends])}, weights[~late]
-        endings = arrived(chain.graph, chain.paths.trap, chain.chances > 0, [part])
+        endings = arrived(chain.graph, chain.paths.trap, chain.paths.possible, [part])
 
         def rest(tick: int, weight: float) -> Any:
             edge = lattice.total(tick, lattice.offset[self.ends].min())

@@ -8,6 +8,7 @@ import numpy as np
 from sims.engine.exact.distributions.chain import Chain
 from sims.engine.exact.distributions.clocks import Clock, with_counts
 from sims.engine.exact.distributions.counting import Counter, Lattice
+from sims.engine.exact.linear.equations import Equations
 from sims.engine.results.endings import TAIL, Endings, Open
 from sims.errors import TooLarge
 from sims.rows import take
@@ -29,7 +30,7 @@ class Joint:
         caps.pop(tally := max(caps, key=caps.__getitem__))
         graph = with_counts(chain.graph, self.clocks, caps)
         start = np.append(chain.start, np.zeros(len(graph) - len(chain.start)))
-        wider = Chain(graph, np.resize(chain.chances, len(graph.target)), start)
+        wider = Chain(graph, start, Equations(graph, np.resize(chain.chances, len(graph.target))))
         found = _counter(wider, tally, [*self.variables, *caps]).until(depth)
         full = np.any([found.columns[name] == cap for name, cap in caps.items()], axis=0)
         columns = take(found.columns, ~full)

@@ -28,8 +28,8 @@ STIFF = 1e6  # mean visits to one state, past which an LU factorisation is not t
 class Solved(Chain):
     """A chain as a `Source` of results."""
 
-    def __init__(self, graph: Graph, chances: Array, start: Array, paths: Equations | None = None) -> None:
-        super().__init__(graph, chances, start, paths)
+    def __init__(self, graph: Graph, start: Array, paths: Equations) -> None:
+        super().__init__(graph, start, paths)
         self.condition: Measure | None = None  # that it was made to meet
         self._distributions: dict[tuple[frozenset[str], frozenset[str]], Callable[[int | None], Endings]] = {}
 
@@ -38,7 +38,7 @@ class Solved(Chain):
 
     @cached_property
     def _support(self) -> ChainSupport:
-        return ChainSupport(self.graph, self.chances, self.start, self.paths.components, self.visits > 0, self.trapped)
+        return ChainSupport(self.graph, self.start, self.paths, self.visits > 0, self.trapped)
 
     def endings(self, tallies: frozenset[str], variables: frozenset[str], depth: int | None = None) -> Endings:
         if not tallies or depth == 0:
@@ -52,7 +52,7 @@ class Solved(Chain):
     @cached_property
     def _landed(self) -> Endings:
         weights = self.visits[self.reached]
-        endings = arrived(self.graph, self.paths.trap, self.chances > 0, [(self.reached, {}, weights)])
+        endings = arrived(self.graph, self.paths.trap, self.paths.possible, [(self.reached, {}, weights)])
         return self._completed(endings)
 
     def _completed(self, endings: Endings) -> Endings:
@@ -118,8 +118,8 @@ class Solved(Chain):
         for begin in range(0, len(graph), PART):
             states = slice(begin, end := min(begin + PART, len(graph)))
             moves = slice(graph.first[begin], graph.first[end])
-            flow = (self.visits[states] * ~self.last[states]).repeat(graph.degree[states]) * self.chances[moves]
-            yield states, moves, flow, graph.reward(rates, moves)
+            flow = (self.visits[states] * ~self.last[states]).repeat(graph.degree[states])
+            yield states, moves, flow * self.paths.odds.whole(moves), graph.reward(rates, moves)
 
     def _mean_by_end(self, form: Linear, ends: Array) -> float:
         """Each gain counts at the mean rate of the ends that lie ahead of it."""
@@ -138,7 +138,7 @@ class Solved(Chain):
         variance = self.visits @ values**2 - mean**2
         for states, moves, _, gains in self._flows(rates):
             own = np.arange(size := states.stop - states.start).repeat(graph.degree[states])
-            each_step = np.bincount(own, self.chances[moves] * gains, size)
+            each_step = np.bincount(own, self.paths.odds.whole(moves) * gains, size)
             values[states] += each_step * (~self.last[states] & (self.visits[states] > 0))
         values = self.paths.values(values)
         for _, moves, flow, gains in self._flows(rates):
@@ -160,12 +160,12 @@ class Solved(Chain):
         met[self.reached] = condition.values(take(graph.states, self.reached), len(self.reached))
         chance = as_chance(self.visits @ met, self.visits[self.reached] @ (1 - met[self.reached]))
         if chance in (0, 1):
-            chain, missing = Solved(graph, self.chances, self.start, self.paths), self.missing
+            chain, missing = Solved(graph, self.start, self.paths), self.missing
         else:
             ahead = self.paths.values(met)
             before = ahead[graph.source]
             weight = np.divide(ahead[graph.target], before, out=np.ones(len(before)), where=before > 0)
-            chain = Solved(graph, self.chances * weight, self.start * ahead / chance)
+            chain = Solved(graph, self.start * ahead / chance, Equations(graph, self.chances * weight))
             # The new chain may have lost the transitions where dice were cut, and others to underflow.
             missing = min(self.missing / chance + FAINTEST * bool(((ahead > 0) & (ahead < 1e-250)).any()), 1)
         chain.condition, chain.missing = condition, missing

@@ -10,7 +10,7 @@ import numpy as np
 from sims.engine.exact.graphs.arrivals import standing
 from sims.engine.exact.graphs.graph import Graph
 from sims.engine.exact.graphs.paths import longest, shortest
-from sims.engine.exact.graphs.scc import Components
+from sims.engine.exact.linear.equations import Equations
 from sims.engine.model.arithmetic.bounds import Bounds
 from sims.engine.model.arithmetic.forms import Linear, Rates, Related, Span
 from sims.engine.model.arithmetic.fractions import PARTS
@@ -26,10 +26,8 @@ class ChainSupport:
     `visited` marks the states that play can come to before any trap, and `trapped` all those of the traps it can enter.
     """
 
-    def __init__(
-        self, graph: Graph, chances: Array, start: Array, components: Components, visited: Array, trapped: Array
-    ) -> None:
-        self.graph, self.chances, self.start, self.components = graph, chances, start, components
+    def __init__(self, graph: Graph, start: Array, paths: Equations, visited: Array, trapped: Array) -> None:
+        self.graph, self.start, self.paths, self.components = graph, start, paths, paths.components
         self.ends, self.trapped = np.flatnonzero(visited & graph.ended), np.flatnonzero(trapped)
         self._reachable = visited | trapped
         self._spans: dict[tuple[tuple[str, float], ...], Span] = {}
@@ -56,7 +54,7 @@ class ChainSupport:
     def _limit(self, rates: Rates) -> Span:
         """What a sum tends to in each state of a trap. It has no bounds (NaN) where it goes both ways for ever."""
         graph, label = self.graph, self.components.label
-        gain, each = graph.reward(rates) * (self.chances > 0), self._span(rates)
+        gain, each = graph.reward(rates) * (self.paths.chances > 0), self._span(rates)
         rises, falls = (np.isin(label[self.trapped], label[graph.source[way * gain > 1e-12]]) for way in (1, -1))
         tests, limits = [rises & falls, rises, falls], [np.nan, np.inf, -np.inf]
         low, high = (np.select(tests, limits, end[self.trapped]) for end in (each.low, each.high))
@@ -82,8 +80,10 @@ class ChainSupport:
         key = tuple(sorted(rates.items()))
         if key not in self._spans:
             graph, gain = self.graph, self.graph.reward(rates)
-            low, high = (find(graph, self.chances, self.components, gain, self.start) for find in (shortest, longest))
-            possible = (self.chances > 0) & self._reachable[graph.source]
+            low, high = (
+                find(graph, self.paths.chances, self.components, gain, self.start) for find in (shortest, longest)
+            )
+            possible = (self.paths.chances > 0) & self._reachable[graph.source]
             stride, offset = 0, np.zeros(len(graph), np.int64)
             if not (gain[possible] % 1).any():
                 # Any number for each state will do as an offset; the length of one path to it gives the widest stride.

@@ -110,7 +110,7 @@ def _carried(chain: Chain, tallies: list[str], most_work: int, cap: int | None =
         if (unmerged := unmerged + int(last.sum())) > MAX_ROWS:
             done, unmerged = [_merged(done)], 0
     totals, weights = _merged(done)
-    endings = arrived(chain.graph, chain.paths.trap, chain.chances > 0, [(totals.pop(STATE), totals, weights)])
+    endings = arrived(chain.graph, chain.paths.trap, chain.paths.possible, [(totals.pop(STATE), totals, weights)])
     if not dropped:
         return endings
     so_far = stack([extremes for extremes, _ in dropped])

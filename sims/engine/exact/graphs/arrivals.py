@@ -20,7 +20,10 @@ def standing(graph: Graph, states: Array) -> tuple[Columns, Columns]:
 def arrived(
     graph: Graph, trap: Array | None, possible: Array, parts: Sequence[tuple[Array, Columns, Array]]
 ) -> Endings:
-    """The endings of trials that reached an end or a trap, from parts that are states, tallies and weights."""
+    """The endings of trials that reached an end or a trap, from parts that are states, tallies and weights.
+
+    `possible` is above 0 for the transitions that can be taken, or is `ALL`.
+    """
     states, weights = (np.concatenate([part[i] for part in parts]) for i in (0, 2))
     tallies = stack([part[1] for part in parts])
     ended = graph.ended[states]
@@ -37,7 +40,8 @@ def arrived(
     least, most = standing(graph, trapped)
     low = {name: extreme(np.fmin, least[name], trap[trapped]) for name in graph.states}
     high = {name: extreme(np.fmax, most[name], trap[trapped]) for name in graph.states}
-    inside = np.flatnonzero(possible & np.isin(trap, trap[trapped])[graph.source])
+    inside = np.flatnonzero(np.isin(trap, trap[trapped])[graph.source])
+    inside = inside[possible[inside] > 0] if len(possible) else inside
     gains = {name: graph.gain(name)[inside] for name in tallies}
     drift = Drift(take(tallies, ~ended), trap[states[~ended]], gains, trap[graph.source[inside]])
     for name in tallies:

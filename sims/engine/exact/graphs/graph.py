@@ -19,7 +19,7 @@ CHANCE, PLAYER, OPPONENT, TOGETHER = range(4)
 HUGE = 2**22  # transitions, past which room matters more than convenience
 
 
-def _decoded(table: Array, codes: Array) -> Array:
+def decoded(table: Array, codes: Array) -> Array:
     """`take` is quicker, but first makes a copy of the codes in 64 bits."""
     return table.take(codes) if len(codes) <= HUGE else table[codes]
 
@@ -39,7 +39,7 @@ class CodedGains(Mapping[str, Array]):
             amounts = self.amounts[tally]
             if len(self.codes) > HUGE and amounts.dtype.kind == "i" and np.abs(amounts).max() < 2**12:
                 amounts = amounts.astype(np.int32)
-            self._whole[tally] = _decoded(amounts, self.codes)
+            self._whole[tally] = decoded(amounts, self.codes)
         return self._whole[tally]
 
     def __iter__(self) -> Iterator[str]:
@@ -49,7 +49,7 @@ class CodedGains(Mapping[str, Array]):
         return len(self.amounts)
 
 
-def gains_of(gains: Mapping[str, Array], moves: Array) -> Mapping[str, Array]:
+def gains_of(gains: Mapping[str, Array], moves: Array | slice) -> Mapping[str, Array]:
     """Those of some transitions."""
     return CodedGains(gains.amounts, gains.codes[moves]) if isinstance(gains, CodedGains) else take(gains, moves)
 
@@ -102,7 +102,7 @@ class Graph:
 
     def chances(self, column: int = 0) -> Array:
         """The probability of each transition, by one column of the odds."""
-        return _decoded(self.odds[:, column], self.outcome)
+        return decoded(self.odds[:, column], self.outcome)
 
     def gain(self, tally: str) -> Array:
         """What each transition adds to a tally."""
@@ -110,7 +110,8 @@ class Graph:
 
     def reward(self, rates: Mapping[str, float], moves: slice = slice(None)) -> Array:
         """What each transition, or each of some, adds to a sum of tallies, each times its rate."""
-        parts = (float(rate) * self.gain(tally)[moves] for tally, rate in rates.items())
+        gains = self.gains if moves == slice(None) else gains_of(self.gains, moves)
+        parts = (float(rate) * gains[tally] for tally, rate in rates.items())
         return reduce(operator.iadd, parts) if rates else np.zeros(len(self.target[moves]))
 
     def part(self, states: Array, number: Callable[[Array], Array], starts: list[tuple[Array, Array]]) -> "Graph":

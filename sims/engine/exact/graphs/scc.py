@@ -18,6 +18,7 @@ from sims.rows import Array
 
 PLAIN, LOOP, TRAP = range(3)  # a component is one state that is never come back to; or a loop; or one with no way out
 BEYOND_CACHE = 200_000  # states
+ALL = np.zeros(0)  # in place of the probabilities, to `Components` and `reachable`: every transition counts
 _UNSEEN = 2**31 - 1
 _SHORT = 24  # states in a loop
 
@@ -34,7 +35,7 @@ class Components:
 
     def __init__(self, graph: Graph, chances: Array) -> None:
         self._graph, search = graph, new_search(len(graph))
-        count = _all_components(2 * len(chances) + 4 * len(graph), *unsigned(graph), chances, *search)
+        count = _all_components(2 * len(graph.target) + 4 * len(graph), *unsigned(graph), chances, *search)
         order, bounds, kinds, self.place = search[:4]
         self.order, self.bounds, self.kinds = order.view(np.int32), bounds[: count + 1], kinds[:count]
         worst = self.kinds.max(initial=PLAIN)
@@ -174,7 +175,9 @@ def _is_left(first: Array, target: Array, chances: Array, states: Array, place: 
 def reachable(graph: Graph, chances: Array, start: Array) -> Array:
     """Which states play can come to from those where `start` is not 0, themselves included."""
     found = start != 0
-    _search(len(chances) + len(graph), graph.first, graph.target, chances > 0, found, np.empty(len(graph), np.int32))
+    _search(
+        len(graph.target) + len(graph), graph.first, graph.target, chances > 0, found, np.empty(len(graph), np.int32)
+    )
     return found
 
 
@@ -187,7 +190,7 @@ def _search(first: Int32s, target: Int32s, possible: Bools, found: Bools, queue:
             queued += 1
     while served < queued:
         for edge in range(first[queue[served]], first[queue[served] + 1]):
-            if possible[edge] and not found[target[edge]]:
+            if not found[target[edge]] and (len(possible) == 0 or possible[edge]):
                 found[target[edge]], queue[queued] = True, target[edge]
                 queued += 1
         served += 1

@@ -23,7 +23,8 @@ DONE, OUT_OF_ROOM, OUT_OF_PATIENCE, UNDERFLOW = range(4)
 def factor(
     first: UInt32s,
     target: UInt32s,
-    chances: Floats,
+    outcome: UInt32s,
+    odds: Floats,
     order: UInt32s,
     place: Int32s,
     rows: Int32s,
@@ -49,7 +50,7 @@ def factor(
     spread out in `dense`, and the heap `pending` lists its entries. `recent` has the latest component of each size,
     whose factors serve again for one that is just like it.
     """
-    system = first, target, chances, order, place, rows, pivot, weight
+    system = first, target, outcome, odds, order, place, rows, pivot, weight
     for component in range(len(begins)):
         begin, end, before, allowed = begins[component], ends[component], used, allowance
         if used + 2 * (end - begin) > len(column):
@@ -58,7 +59,7 @@ def factor(
             used += 2 * (end - begin)
             continue
         twin, recent[(end - begin) % len(recent)] = recent[(end - begin) % len(recent)], component
-        if twin >= 0 and _alike(first, target, chances, order, place, begins[twin], ends[twin], begin, end):
+        if twin >= 0 and _alike(first, target, outcome, odds, order, place, begins[twin], ends[twin], begin, end):
             for here in range(end - begin):
                 pivot[begin + here] = pivot[begins[twin] + here]
             for at in range(3 * (end - begin)):
@@ -72,11 +73,11 @@ def factor(
             state, row, count, leaves = order[begin + here], 3 * (begin + here), 0, 0.0
             dense[here] = 1.0  # so that a return to this state is never listed
             for edge in range(first[state], first[state + 1]):
-                allowed += patience if chances[edge] > 0 else 0.0
+                allowed += patience if odds[outcome[edge]] > 0 else 0.0
                 if place[target[edge]] < begin:
-                    leaves += chances[edge]
+                    leaves += odds[outcome[edge]]
                 else:
-                    count = _add(dense, pending, count, place[target[edge]] - begin, chances[edge])
+                    count = _add(dense, pending, count, place[target[edge]] - begin, odds[outcome[edge]])
             rows[row] = used
             while count and pending[0] < here:
                 through = heap_pop(pending, count)
@@ -113,7 +114,8 @@ def factor(
 def _alike(
     first: UInt32s,
     target: UInt32s,
-    chances: Floats,
+    outcome: UInt32s,
+    odds: Floats,
     order: UInt32s,
     place: Int32s,
     begin: int,
@@ -131,7 +133,7 @@ def _alike(
             return False
         for edge in range(first[one], first[one + 1]):
             there, theirs = max(place[target[edge]] - begin, -1), max(place[target[edge + shift]] - since, -1)
-            if there != theirs or chances[edge] != chances[edge + shift]:
+            if there != theirs or odds[outcome[edge]] != odds[outcome[edge + shift]]:
                 return False
     return True
 
@@ -172,7 +174,8 @@ def _is_nested(column: Array, start: int, stop: int, here: int, count: int, dens
 def pull_values(
     first: UInt32s,
     target: UInt32s,
-    chances: Floats,
+    outcome: UInt32s,
+    odds: Floats,
     order: UInt32s,
     place: Int32s,
     rows: Int32s,
@@ -184,7 +187,7 @@ def pull_values(
     values: Floats,
 ) -> None:
     """Turns rewards into values, for the components between these bounds, from the end of play back."""
-    system = first, target, chances, order, place, rows, pivot, weight
+    system = first, target, outcome, odds, order, place, rows, pivot, weight
     for component in range(len(bounds) - 1):
         begin, end = bounds[component], bounds[component + 1]
         state = order[begin]
@@ -194,10 +197,10 @@ def pull_values(
             total, stays, leaves = values[state], False, 0.0
             for edge in range(first[state], first[state + 1]):
                 if target[edge] == state:
-                    stays |= chances[edge] > 0
-                elif chances[edge] > 0:
-                    total += chances[edge] * values[target[edge]]
-                    leaves += chances[edge]
+                    stays |= odds[outcome[edge]] > 0
+                elif odds[outcome[edge]] > 0:
+                    total += odds[outcome[edge]] * values[target[edge]]
+                    leaves += odds[outcome[edge]]
             values[state] = total / leaves if stays else total
             continue
         if rows[3 * begin] == SIMPLE:
@@ -207,8 +210,8 @@ def pull_values(
             state = order[here]
             total = values[state]
             for edge in range(first[state], first[state + 1]):
-                if chances[edge] > 0 and place[target[edge]] < begin:
-                    total += chances[edge] * values[target[edge]]
+                if odds[outcome[edge]] > 0 and place[target[edge]] < begin:
+                    total += odds[outcome[edge]] * values[target[edge]]
             for entry in range(rows[3 * here], rows[3 * here + 1]):
                 total += weight[entry] * values[order[begin + column[entry]]]
             values[state] = total / pivot[here]
@@ -223,7 +226,8 @@ def pull_values(
 def push_visits(
     first: UInt32s,
     target: UInt32s,
-    chances: Floats,
+    outcome: UInt32s,
+    odds: Floats,
     order: UInt32s,
     place: Int32s,
     rows: Int32s,
@@ -235,7 +239,7 @@ def push_visits(
     visits: Floats,
 ) -> None:
     """Turns starting probabilities into visits, for the components between these bounds, from the start of play on."""
-    system = first, target, chances, order, place, rows, pivot, weight
+    system = first, target, outcome, odds, order, place, rows, pivot, weight
     for component in range(len(bounds) - 2, -1, -1):
         begin, end = bounds[component], bounds[component + 1]
         state = order[begin]
@@ -247,13 +251,13 @@ def push_visits(
                 continue
             for edge in range(first[state], first[state + 1]):
                 if target[edge] == state:
-                    stays |= chances[edge] > 0
+                    stays |= odds[outcome[edge]] > 0
                 else:
-                    leaves += chances[edge]
+                    leaves += odds[outcome[edge]]
             if stays:
                 flow /= leaves
             for edge in range(first[state], first[state + 1]):
-                visits[target[edge]] += flow * chances[edge]
+                visits[target[edge]] += flow * odds[outcome[edge]]
             visits[state] = flow
             continue
         if rows[3 * begin] == SIMPLE:
@@ -271,4 +275,4 @@ def push_visits(
                 visits[order[begin + column[entry]]] += flow * weight[entry]
             for edge in range(first[state], first[state + 1]):
                 if place[target[edge]] < begin:
-                    visits[target[edge]] += flow * chances[edge]
+                    visits[target[edge]] += flow * odds[outcome[edge]]

@@ -14,12 +14,14 @@ plus the fill or the sweeps within components.
 """
 
 from collections.abc import Callable
+from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
 
+from sims.engine.exact.graphs.coded import Coded
 from sims.engine.exact.graphs.graph import Graph
-from sims.engine.exact.graphs.scc import LOOP, Components, unsigned
+from sims.engine.exact.graphs.scc import ALL, LOOP, Components, unsigned
 from sims.engine.exact.linear import elimination
 from sims.engine.exact.linear.large import LargeComponent
 from sims.engine.exact.linear.tangle import Tangle
@@ -57,10 +59,13 @@ class Equations:
     """
 
     def __init__(
-        self, graph: Graph, chances: Array, method: Method = "auto", components: Components | None = None
+        self, graph: Graph, chances: Array | Coded, method: Method = "auto", components: Components | None = None
     ) -> None:
-        self.graph, self.chances, self.method = graph, np.ascontiguousarray(chances, float), method
-        self.components = components = components or Components(graph, self.chances)
+        if not isinstance(chances, Coded):
+            self.chances = np.ascontiguousarray(chances, float)
+            chances = Coded(self.chances, np.arange(len(chances), dtype=np.uint32))
+        self.graph, self.odds, self.method = graph, chances, method
+        self.components = components = components or Components(graph, self.possible)
         self.acyclic, self.trap, self.last = components.acyclic, components.trap, components.last
         self._order, self._bounds = components.order, components.bounds
         self._place, self._rows, self._column = components.place, np.empty(0, np.int32), np.empty(0, np.int32)
@@ -69,6 +74,16 @@ class Equations:
         self._large: dict[int, LargeComponent] = {}
         if len(components) < len(graph):
             self._factor()
+
+    @cached_property
+    def chances(self) -> Array:
+        """Of each transition. They take as much room as the whole graph, so means do without them."""
+        return self.odds.whole()
+
+    @property
+    def possible(self) -> Array:
+        """The same, or `ALL` if none is 0."""
+        return ALL if self.odds.numbers.all() else self.chances
 
     def values(self, reward: Array) -> Array:
         """From each state, the mean sum of the rewards of the states passed, the last included."""
@@ -92,13 +107,13 @@ class Equations:
 
     @property
     def _factors(self) -> tuple[Array, ...]:
-        chain = *unsigned(self.graph), self.chances
+        chain = *unsigned(self.graph), self.odds.codes, self.odds.numbers
         return *chain, self._order.view(np.uint32), self._place, self._rows, self._pivot, self._column, self._weight
 
     def _system(self, begin: int, end: int) -> tuple[Any, ...]:
         """What a substitution needs for these components, after an estimate of its work."""
         return (
-            len(self.chances) + len(self.graph) + self._used,
+            len(self.graph.target) + len(self.graph) + self._used,
             *self._factors,
             self._bounds[begin : end + 1],
             self.last,
@@ -123,9 +138,9 @@ class Equations:
         other, latest[end - begin], tangle = latest.get(end - begin, -1), component, None
         if other in self._large:
             places = *self._bounds[other : other + 2].tolist(), begin, end
-            if elimination.alike(5 * (end - begin), *self._factors[:5], *places):
+            if elimination.alike(5 * (end - begin), *self._factors[:6], *places):
                 tangle = self._large[other].tangle
-        large = LargeComponent(self._factors[:3], self._order[begin:end], self._place, begin, tangle)
+        large = LargeComponent(self._factors[:4], self._order[begin:end], self._place, begin, tangle)
         self._large[component], tangle = large, large.tangle
         if not tangle.fronts and self.method != "series":
             cheap = tangle.size < FEWEST_STATES or tangle.elimination_work < FEWEST_SWEEPS * SLOWER * tangle.sweep_work
@@ -172,7 +187,7 @@ class Equations:
         while len(loops):
             begins, ends = self._bounds[loops], self._bounds[loops + 1]
             longest = int((ends - begins).max())
-            work = 4 * len(self.chances) + int(min(longest**3 / 10, allowance))
+            work = 4 * len(self.graph.target) + int(min(longest**3 / 10, allowance))
             scratch = *np.zeros((3, longest)), np.empty(longest, bool), np.empty(longest, np.int32), np.full(61, -1)
             limits = self._used, float(patience), float(allowance)
             why, done, self._used = elimination.factor(work, *self._factors, begins, ends, *limits, *scratch)

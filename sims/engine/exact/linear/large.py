@@ -10,9 +10,9 @@ from sims.rows import Array
 
 
 class LargeComponent:
-    """`chain` is `first`, `target` and the probabilities. `place` numbers the `states` from `begin` on.
+    """`chain` is `first`, `target`, `outcome` and `odds`, as in a graph.
 
-    Components with the same equations share a `tangle`.
+    `place` numbers the `states` from `begin` on. Components with the same equations share a `tangle`.
     """
 
     def __init__(
@@ -46,7 +46,7 @@ class LargeComponent:
 
 @Kernel
 def _copy(
-    first: UInt32s, target: UInt32s, chances: Floats, states: Int32s, place: Int32s, begin: int,
+    first: UInt32s, target: UInt32s, outcome: UInt32s, odds: Floats, states: Int32s, place: Int32s, begin: int,
     new_first: UInt32s, column: UInt32s, weight: Floats, leaves: Floats,
 ) -> int:  # fmt: skip
     """Lists the transitions to other states of the component."""
@@ -54,11 +54,11 @@ def _copy(
     for here in range(len(states)):
         for edge in range(first[states[here]], first[states[here] + 1]):
             there = place[target[edge]] - begin
-            if chances[edge] > 0 and there != here:
+            if odds[outcome[edge]] > 0 and there != here:
                 if there < 0:
-                    leaves[here] += chances[edge]
+                    leaves[here] += odds[outcome[edge]]
                 else:
-                    column[count], weight[count], count = there, chances[edge], count + 1
+                    column[count], weight[count], count = there, odds[outcome[edge]], count + 1
         new_first[here + 1] = count
     return count
 
@@ -67,7 +67,8 @@ def _copy(
 def _pull_in(
     first: UInt32s,
     target: UInt32s,
-    chances: Floats,
+    outcome: UInt32s,
+    odds: Floats,
     states: Int32s,
     place: Int32s,
     begin: int,
@@ -76,15 +77,16 @@ def _pull_in(
 ) -> None:
     for here in range(len(states)):
         for edge in range(first[states[here]], first[states[here] + 1]):
-            if place[target[edge]] < begin and chances[edge] > 0:
-                reward[here] += chances[edge] * values[target[edge]]
+            if place[target[edge]] < begin and odds[outcome[edge]] > 0:
+                reward[here] += odds[outcome[edge]] * values[target[edge]]
 
 
 @Kernel
 def _push_out(
     first: UInt32s,
     target: UInt32s,
-    chances: Floats,
+    outcome: UInt32s,
+    odds: Floats,
     states: Int32s,
     place: Int32s,
     begin: int,
@@ -95,4 +97,4 @@ def _push_out(
         visits[states[here]] = found[here]
         for edge in range(first[states[here]], first[states[here] + 1]):
             if place[target[edge]] < begin:
-                visits[target[edge]] += found[here] * chances[edge]
+                visits[target[edge]] += found[here] * odds[outcome[edge]]

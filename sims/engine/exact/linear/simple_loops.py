@@ -14,19 +14,19 @@ from sims.rows import Array
 
 SIMPLE = -1
 
-# first, target, chances, order, place, rows, pivot and weight, as in `elimination`
-System: TypeAlias = tuple[Array, Array, Array, Array, Array, Array, Array, Array]
+# first, target, outcome, odds, order, place, rows, pivot and weight, as in `elimination`
+System: TypeAlias = tuple[Array, Array, Array, Array, Array, Array, Array, Array, Array]
 
 
 def factor_simple(system: System, begin: int, end: int, used: int, leaving: Array) -> bool:
     """False if the loop is not of this kind, or if a pivot underflows. `leaving` is scratch."""
-    first, target, chances, order, place, rows, pivot, weight = system
+    first, target, outcome, odds, order, place, rows, pivot, weight = system
     forms, x = weight[used:], end - begin - 1
     y = x
     for here in range(end - begin):
         state, leaves, u, w = order[begin + here], 0.0, 0.0, 0.0
         for edge in range(first[state], first[state + 1]):
-            there, chance = place[target[edge]] - begin, chances[edge]
+            there, chance = place[target[edge]] - begin, odds[outcome[edge]]
             if there < 0:
                 leaves += chance
             elif there == x:
@@ -46,14 +46,14 @@ def factor_simple(system: System, begin: int, end: int, used: int, leaving: Arra
 
 
 def pull_simple(system: System, begin: int, end: int, values: Array) -> None:
-    first, target, chances, order, place, rows, pivot, weight = system
+    first, target, outcome, odds, order, place, rows, pivot, weight = system
     forms, x, y = weight[rows[3 * begin + 1] :], end - 1, rows[3 * begin + 2]
     for state in order[begin:end]:  # what is gained until play leaves, or comes to x or y
         total = values[state]
         for edge in range(first[state], first[state + 1]):
             there = place[target[edge]]
-            if there != x and there != y and chances[edge] > 0:
-                total += chances[edge] * values[target[edge]]
+            if there != x and there != y and odds[outcome[edge]] > 0:
+                total += odds[outcome[edge]] * values[target[edge]]
         values[state] = total
     until_x = values[order[y]] / pivot[begin + 1]
     at_x = (values[order[x]] + forms[2 * (x - begin) + 1] * until_x) / pivot[begin]
@@ -64,7 +64,7 @@ def pull_simple(system: System, begin: int, end: int, values: Array) -> None:
 
 
 def push_simple(system: System, begin: int, end: int, visits: Array) -> None:
-    first, target, chances, order, place, rows, pivot, weight = system
+    first, target, outcome, odds, order, place, rows, pivot, weight = system
     forms, x, y = weight[rows[3 * begin + 1] :], end - 1, rows[3 * begin + 2]
     at_x, at_y = visits[order[x]], visits[order[y]] if y != x else 0.0
     for here in range(end - begin - 1):
@@ -79,4 +79,4 @@ def push_simple(system: System, begin: int, end: int, visits: Array) -> None:
         for edge in range(first[state], first[state + 1]):
             there = place[target[edge]]
             if there != x and there != y:
-                visits[target[edge]] += flow * chances[edge]
+                visits[target[edge]] += flow * odds[outcome[edge]]

@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from sims.engine.exact.best_play.coded import Coded
 from sims.engine.exact.best_play.following import followed
 from sims.engine.exact.best_play.induction import picks_of
 from sims.engine.exact.best_play.two_player import mixes
 from sims.engine.exact.budget import Budget
+from sims.engine.exact.graphs.coded import Coded
 from sims.engine.exact.graphs.graph import OPPONENT, TOGETHER, Graph
 from sims.engine.exact.graphs.scc import reachable
 from sims.engine.exact.linear.equations import Equations

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from sims.engine.exact.graphs.coded import Coded
 from sims.engine.exact.graphs.graph import Graph
 from sims.engine.exact.graphs.scc import reachable
 from sims.engine.exact.search.found import Found
@@ -71,15 +72,16 @@ class StateSpace:
         }
         return np.concatenate([np.zeros(0, np.int32), *(states for states, _ in parts)]), columns
 
-    def played(self, chances: Array) -> Graph:
+    def played(self, chances: Array | Coded) -> Graph:
         """The graph, able to say where play stands if it never ends when transitions have these probabilities."""
         graph = replace(self.graph, standing=partial(self._standing, chances))
         vars(graph).update({name: vars(self.graph)[name] for name in vars(self.graph).keys() - vars(graph).keys()})
         return graph
 
-    def _standing(self, chances: Array, states: Array) -> tuple[Columns, Columns]:
+    def _standing(self, odds: Array | Coded, states: Array) -> tuple[Columns, Columns]:
         """The hull of what the ends would be if play were stopped when it next goes round its outermost loop."""
         graph, (stops, low, high) = self.graph, self._stops
+        chances = odds.whole() if isinstance(odds, Coded) else odds
         least, most = np.full((2, len(graph), len(graph.states)), np.inf) * np.array([1, -1])[:, None, None]
         possible = (chances > 0) & reachable(graph, chances, np.bincount(states, minlength=len(graph)))[graph.source]
         last, through = possible & stops, np.flatnonzero(possible & ~stops)

@@ -81,7 +81,7 @@ def _families(graphs: CellGraphs) -> Iterator[tuple[Array, Family]]:
     cut = None if graph.cut is None else graph.cut[graph.outcome]
     for some in (alike_sets[first : first + step] for first in range(0, len(alike_sets), step)):
         if len(rows := np.concatenate(some)) >= FEWEST:
-            odds = np.column_stack([graphs.solved(alike[0])[1] for alike in some])
+            odds = np.column_stack([graphs.solved(alike[0])[1].chances for alike in some])
             played = replace(graph, outcome=np.arange(len(odds)), odds=odds, cut=cut)
             yield rows, Family(played, np.arange(len(some)).repeat(list(map(len, some))), starts[rows])
 
@@ -157,10 +157,10 @@ def _means(graphs: CellGraphs, parts: list[Part]) -> Array | None:
         for place, (rows, _) in enumerate(forms):
             part_of[rows] = place
         for alike in _playing_alike(graphs):
-            _, chances, equations = graphs.solved(alike[0])
+            equations = graphs.solved(alike[0])[1]
             for place in np.unique(part_of[alike]) if equations.trap is None else ():
                 rows, (final, reward) = alike[part_of[alike] == place], final_and_reward(forms[place][1])
-                each = 0 if reward is None else np.bincount(graph.source, chances * reward, len(graph))
+                each = 0 if reward is None else np.bincount(graph.source, equations.chances * reward, len(graph))
                 yes[rows] = equations.values(final + each)[starts[rows]]
                 if measure.kind == "chance" and (yes[rows] > CLOSE).any():
                     no[rows] = equations.values(graph.ended - final)[starts[rows]]

@@ -7,12 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from sims.engine.exact.best_play.coded import Coded
 from sims.engine.exact.best_play.following import at_once, followed
 from sims.engine.exact.best_play.induction import Induction
 from sims.engine.exact.best_play.play import Play
 from sims.engine.exact.budget import WHOLE_BUDGET, Budget
+from sims.engine.exact.graphs.coded import Coded
 from sims.engine.exact.graphs.graph import Graph
+from sims.engine.exact.graphs.scc import ALL, Components
 from sims.engine.exact.linear.equations import Equations
 from sims.engine.exact.search.control_flow import ControlFlow
 from sims.engine.exact.search.explorer import explore
@@ -49,39 +50,38 @@ class CellGraphs:
             budget = WHOLE_BUDGET  # best play cannot be sampled instead
         self.space = explore(control, inputs, size, tables, budget)
         self.graph = self.space.graph
-        self._solved: tuple[Any, Graph, Array, Equations] | None = None
+        self._solved: tuple[Any, Graph, Equations] | None = None
         self._induced: tuple[Any, Induction] | None = None
 
-    def chain(self, row: int) -> tuple[Graph, Array, Array, Equations]:
-        """A cell's graph, the probability of each transition at best play, that of each first state, the equations."""
+    def chain(self, row: int) -> tuple[Graph, Array, Equations]:
+        """A cell's graph, the probability of each first state, and its equations at best play."""
         space, graph = self.space, self.graph
         if len(graph.starts) > 8 and not space.walk.control.has_loop:
             graph = _reached(graph, graph.starts[space.start[row]][0])
             chances, start = graph.chances(), graph.start(0)
             if graph.mover is None:
-                return graph, chances, start, Equations(graph, chances)
-            play = self._best(graph, chances, start, row)
-            return graph, play.chances, start, play.equations
+                return graph, start, Equations(graph, chances)
+            return graph, start, self._best(graph, chances, start, row).equations
         if graph.mover is not None and (first := self._first_pass(row)).proved and not len(first.shares):
             way = graph.starts[space.start[row]]
             graph = at_once(first, way) or followed(graph, first.odds, first.picks, way)[0]
             if self.size == 1:  # no other cell will want its room
                 self._induced = None
                 del first
-            return graph, (chances := graph.chances()), graph.start(0), Equations(graph, chances)
-        played, chances, equations = self.solved(row)
-        return played, chances, graph.start(space.start[row]), equations
+            return graph, graph.start(0), Equations(graph, Coded.odds(graph, 0))
+        played, equations = self.solved(row)
+        return played, graph.start(space.start[row]), equations
 
-    def solved(self, row: int) -> tuple[Graph, Array, Equations]:
-        """The same for the whole graph. Neighbouring cells often differ only in their start, and then share this."""
+    def solved(self, row: int) -> tuple[Graph, Equations]:
+        """The whole graph and its equations. Neighbouring cells share them if they differ only in their start."""
         space, graph, key = self.space, self.graph, self.way_of_playing(row)
         if self._solved is None or self._solved[0] != key:
             if graph.mover is None:
-                chances = graph.chances(space.column[row])
-                self._solved = key, space.played(chances), chances, Equations(graph, chances)
+                odds = Coded.odds(graph, space.column[row])
+                self._solved = key, space.played(odds), Equations(graph, odds)
             else:
                 play = self.play(row)
-                self._solved = key, space.played(play.chances), play.chances, play.equations
+                self._solved = key, space.played(play.chances), play.equations
         return self._solved[1:]
 
     def way_of_playing(self, row: int) -> tuple[Any, ...]:
@@ -93,9 +93,7 @@ class CellGraphs:
     @cached_property
     def _loops(self) -> bool:
         """With loops, a start of one cell may lead to play that has no best, so each is solved on its own."""
-        from sims.engine.exact.graphs.scc import Components
-
-        return len(self.graph.starts) == 1 or not Components(self.graph, np.ones(len(self.graph.target))).acyclic
+        return len(self.graph.starts) == 1 or not Components(self.graph, ALL).acyclic
 
     def play(self, row: int) -> Play:
         graph, first = self.graph, self._first_pass(row)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sims.engine.exact.graphs.graph import CodedGains, Graph
+from sims.engine.exact.graphs.graph import CodedGains, Graph, decoded
 from sims.rows import Array
 
 
@@ -36,6 +36,10 @@ class Coded(NamedTuple):
 
     def at(self, transitions: Array) -> Array:
         return self.numbers[self.codes[transitions]] if len(self.codes) else np.zeros(len(transitions))
+
+    def whole(self, transitions: slice = slice(None)) -> Array:
+        """The numbers of all the transitions, or of a stretch of them."""
+        return decoded(self.numbers, self.codes.view(np.int32)[transitions])
 
     def without(self, transitions: Array) -> "Coded":
         return Coded(self.numbers, np.delete(self.codes, transitions)) if len(self.codes) else self
