@@ -5,6 +5,7 @@ from contextlib import ExitStack, contextmanager
 from functools import partial
 
 from analysis import cluster
+from sims.engine.exact.solving.recall import recalling
 from sims.engine.garbage import seldom_sought
 from sims.engine.workers import Workers, using
 from sims.errors import OddsmithError
@@ -18,7 +19,7 @@ def workers(jobs: int | None = None, scheduler: str | None = None) -> Iterator[N
     """
     if jobs is not None and not 1 <= jobs <= 1024:
         raise OddsmithError(f"jobs must be a whole number from 1 to 1,024, not {jobs}.")
-    with seldom_sought(), ExitStack() as stack:
+    with seldom_sought(), recalling(), ExitStack() as stack:
         if jobs or scheduler:
             client = stack.enter_context(cluster.connected(scheduler)) if scheduler else None
             stack.enter_context(using(Workers(jobs, partial(cluster.results, client) if client else None)))

@@ -7,15 +7,18 @@ a few objects that hold large arrays. So where the memory in use can be read, th
 import gc
 import mmap
 import sys
+import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
 _CAN_MEASURE = sys.platform == "linux"
 THRESHOLDS = 3_000_000 if _CAN_MEASURE else 100_000, 30  # for `gc`
+PAUSE = 0.01  # seconds between readings
 LEAST_GROWTH = 32 << 20  # bytes
 BYTES_AN_OBJECT = 100  # of growth: the more objects there are, the longer a search takes, and the more it must promise
 
 _least = _checked = 0  # the least memory in use since the last search, and as much when it was last thought too soon
+_due = 0.0
 
 
 @contextmanager
@@ -29,10 +32,10 @@ def seldom_sought() -> Iterator[None]:
 
 def collect_if_grown() -> None:
     """To call between jobs."""
-    global _least, _checked
-    if not _CAN_MEASURE or not gc.isenabled():
+    global _least, _checked, _due
+    if not _CAN_MEASURE or not gc.isenabled() or time.monotonic() < _due:
         return
-    used = _in_use()
+    used, _due = _in_use(), time.monotonic() + PAUSE
     _least, _checked = min(_least or used, used), min(_checked or used, used)
     if used > _checked + LEAST_GROWTH:
         _checked = used

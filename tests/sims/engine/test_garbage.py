@@ -16,8 +16,8 @@ class Ring:
 @pytest.mark.skipif(sys.platform != "linux", reason="Elsewhere Python's own count decides.")
 def test_garbage_is_sought_when_it_holds_much_and_not_otherwise(monkeypatch):
     monkeypatch.setattr(garbage, "BYTES_AN_OBJECT", 1)
-    monkeypatch.setattr(garbage, "_least", 0)
-    monkeypatch.setattr(garbage, "_checked", 0)
+    for name in ("PAUSE", "_due", "_least", "_checked"):
+        monkeypatch.setattr(garbage, name, 0)
     with garbage.seldom_sought():
         garbage.collect_if_grown()
         small = weakref.ref(Ring(1000))

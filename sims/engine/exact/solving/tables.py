@@ -23,6 +23,7 @@ from sims.engine.exact.search.outcomes import (
 from sims.engine.exact.search.pushing import may_be_cut_off, only_adds_up, pushed
 from sims.engine.exact.search.summing import sum_of_rolls
 from sims.engine.exact.solving.cell_graphs import CellGraphs, sharing, taken
+from sims.engine.exact.solving.recall import listed, twin_of
 from sims.engine.exact.solving.rounds import Rounds
 from sims.engine.model.arithmetic.evaluation import as_kind
 from sims.engine.model.program import (
@@ -61,7 +62,8 @@ class Tables:
 
     def __getitem__(self, table: Table) -> Outcomes:
         if table not in self._known:
-            self._known[table] = Outcomes(partial(self._listed, table))
+            make = partial(self._listed, (twin := twin_of(table)) or table)
+            self._known[table] = Outcomes(partial(listed, twin, self.budget.outcomes, make) if twin else make)
         return self._known[table]
 
     def _listed(self, table: Table, keys: list[Array], size: int) -> Listing:
@@ -131,9 +133,9 @@ class Tables:
             check(work := work + len(rows) * (len(graphs.graph.target) // 4))
             for row in sorted(range(len(rows)), key=graphs.way_of_playing):
                 parts[rows[row]] = _ends(graphs, row)
-        listed = [parts[row] for row in range(size)]
-        weights, cut, *columns = map(np.concatenate, zip(*listed, strict=True))
-        return Listing(np.array([len(part[0]) for part in listed]), columns, weights, cut)
+        each = [parts[row] for row in range(size)]
+        weights, cut, *columns = map(np.concatenate, zip(*each, strict=True))
+        return Listing(np.array([len(part[0]) for part in each]), columns, weights, cut)
 
 
 def _with_the_faintest(draw: Draw) -> Draw:

@@ -1,0 +1,50 @@
+import pytest
+
+from sims import load, solve
+from sims.engine.exact.solving import tables
+from sims.engine.exact.solving.recall import recalling
+
+RULES = """
+@procedure
+def game(armour=1, crit=6, flat=False):
+    hp, turns = 12, 0
+    while hp > 0:
+        a, b = roll("d6"), roll("d4")
+        hp -= max((a + b if a >= crit else (2 if flat else b)) - armour, 1)
+        turns += 1
+    return {"turns": turns}
+"""
+VARIANTS = [{}, {"armour": 2}, {"crit": 5}, {"flat": True}, {"flat": True, "crit": 4}]
+
+
+def means(path, texts):
+    found = []
+    for number, text in enumerate(texts):
+        (file := path / f"game{number}.py").write_text(text)
+        found += [solve(load(str(file)).replace(**values))["turns"].mean for values in VARIANTS]
+    return found
+
+
+@pytest.fixture
+def pushes(monkeypatch):
+    made, pushed = [], tables.pushed
+    monkeypatch.setattr(tables, "pushed", lambda *given: made.append(1) or pushed(*given))
+    return made
+
+
+def test_rules_that_differ_in_anything_keep_their_own_answers(tmp_path):
+    edits = [("", ""), ("a + b", "a * b"), (", 1)", ", 2)"), ("d4", "d8"), (">= crit", "> crit"), ("else b", "else a")]
+    texts = [RULES.replace(*edit) for edit in edits]
+    alone = means(tmp_path, texts)
+    with recalling():
+        assert means(tmp_path, texts) == alone
+
+
+def test_a_table_is_worked_out_once_in_a_job_and_not_kept_after(tmp_path, pushes):
+    counts = []
+    for _ in range(2):
+        with recalling():
+            for _ in range(2):
+                means(tmp_path, [RULES])
+                counts.append(len(pushes))
+    assert counts == [counts[0], counts[0], 2 * counts[0], 2 * counts[0]] and counts[0]
