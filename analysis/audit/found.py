@@ -66,12 +66,29 @@ def audit(review: Review, most: int | None = None) -> tuple[list[Found], int]:
     """The findings, and how many were left out to keep to `most`. What the text states comes before any guess."""
     if not (causes := merged(review.seen)):
         return [], 0
-    verdicts = spread(
-        partial(verdict, reach=review.reach), [same[0] for same in causes], "Trying other readings", at_once=True
-    )
-    told = sorted(zip(causes, verdicts, strict=True), key=lambda cause: bool(cause[1].rests_on))[:most]
-    found = spread(partial(_prescribed, review), told, "Looking for fixes", at_once=True)
-    return [replace(one, seen=same) for one, (same, _) in zip(found, told, strict=True)], len(causes) - len(told)
+    most = len(causes) if most is None else min(most, len(causes))
+    _ = review.reach  # now, or each process would work it out
+    # Findings of one procedure share compiled rules, and neighbouring jobs tend to be done by one process.
+    ranks = sorted(range(len(causes)), key=lambda rank: _procedure_names(causes[rank][0]))
+    # The last of those that rest on a guess are the first to be left out, but which they are is not yet known.
+    jobs = [(causes[rank], rank < most, rank < 2 * most - len(causes)) for rank in ranks]
+    done = dict(zip(ranks, spread(partial(_examined, review), jobs, "Looking for fixes", at_once=True), strict=True))
+    told = sorted(done, key=lambda rank: (bool(done[rank][0].rests_on), rank))[:most]
+    late = [(causes[rank], done[rank][0]) for rank in told if done[rank][1] is None]
+    rest = iter(spread(partial(_prescribed, review), late, "Looking for fixes", at_once=True))
+    return [replace(done[rank][1] or next(rest), seen=causes[rank]) for rank in told], len(causes) - len(told)
+
+
+def _procedure_names(pattern: Pattern) -> list[str]:
+    return [one.name for one in pattern.survey.procedures] if pattern.survey else []
+
+
+def _examined(review: Review, job: tuple[Sequence[Pattern], bool, bool]) -> tuple[Verdict, Found | None]:
+    """A cause's verdict and, if the job says that with such a verdict it is likely to be told, its finding."""
+    same, if_stated, if_guessed = job
+    with progress.watching(None):
+        judged = verdict(same[0], review.reach)
+    return judged, _prescribed(review, (same, judged)) if (if_guessed if judged.rests_on else if_stated) else None
 
 
 def _prescribed(review: Review, cause: tuple[Sequence[Pattern], Verdict]) -> Found:

@@ -119,8 +119,12 @@ class Review:
 
     def is_basic(self, lever: Lever) -> bool:
         """Whether most of its game stands on it, as on the basic roll."""
-        most = max((count for one, count in self.reach.items() if one.rulebook == lever.rulebook), default=0)
-        return self.reach[lever] > max(most / 2, 3)
+        return self.reach[lever] > max(self._most_readers.get(lever.rulebook, 0) / 2, 3)
+
+    @cached_property
+    def _most_readers(self) -> dict[str, int]:
+        """Of any rule in each rulebook."""
+        return {lever.rulebook: count for lever, count in reversed(self.reach.most_common())}
 
     def effects(self, change: Change, meant: Sequence[Pattern], most_work: int, hasty: bool) -> Effects:
         """Looks again at whatever reads a changed rule, the smallest first.

@@ -51,6 +51,10 @@ class Formula:
 
     def estimates(self, terms: Mapping[Term, Estimates]) -> Estimates:
         """In each cell, from the same of each term. The refusals and trials are those of the first."""
+        if self._expression is None:
+            term = terms[self.terms[0]]
+            found = np.where(np.isnan(term.value) & (term.low == term.high), term.low, term.value)
+            return replace(term, value=found, stderr=np.where(np.isfinite(found), term.stderr, 0), noise=term.rounding)
         value, stderr, low, high = (
             {term: getattr(terms[term], name) for term in self.terms} for name in ("value", "stderr", "low", "high")
         )
@@ -69,8 +73,7 @@ class Formula:
 
     def _bounds(self, low: Mapping[Term, Array], high: Mapping[Term, Array]) -> tuple[Array, Array]:
         """The least and the most that it can be, given the same of each term. They are equal where it is known."""
-        if self._expression is None:
-            return low[self.terms[0]], high[self.terms[0]]
+        assert self._expression
         terms = {f"_{place}": Bounds(low[term], high[term]) for place, term in enumerate(self.terms)}
         try:
             found = Bounds.of(self._expression(terms.__getitem__))
@@ -81,16 +84,14 @@ class Formula:
 
     def _stderr(self, value: Mapping[Term, Array], stderr: Mapping[Term, Array]) -> Array:
         """To first order. The terms of one case come from the same trials, so their errors may add up."""
-        if self._expression is None:
-            return stderr[self.terms[0]]
         by_case: dict[str, Any] = {}
-        for term in self.terms:
+        for term in (term for term in self.terms if stderr[term].any()):
             low, high = ({**value, term: value[term] + side * stderr[term]} for side in (-1, 1))
             least, most = self._bounds(low, high)
             with np.errstate(invalid="ignore"):
                 moved = np.where(stderr[term] > 0, (most - least) / 2, 0)
             by_case[term.case] = by_case.get(term.case, 0) + moved
-        return np.sqrt(sum(moved**2 for moved in by_case.values()))
+        return np.sqrt(sum((moved**2 for moved in by_case.values()), np.zeros_like(value[self.terms[0]])))
 
     def _is_statistic(self, node: ast.AST) -> bool:
         return isinstance(node, ast.Attribute) or (isinstance(node, ast.Call) and bool(self._case(node)))
