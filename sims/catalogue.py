@@ -17,6 +17,7 @@ from sims.compiler.notation import dice_class
 from sims.compiler.procedure import FromRules
 from sims.compiler.toml.procedure import file_class
 from sims.dice.text import looks_like_dice
+from sims.engine.garbage import seldom_sought
 from sims.engine.model.procedure import Procedure
 from sims.errors import OddsmithError, find_name, plain
 
@@ -119,6 +120,7 @@ def _fingerprint(kind: type[FromRules]) -> tuple[Any, ...]:
     return trees, [(name, one.default, one.allowed) for name, one in kind.parameters.items()]
 
 
+@seldom_sought()
 def load(source: str | Path | Callable[..., Any]) -> Procedure:
     """A procedure with its default parameters: from a file, by its name, or from a function with `@procedure`.
 

@@ -5,13 +5,14 @@ from collections.abc import Hashable, Mapping
 from math import ceil, floor, inf
 from typing import Any
 
-from sims.engine.model.arithmetic.nodes import MAX_NUMBER, Var, kind_of
+from sims.engine.model.arithmetic.nodes import MAX_NUMBER, Var, kind_of, variables_in
 from sims.engine.model.arithmetic.operators import neat
 from sims.engine.model.arithmetic.rewriting import Substitution
 from sims.engine.model.compiled import Compiled
 from sims.engine.model.parameters import Parameter
 
 MAX_KEPT = 160  # for each procedure
+MAX_VERDICTS = 200  # for each program
 
 
 def as_input(parameter: Parameter, value: Any) -> Var | None:
@@ -29,33 +30,40 @@ class Cache:
     def __init__(self, parameters: Mapping[str, Parameter]) -> None:
         self.situations = frozenset(name for name, one in parameters.items() if one.kind == "situation")
         self.readings = [name for name, one in parameters.items() if one.kind == "reading"]
-        self._kept: deque[tuple[Hashable, frozenset[str], Compiled]] = deque(maxlen=MAX_KEPT)
+        self._kept: deque[_Kept] = deque(maxlen=MAX_KEPT)
 
     def find(self, key: Hashable, opened: frozenset[str], values: Mapping[str, Any]) -> Compiled | None:
         """`opened` are the parameters to be left open, which matters only for the numbers that the rules read."""
         given = values.items()
-        for its_key, its_opened, one in list(self._kept):
-            if one.fixed.items() <= given and its_key == key:
-                differing = opened ^ its_opened
-                if any(name in one.inputs or type(one.fixed.get(name)) in (int, float) for name in differing):
-                    continue
-                if _serves(one, values):
-                    return one
+        for one in list(self._kept):
+            if one.fixed <= given and one.key == key and one.numbers & opened == one.opened and one.serves(values):
+                return one.compiled
         return None
 
     def keep(self, key: Hashable, opened: frozenset[str], compiled: Compiled) -> Compiled:
-        self._kept.appendleft((key, opened, compiled))
+        self._kept.appendleft(_Kept(key, opened, compiled))
         return compiled
 
 
-def _serves(compiled: Compiled, values: Mapping[str, Any]) -> bool:
-    """For values that equal those it has fixed."""
-    given = {}
-    for name, variable in compiled.inputs.items():
-        value = given[variable] = neat(values[name])
-        if type(value) is not (int if variable.kind == "i" else float) or not variable.low <= value <= variable.high:
-            return False
-    value_of = Substitution(given)
-    if any(value_of(node) != value for node, value in compiled.assumed.items()):
-        return False
-    return all((type(values[name]) is bool) == (type(value) is bool) for name, value in compiled.fixed.items())
+class _Kept:
+    def __init__(self, key: Hashable, opened: frozenset[str], compiled: Compiled) -> None:
+        self.key, self.compiled, self.fixed = key, compiled, compiled.fixed.items()
+        self.numbers = {*compiled.inputs, *(name for name, value in self.fixed if type(value) in (int, float))}
+        self.opened = self.numbers & opened
+        self._deciding = list(variables_in(compiled.assumed))
+        self._verdicts: dict[tuple[Any, ...], bool] = {}  # whether the assumptions hold, by the values of those
+
+    def serves(self, values: Mapping[str, Any]) -> bool:
+        """For values that equal those it has fixed."""
+        given = {}
+        for name, variable in self.compiled.inputs.items():
+            value = given[variable] = neat(values[name])
+            kind = int if variable.kind == "i" else float
+            if type(value) is not kind or not variable.low <= value <= variable.high:
+                return False
+        if (verdict := self._verdicts.get(deciding := tuple(map(given.get, self._deciding)))) is None:
+            value_of = Substitution(given)
+            verdict = all(value_of(node) == value for node, value in self.compiled.assumed.items())
+            if len(self._verdicts) < MAX_VERDICTS:
+                self._verdicts[deciding] = verdict
+        return verdict and all((type(values[name]) is bool) == (type(value) is bool) for name, value in self.fixed)

@@ -7,6 +7,7 @@ from functools import cache
 from sims.compiler.lower.procedure import Lowered, Request, lower
 from sims.compiler.simplify.editing import Program
 from sims.compiler.simplify.pipeline import Simplified, for_narration, tracked_in, without
+from sims.engine.garbage import seldom_sought
 from sims.engine.model.arithmetic.algebra import equal
 from sims.engine.model.arithmetic.effort import limited_effort
 from sims.engine.model.arithmetic.nodes import Interval, Number, Var, kind_of
@@ -23,6 +24,7 @@ def _assumed_bounds(lowered: Lowered) -> dict[Var, Interval]:
     return {variable: facts(variable) for variable in lowered.inputs.values()}
 
 
+@seldom_sought()
 @limited_effort()
 def compile_rules(request: Request, needs_aim: Callable[[], object]) -> Compiled:
     """`needs_aim` raises the error for a choice that best play has no objective for."""
@@ -45,6 +47,7 @@ def compile_rules(request: Request, needs_aim: Callable[[], object]) -> Compiled
     with_ticks = cache(special)
 
     def giving(make: Callable[[Simplified, Wanted], Model]) -> Callable[[Wanted], Model]:
+        @seldom_sought()
         @limited_effort()
         def model(wanted: Wanted) -> Model:
             if wanted.tracked is None and wanted.seen is None:

@@ -27,7 +27,7 @@ from sims.dice.words import in_words
 from sims.errors import OddsmithError
 from sims.rows import Array, merge, stack
 
-__all__ = ["Notation", "faces", "looks_like_dice", "modernized", "parse"]
+__all__ = ["Notation", "faces", "looks_like_dice", "modernized", "parse", "parsed"]
 
 NO_VALUES: Mapping[str, int] = MappingProxyType({})
 
@@ -128,6 +128,9 @@ def parse(text: str, format: int | None = None) -> Notation:
                     roller.kept(pool, 0)
             check_fixed_count(pool, roller)
     return notation
+
+
+parsed = lru_cache(1024)(parse)
 
 
 def modernized(text: str) -> str:

@@ -8,7 +8,7 @@ import numpy as np
 
 from sims.dice.draw import Draw, least_likely, merged
 from sims.dice.limits import MAX_DICE, Budget
-from sims.dice.notation import Notation, parse
+from sims.dice.notation import Notation, parsed
 from sims.dice.ranks import Kind, Reading, may_lose, read_together
 from sims.dice.syntax import ONE, Dice, Node, Pool, Variable, variables_in
 from sims.dice.tables import TINY, Table
@@ -27,7 +27,7 @@ class Handful(NamedTuple):
 @lru_cache(256)
 def handful(text: str, whole_roll: bool = False) -> Handful:
     """The dice of `pool(text)`. With `whole_roll`, the total is one die, of which there are `times`."""
-    notation = parse(text)
+    notation = parsed(text)
     if whole_roll:
         if notation.variables:
             raise OddsmithError(

@@ -1,6 +1,7 @@
 """Reading and changing the parts of a value: `hero.hp`, `party[turn]`, `encounters[roll("d12")]`."""
 
 import ast
+from collections.abc import Mapping
 from math import inf, isinf
 from typing import Any
 
@@ -12,6 +13,7 @@ from sims.compiler.lower.places import FewPlaces
 from sims.compiler.lower.sequences import runs_of
 from sims.compiler.lower.text import as_words, is_text
 from sims.compiler.lower.values import (
+    NOTHING,
     NUMBER,
     UNSET,
     Method,
@@ -40,6 +42,7 @@ METHODS = {
     "dict": ("get", "items", "keys", "values", "copy"),
 }
 METHODS["pool"] = METHODS["list"]
+FEW_KEYS, MAX_GAP = 8, 50  # of a dict, which are tried one by one; between its keys on average, for a table of them
 
 
 _SIMPLE = Node, int, str
@@ -211,10 +214,24 @@ def entry(cx: Context, ref: Ref, key: Value) -> Value:
         return fields.get(key, UNSET)
     if isinstance(key, OneOf) and all(map(is_static, key.options)):
         return gather(key.tag, [fields.get(option, UNSET) for option in key.options])
+    if isinstance(key, Node) and key.kind == "i" and _is_like_a_list(fields):
+        # A look-up takes the nearest end of its table, so there is an empty place at each.
+        keys = range(min(fields) - 1, max(fields) + 2)
+        place = add(key, -keys.start)
+        values = gather(place, [fields.get(one, NOTHING) for one in keys])
+        return join(cx.facts.decided(lookup(place, [one in fields for one in keys])), values, UNSET)
     found = UNSET
     for name, value in reversed(fields.items()):
         found = join(cx.facts.decided(equals(cx, key, name)), value, found)
     return found
+
+
+def _is_like_a_list(fields: Mapping[Any, Value]) -> bool:
+    """Whether its keys are many whole numbers near one another, and its values are fixed: all numbers, or none."""
+    if len(fields) <= FEW_KEYS or set(map(type, fields)) != {int} or max(fields) - min(fields) > MAX_GAP * len(fields):
+        return False
+    values = fields.values()
+    return all(map(is_static, values)) and len({isinstance(value, NUMBER) for value in values}) == 1
 
 
 def _row(cx: Context, table: Table, key: Value) -> Value:

@@ -8,7 +8,7 @@ from functools import reduce
 from math import isinf, lcm
 from typing import Any
 
-from sims.compiler.simplify.editing import Program, carrying, each_round, reads_any, until_stable, variables_in
+from sims.compiler.simplify.editing import Program, carrying, each_round, reads_any, until_stable
 from sims.engine.model.arithmetic.algebra import (
     add,
     conjuncts,
@@ -22,7 +22,16 @@ from sims.engine.model.arithmetic.algebra import (
     subtract,
     terms_of,
 )
-from sims.engine.model.arithmetic.nodes import Node, Number, Var, bounds_of, in_order, kind_of, variables_of
+from sims.engine.model.arithmetic.nodes import (
+    Node,
+    Number,
+    Var,
+    bounds_of,
+    in_order,
+    kind_of,
+    variables_in,
+    variables_of,
+)
 from sims.engine.model.arithmetic.rewriting import Substitution
 from sims.engine.model.blocks import has_any
 from sims.engine.model.program import Carried, Choose, Loop

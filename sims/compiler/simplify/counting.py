@@ -3,7 +3,7 @@
 from functools import partial
 from typing import Any
 
-from sims.compiler.simplify.editing import Program, apart, as_model, keys_of, until_stable, variables_in
+from sims.compiler.simplify.editing import Program, apart, as_model, keys_of, until_stable
 from sims.engine.model.arithmetic.algebra import (
     add,
     at_least,
@@ -16,7 +16,7 @@ from sims.engine.model.arithmetic.algebra import (
     terms_of,
     total,
 )
-from sims.engine.model.arithmetic.nodes import Node, Number, Var, kind_of, same, variables_of
+from sims.engine.model.arithmetic.nodes import Node, Number, Var, kind_of, same, variables_in, variables_of
 from sims.engine.model.arithmetic.rewriting import Substitution
 from sims.engine.model.blocks import has_any, read_in, set_in
 from sims.engine.model.program import (

@@ -153,10 +153,6 @@ def unused_name(wishes: Sequence[str], taken: Container[str]) -> str:
     return next(name for name in chain(wishes, numbered) if name not in taken)
 
 
-def variables_in(numbers: Iterable[Number]) -> frozenset[Var]:
-    return frozenset().union(*[number.variables for number in numbers if isinstance(number, Node)])
-
-
 def reads_any(numbers: Iterable[Number], variables: frozenset[Var], apart_from: Container[Node]) -> bool:
     """Whether they read one of these variables other than through the nodes `apart_from`."""
     waiting, seen = list(numbers), set[Node]()

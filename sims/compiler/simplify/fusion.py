@@ -9,10 +9,10 @@ from collections.abc import Iterable
 from math import inf, prod
 from typing import Any
 
-from sims.compiler.simplify.editing import Program, apart, as_model, as_roll, variables_in
+from sims.compiler.simplify.editing import Program, apart, as_model, as_roll
 from sims.compiler.simplify.masks import masked
 from sims.engine.model.arithmetic.algebra import all_of, at_least, conjuncts
-from sims.engine.model.arithmetic.nodes import Node, Number, Var, by_age
+from sims.engine.model.arithmetic.nodes import Node, Number, Var, by_age, variables_in
 from sims.engine.model.arithmetic.rewriting import Split
 from sims.engine.model.blocks import read_in, reads, rewritten, set_in, walk
 from sims.engine.model.program import (

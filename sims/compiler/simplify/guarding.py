@@ -1,7 +1,8 @@
 """Throws dice only after the choices that need them: a player who holds does not roll."""
 
-from sims.compiler.simplify.editing import Program, may_never_end, variables_in, with_blocks
+from sims.compiler.simplify.editing import Program, may_never_end, with_blocks
 from sims.engine.model.arithmetic.algebra import all_of, equal, negated
+from sims.engine.model.arithmetic.nodes import variables_in
 from sims.engine.model.arithmetic.rewriting import Substitution
 from sims.engine.model.program import Block, Choose, If, Roll, Statement
 

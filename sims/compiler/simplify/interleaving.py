@@ -4,7 +4,8 @@ Pools that are matched die for die are drawn side by side, from the highest face
 remember little. A pool of which only a few numbers are read is drawn whole, and then forgotten.
 """
 
-from sims.compiler.simplify.editing import Program, variables_in, with_blocks
+from sims.compiler.simplify.editing import Program, with_blocks
+from sims.engine.model.arithmetic.nodes import variables_in
 from sims.engine.model.arithmetic.rewriting import Split
 from sims.engine.model.blocks import read_in, set_in
 from sims.engine.model.program import Binomial, Block, Roll, Statement

@@ -3,9 +3,9 @@
 from collections.abc import Container, Iterable, Sequence
 from math import nan
 
-from sims.compiler.simplify.editing import Program, carrying, may_never_end, reads_any, until_stable, variables_in
+from sims.compiler.simplify.editing import Program, carrying, may_never_end, reads_any, until_stable
 from sims.engine.model.arithmetic.algebra import terms_of
-from sims.engine.model.arithmetic.nodes import Node, Number, Var, in_order, same, variables_of
+from sims.engine.model.arithmetic.nodes import Node, Number, Var, in_order, same, variables_in, variables_of
 from sims.engine.model.arithmetic.rewriting import Substitution
 from sims.engine.model.blocks import reads, set_in, sets
 from sims.engine.model.program import Aimed, Block, Carried, Check, Choose, Gain, If, Loop, Note, Statement, Track

@@ -7,9 +7,18 @@ proved: with the variable anywhere at or past its limit, nothing that the progra
 from math import inf, isinf
 from typing import Any
 
-from sims.compiler.simplify.editing import Program, carrying, edited, variables_in
+from sims.compiler.simplify.editing import Program, carrying, edited
 from sims.engine.model.arithmetic.algebra import maximum, minimum, terms_of
-from sims.engine.model.arithmetic.nodes import Node, Var, bounds_of, in_order, interval, variables_of
+from sims.engine.model.arithmetic.nodes import (
+    Node,
+    Number,
+    Var,
+    bounds_of,
+    in_order,
+    interval,
+    variables_in,
+    variables_of,
+)
 from sims.engine.model.arithmetic.rewriting import Substitution
 from sims.engine.model.blocks import read_in, reads
 from sims.engine.model.program import Carried, Check, Loop, Statement
@@ -18,15 +27,34 @@ _LIMITING = "ge", "eq", "min", "max"
 Limit = tuple[Var, int]  # a variable, and -1 for its floor or 1 for its ceiling
 
 
+class _Beyond(Substitution):
+    """Rewrites expressions for a variable that is anywhere at or past a limit."""
+
+    def __init__(self, variable: Var, side: int, limit: int) -> None:
+        self.variable, self.side, self.limit = variable, side, limit
+        self._past = Var(variable.name, "i", (limit, inf) if side > 0 else (-inf, limit))
+        super().__init__({variable: self._past})
+
+    def stays(self, following: Number) -> bool:
+        """A first test, of its own next value, which most guesses fail."""
+        terms, step = terms_of(following)
+        if terms.pop(self.variable, 0) == 1 and self.variable not in variables_in(terms):
+            least, most = interval("sum", (tuple(terms.values()), step), "i", list(map(bounds_of, terms)))
+            return bool(least >= 0 if self.side > 0 else most <= 0)  # it is only added to, and must not be moved back
+        return self._past not in variables_of((minimum if self.side > 0 else maximum)(self(following), self.limit))
+
+    def is_harmless(self, roots: list[Node]) -> bool:
+        return all(self._past not in variables_of(self(root)) for root in roots if self.variable in root.variables)
+
+
 def saturated(program: Program) -> Program:
-    limits = _guessed(program) if program.loops else {}
-    while limits:
-        trial = _limited(program, limits, bounded=False)
-        roots = _roots(trial)
-        failed = [limit for limit, value in limits.items() if not _is_harmless(roots, *limit, value)]
-        if not failed:
+    guesses = _guessed(program) if program.loops else []
+    while guesses:
+        limits = {(one.variable, one.side): one.limit for one in guesses}
+        roots = _roots(_limited(program, limits, bounded=False))
+        guesses = [one for one in guesses if one.is_harmless(roots)]
+        if len(guesses) == len(limits):
             return _limited(program, limits, bounded=True)
-        limits = {limit: value for limit, value in limits.items() if limit not in failed}
     return program
 
 
@@ -37,7 +65,7 @@ def _roots(program: Program) -> list[Node]:
     return [number for number in dict.fromkeys(numbers) if isinstance(number, Node)]
 
 
-def _guessed(program: Program) -> dict[Limit, Any]:
+def _guessed(program: Program) -> list[_Beyond]:
     carried = {one.variable: one for loop in program.loops for one in loop.carried if one.variable.kind == "i"}
     statements = [one for one in program.statements if type(one) not in (Loop, Check)]
     for number in (*(node for one in statements for node in reads(one)), *program.results.values()):
@@ -62,38 +90,13 @@ def _guessed(program: Program) -> dict[Limit, Any]:
                         key = variable.name, side * factor  # type: ignore[attr-defined]
                         if not isinf(value):
                             found[key] = (max if key[1] > 0 else min)(value * factor, found.get(key, value * factor))
-    limits = {
-        (variable, side): found[variable.name, side]
+    guesses = [
+        _Beyond(variable, side, found[variable.name, side])
         for variable in carried
         for side in (-1, 1)
-        if (variable.name, side) in found
-    }
-    return {
-        (variable, side): value
-        for (variable, side), value in limits.items()
-        if variable.low < value < variable.high and _stays(carried[variable], side, value)
-    }
-
-
-def _beyond(variable: Var, side: int, value: int) -> Var:
-    return Var(variable.name, "i", (value, inf) if side > 0 else (-inf, value))
-
-
-def _stays(carried: Carried, side: int, value: int) -> bool:
-    """A quick test of its own next value, which most guesses fail."""
-    terms, step = terms_of(carried.next)
-    if terms.pop(carried.variable, 0) == 1 and carried.variable not in variables_in(terms):
-        least, most = interval("sum", (tuple(terms.values()), step), "i", list(map(bounds_of, terms)))
-        return bool(least >= 0 if side > 0 else most <= 0)  # it is only added to, so it must never be moved back
-    past = _beyond(carried.variable, side, value)
-    following = (minimum if side > 0 else maximum)(Substitution({carried.variable: past})(carried.next), value)
-    return past not in variables_of(following)
-
-
-def _is_harmless(roots: list[Node], variable: Var, side: int, value: int) -> bool:
-    past = _beyond(variable, side, value)
-    rewrite = Substitution({variable: past})
-    return all(past not in variables_of(rewrite(root)) for root in roots if variable in root.variables)
+        if variable.low < found.get((variable.name, side), inf) < variable.high
+    ]
+    return [one for one in guesses if one.stays(carried[one.variable].next)]
 
 
 def _limited(program: Program, limits: dict[Limit, Any], bounded: bool) -> Program:

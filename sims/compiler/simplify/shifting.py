@@ -6,9 +6,9 @@ In `while progress < needed`, the loop carries `progress - needed`, and `needed`
 from collections.abc import Sequence
 from typing import Any
 
-from sims.compiler.simplify.editing import Program, carrying, each_round, until_stable, variables_in
+from sims.compiler.simplify.editing import Program, carrying, each_round, until_stable
 from sims.engine.model.arithmetic.algebra import add, from_terms, multiply, select, subtract, terms_of
-from sims.engine.model.arithmetic.nodes import Node, Var, in_order, variables_of
+from sims.engine.model.arithmetic.nodes import Node, Var, in_order, variables_in, variables_of
 from sims.engine.model.arithmetic.rewriting import Substitution
 from sims.engine.model.blocks import rewritten, set_in
 from sims.engine.model.program import Carried, If, Loop

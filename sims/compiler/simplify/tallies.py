@@ -7,7 +7,7 @@ becomes a `Gain` in the loop. The variable itself stays for anything else that r
 from dataclasses import dataclass
 from typing import Any
 
-from sims.compiler.simplify.editing import Program, edited, unused_name, variables_in, with_blocks
+from sims.compiler.simplify.editing import Program, edited, unused_name, with_blocks
 from sims.compiler.simplify.liveness import Liveness
 from sims.engine.model.arithmetic.algebra import (
     add,
@@ -21,7 +21,17 @@ from sims.engine.model.arithmetic.algebra import (
     terms_of,
     total,
 )
-from sims.engine.model.arithmetic.nodes import Node, Number, Var, bounds_of, by_age, in_order, same, variables_of
+from sims.engine.model.arithmetic.nodes import (
+    Node,
+    Number,
+    Var,
+    bounds_of,
+    by_age,
+    in_order,
+    same,
+    variables_in,
+    variables_of,
+)
 from sims.engine.model.arithmetic.rewriting import Substitution, assuming
 from sims.engine.model.blocks import has_any, reads, set_in, sets, walk
 from sims.engine.model.procedure import STEPS

@@ -1,5 +1,6 @@
 """Dice notation in a program, where play may decide some of its numbers or words."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -8,11 +9,11 @@ from typing import Any
 
 from sims.dice import syntax
 from sims.dice.draw import Draw
-from sims.dice.notation import parse
+from sims.dice.notation import parsed as parsed
 from sims.engine.model.arithmetic.nodes import UNBOUNDED, Interval, Kind, interval
 from sims.errors import OddsmithError
 
-parsed = lru_cache(1024)(parse)
+_TWICE_BRACKETED = re.compile(r"(?<!\w)\((\([a-z]\w*\))\)")  # as f"({n})d6" gives
 
 
 @lru_cache(1024)
@@ -39,7 +40,7 @@ class Dice:
             name, key = next(gaps)
             text += f"({name})" if part is None else part[int(key)]
             values += [(name, key)] if part is None else []
-        return text, tuple(values)
+        return _TWICE_BRACKETED.sub(r"\1", text) if "((" in text else text, tuple(values)
 
     def draw(self, keys: Sequence[Any]) -> Draw:
         text, values = self._filled([int(key) for key in keys])

@@ -5,6 +5,7 @@ from functools import partial
 from math import inf, isinf
 
 from sims.engine.model.arithmetic.algebra import based, conjuncts, negated, terms_of
+from sims.engine.model.arithmetic.effort import spend
 from sims.engine.model.arithmetic.nodes import (
     UNBOUNDED,
     Interval,
@@ -13,6 +14,7 @@ from sims.engine.model.arithmetic.nodes import (
     Var,
     hull,
     interval,
+    variables_in,
     variables_of,
 )
 from sims.engine.model.dice import dice_bounds
@@ -21,13 +23,11 @@ from sims.engine.model.program import (
     Block,
     Carried,
     Check,
-    Choose,
     Dice,
     Gain,
     Hypergeometric,
     If,
     Loop,
-    Pick,
     Repeated,
     Roll,
     Subprogram,
@@ -54,23 +54,22 @@ class Analysis:
         self.variables[variable] = low, max(low, min(bounds[1], variable.high))
 
     def _block(self, block: Block, here: Ranges, gains: dict[str, Interval]) -> None:
+        spend(10 * len(block))
         for statement in block:
-            match statement:
-                case Roll():
-                    keys = [here(key) for key in statement.keys]
-                    for variable, bounds in zip(statement.outputs, table_bounds(statement.table, keys), strict=False):
+            if type(statement) is Roll:
+                if statement.keys or type(statement.table) is not Dice:  # fixed dice were given their bounds
+                    spans = table_bounds(statement.table, list(map(here, statement.keys)))
+                    for variable, bounds in zip(statement.outputs, spans, strict=False):
                         self._set(variable, bounds)
-                case Pick() | Choose():
-                    pass
-                case Check():
-                    (self.never.discard if here(statement.bad)[1] else self.never.add)(statement)
-                    self.reported[statement] = [here(value) for value in statement.values]
-                case Gain():
-                    _gained(gains, statement.tally, here(statement.amount))
-                case If():
-                    self._branches(statement, here, gains)
-                case Loop():
-                    self._loop(statement, here, gains)
+            elif type(statement) is If:
+                self._branches(statement, here, gains)
+            elif type(statement) is Loop:
+                self._loop(statement, here, gains)
+            elif type(statement) is Gain:
+                _gained(gains, statement.tally, here(statement.amount))
+            elif type(statement) is Check:
+                (self.never.discard if here(statement.bad)[1] else self.never.add)(statement)
+                self.reported[statement] = list(map(here, statement.values))
 
     def _branches(self, branch: If, here: Ranges, gains: dict[str, Interval]) -> None:
         either: list[dict[str, Interval]] = []
@@ -130,7 +129,7 @@ def _first_guess(carried: Carried, first: Interval) -> Interval:
     terms, step = terms_of(carried.next)
     if terms.pop(carried.variable, 0) != 1 or any(carried.variable in term.variables for term in terms):
         return first
-    low, high = interval("sum", (tuple(terms.values()), step), "f", [(term.low, term.high) for term in terms])
+    low, high = interval("sum", (tuple(terms.values()), step), "f", [term.bounds for term in terms])
     return first if low < 0 < high else _widened(first, (first[0] - (low < 0), first[1] + (high > 0)))
 
 
@@ -158,29 +157,36 @@ def _when_changed(here: Ranges, carried: Carried, first: Interval, within: Inter
     low, high = here(carried.next)
     if first[0] <= low and high <= first[1]:
         return low, high
-    if low < within[0] or high > within[1] or (isinf(low) and low < first[0]) or (isinf(high) and high > first[1]):
-        low, high = _branchwise(here, carried.next)
-    leaves = [here(branch) for branch in _branches(carried.next) if branch is not carried.variable]
-    if not leaves:
+    escapes = low < within[0] or high > within[1]
+    if escapes or (isinf(low) and low < first[0]) or (isinf(high) and high > first[1]):
+        tests = _tests_in(carried.next)
+        # What builds on itself, and has no bound, can be given one only by a test of itself.
+        is_vain = not escapes and carried.variable in variables_of(carried.next) - variables_in(tests)
+        if 0 < len(tests) <= MAX_TESTS and not is_vain:
+            low, high = _branchwise(here, carried.next, tests)
+    if len(branches := _branches(carried.next)) == 1:
         return low, high
+    leaves = [here(branch) for branch in branches if branch is not carried.variable]
     least, most = max(low, min(span[0] for span in leaves)), min(high, max(span[1] for span in leaves))
     return (least, most) if least <= most else (low, high)
 
 
-def _branchwise(here: Ranges, number: Number) -> Interval:
-    """Bounds that use the test of each choice: `x - 1 if x > 0 else x` never falls below 0."""
-    low, high = here(number)
+def _tests_in(number: Number) -> list[Node]:
+    """Those that decide a term of a sum, and share a variable with the rest of it."""
     if not isinstance(number, Node):
-        return low, high
+        return []
     base = based(number)[1]
     terms = base.args if base.op == "sum" else (base,)
     tests = [term.args[0] if term.op == "select" else term for term in terms if term.op == "select" or term.kind == "b"]
-    # A test says something of the rest only through the variables that they share.
-    sides = [side for term in terms for side in (term.args if term.op == "select" else (term,))]
-    if base.kind != "b":
-        tests = [test for test in tests if sum(not test.variables.isdisjoint(variables_of(side)) for side in sides) > 1]
-    if not 0 < len(tests) <= MAX_TESTS:
-        return low, high
+    if base.kind == "b" or not tests:
+        return tests
+    sides = [side.variables for term in terms for side in (term.parts if term.op == "select" else (term,))]
+    return [test for test in tests if list(map(test.variables.isdisjoint, sides)).count(False) > 1]
+
+
+def _branchwise(here: Ranges, number: Number, tests: list[Node]) -> Interval:
+    """Bounds for each outcome of these tests in turn: `x - 1 if x > 0 else x` never falls below 0."""
+    low, high = here(number)
     places = [here]
     for test in tests:
         places = [case for place in places for holds in (True, False) if (case := place.given(test, holds)).possible]

@@ -34,41 +34,60 @@ class Ranges:
         self._read_tests()
         return self._possible
 
-    def __call__(self, number: Number, depth: int = DEPTH) -> Interval:
+    def __call__(self, number: Number) -> Interval:
         if not isinstance(number, Node):
             return number, number
-        if (found := self._here.get(number)) and found[0] >= depth:
-            return found[1]
-        if self.variables:
-            low, high = span = self._anywhere.get(number) or self._from_variables(number)
-        else:
-            low, high = span = number.low, number.high
-        if low == high or self.tested.isdisjoint(number.variables):
-            return span
+        if self.variables and number not in self._anywhere:
+            self._from_variables(number)
+        if self.tested.isdisjoint(number.variables):
+            return self._anywhere.get(number, number.bounds)
         if self._unread:
             self._read_tests()
-        if depth and number.args:
-            spend(2 + 2 * len(number.args))
-            spans = []
-            for arg in number.args:
-                spans.append(self.__call__(arg, depth - 1) if isinstance(arg, Node) else (arg, arg))
-            least, most = interval(number.op, number.data, number.kind, spans)
+        return self._under_tests(number, DEPTH)
+
+    def _under_tests(self, node: Node, depth: int) -> Interval:
+        if (found := self._here.get(node)) and found[0] >= depth:
+            return found[1]
+        anywhere, known = self._anywhere, self._known
+        low, high = anywhere.get(node, node.bounds)
+        if low == high:
+            return low, high
+        if node.args:
+            spans, is_narrower = [], False
+            for arg in node.args:
+                if not isinstance(arg, Node):
+                    spans.append((arg, arg))
+                    continue
+                span = usual = anywhere.get(arg, arg.bounds)
+                if not self.tested.isdisjoint(arg.variables):
+                    if (arg.args and depth > 1) or arg in self._here:
+                        span = self._under_tests(arg, depth - 1)
+                    else:
+                        span = known.get(arg, usual)
+                    is_narrower = is_narrower or span != usual
+                spans.append(span)
+            if len(spans) > 3:
+                spend(2 * len(spans))
+            if is_narrower:
+                least, most = interval(node.op, node.data, node.kind, spans)
+                low, high = least if least > low else low, most if most < high else high
+        if node in known:
+            least, most = known[node]
             low, high = least if least > low else low, most if most < high else high
-        if known := self._known.get(number):
-            low, high = max(low, known[0]), min(high, known[1])
         span = low, high if high > low else low  # they cross only where play cannot come
-        self._here[number] = depth if number.args else DEPTH, span
+        self._here[node] = depth, span
         return span
 
-    def _from_variables(self, number: Node) -> Interval:
+    def _from_variables(self, number: Node) -> None:
         found = self._anywhere
         for node in in_order((number,), found) if number.args else (number,):
             if isinstance(node, Var):
-                found[node] = self.variables.get(node) or (node.low, node.high)
+                found[node] = self.variables.get(node, node.bounds)
             else:
-                args = [found[arg] if isinstance(arg, Node) else (arg, arg) for arg in node.args]
-                found[node] = interval(node.op, node.data, node.kind, args)
-        return found[number]
+                spans = []
+                for arg in node.args:
+                    spans.append(found.get(arg) or (arg, arg))
+                found[node] = interval(node.op, node.data, node.kind, spans)
 
     def afresh(self) -> "Ranges":
         """The same place, after the bounds on some variables have changed."""
@@ -96,7 +115,7 @@ class Ranges:
             places.append((place, *unread))
             place = unread[0]
         for place, before, test, holds in reversed(places):
-            spend(3 + len(before._known) // 32)
+            spend(10 + len(before._known) // 32)
             place._known, place._possible, place._unread = dict(before._known), before._possible, None
             place._limit(test, holds, holds, before)
 

@@ -30,6 +30,13 @@ CASES = {
         seen[roll("d3")] = 5
         x = sum(key * value for key, value in seen.items()) * 10 + len(seen)
     """,
+    "many whole keys are found, and those between and beyond them are not": """
+        jumps = {3 * at: at * at % 7 for at in range(-2, 9)}
+        words = {2 * at: "up" if at % 3 else "down" for at in range(12)}
+        at = roll("d40") - 10
+        x = jumps.get(at, -at)
+        k = (words.get(at) == "up") + 2 * (words.get(at) is None) + (words[at % 12 * 2] == "down") * 4
+    """,
     "a dict keeps the order in which its keys came": """
         counts = {}
         for _ in range(3):

@@ -73,7 +73,7 @@ class Template:
             return self.alone
         if counting and not values and not self.dice:
             return quoted(self._source.text)
-        text, left_out = self._parser.text, [] if counting else self._counts()
+        text, left_out = self._parser.text, [] if counting else self.counts()
         edits = [(one.start, one.end, "") for one in left_out]
         for node, start, end, *_ in self._parser.variables:
             assert isinstance(node, Variable)
@@ -94,7 +94,7 @@ class Template:
             whole = whole.replace(stand_in, f"({{{self.dice[word]}}})")
         return f'f"""{whole} """' if '"' in whole else f'f"{whole}"'
 
-    def _counts(self) -> list[Modifier]:
+    def counts(self) -> list[Modifier]:
         """The modifiers that make the whole roll a count of its dice."""
         if not isinstance(self._parser.root, Pool) or not self._parser.root.counts:
             return []

@@ -10,7 +10,18 @@ from sims.compiler.toml.design import AFTER, BEFORE
 from sims.compiler.toml.formulas import CHANCE, NUMBER, Formula
 from sims.compiler.toml.rolls import Roll
 from sims.compiler.toml.translate.terms import Terms
-from sims.compiler.toml.translate.trees import BOOL, INT, always_reads, called, negated, quoted, reads, rebuilt, written
+from sims.compiler.toml.translate.trees import (
+    BOOL,
+    INT,
+    always_reads,
+    called,
+    names_read,
+    negated,
+    quoted,
+    reads,
+    rebuilt,
+    written,
+)
 from sims.engine.model.expressions.syntax import nodes_in
 from sims.engine.model.procedure import STEPS
 
@@ -44,6 +55,12 @@ class Play:
         self.lines: list[Line] = []
         self.results: dict[str, str] = {}  # what to return for each metric
         self._rolls = {terms.own(text): (text, roll) for text, roll in terms.rolls.items()}  # not yet thrown
+        # Dice depend on the state as it was when the step began.
+        self._dice_read = {
+            variable: {name for formula in roll.variables.values() for name in names_read(terms.tree(formula))}
+            for variable, (_, roll) in self._rolls.items()
+        }
+        self._counting = [variable for variable, (_, roll) in self._rolls.items() if terms.is_count(roll)]
         self._about: list[tuple[str, str]] = []
         self._start()
         self._steps()
@@ -157,28 +174,20 @@ class Play:
         self._about = waiting
 
     def _entry(self, depth: int, entry: Entry, later: list[Entry]) -> None:
-        named = {node.id for node in nodes_in(entry.tree) if isinstance(node, ast.Name)} if self._rolls else set()
-        for variable, (_, roll) in list(self._rolls.items()):
-            # Its dice depend on the state as it was when the step began.
-            needs = (self.terms.tree(formula) for formula in roll.variables.values())
-            due = variable in named or any(reads(tree, entry.variable) for tree in needs)
+        named = names_read(entry.tree) if self._rolls else ()
+        for variable in list(self._rolls):
+            due = variable in named or entry.variable in self._dice_read[variable]
             if due and any(reads(other.tree, variable) for other in later):
                 self._throw(depth, variable)
-        if any(reads(self.terms.tree(f), entry.variable) for r in self._counted(later) for f in r.variables.values()):
+        pools = {pool for pool in self._counting if entry.variable in self._dice_read[pool]}
+        loops = (node for other in later for node in nodes_in(other.tree) if isinstance(node, ast.comprehension))
+        if pools and any(getattr(loop.iter, "id", "") in pools for loop in loops):
             self._keep_totals(depth, later)
         self._about.append(entry.about)
         self._assign(depth, entry, entry.tree, [variable for variable in self._rolls if variable in named])
 
-    def _counted(self, later: list[Entry]) -> list[Roll]:
-        """The pools whose totals are counts that are still to be made."""
-        if not any(roll.variables and roll.readings for roll in self.terms.rolls.values()):
-            return []  # only those with variables matter
-        trees = [node for entry in later for node in nodes_in(entry.tree) if isinstance(node, ast.comprehension)]
-        pools = {getattr(loop.iter, "id", "") for loop in trees}
-        return [roll for text, roll in self.terms.rolls.items() if self.terms.own(text) in pools]
-
     def _keep_totals(self, depth: int, later: list[Entry]) -> None:
-        """Makes those counts now, since their targets are about to change."""
+        """Makes now the counts of pools that are still to be made, since their targets are about to change."""
         kept: dict[str, str] = {}
 
         def keep(node: ast.expr) -> ast.expr | None:

@@ -173,6 +173,10 @@ class Terms:
             return BOOL | INT | FLOAT
         return BOOL if is_test(notation) else FLOAT if may_be_fraction(notation.root) else INT
 
+    def is_count(self, roll: Roll) -> bool:
+        """Whether it is thrown as a pool, and its total is then a count of its dice."""
+        return bool(roll.readings and roll.variables and self.template(roll).counts())
+
     def _values(self, roll: Roll) -> dict[str, str]:
         counts = {word: self.count(one, f"{word}, for the dice,") for word, one in roll.variables.items()}
         return {word: tree.id if isinstance(tree, ast.Name) else ast.unparse(tree) for word, tree in counts.items()}

@@ -45,7 +45,7 @@ class Translation:
         self.name = _function_name(design.file)
         if self.name in self.terms.helpers or self.name == "play":
             self.name = self.terms.fresh(f"my_{self.name}")
-        lines = self._with_comments(self._lines())
+        lines = self._with_comments(self._lines()) if comments else self._lines()
         self.text = "".join(f"{'    ' * line.depth}{line.text}\n" for line in lines)
         self.places = {number: line.place for number, line in enumerate(lines, 1) if line.place}
 
@@ -106,7 +106,8 @@ class Translation:
     def _listed(self, depth: int, opening: str, items: list[Line], closing: str) -> list[Line]:
         """On one line if they fit, and have no comments of their own."""
         joined = f"{opening}{', '.join(item.text for item in items)}{closing}"
-        noted = any((section, name_of(key)) in (self._comments or {}) for one in items for section, key in one.about)
+        notes = self._comments
+        noted = notes and any((section, name_of(key)) in notes for one in items for section, key in one.about)
         if len(joined) <= WIDTH and not (noted and not depth):
             return [Line(depth, joined, about=[about for item in items for about in item.about])]
         lines = [Line(item.depth, f"{item.text},", item.place, item.about) for item in items]

@@ -2,7 +2,9 @@
 
 import ast
 import json
+from collections import Counter
 from collections.abc import Callable, Mapping
+from functools import lru_cache
 from typing import TypeAlias
 
 from sims.engine.model.expressions.syntax import PARTS, children
@@ -67,13 +69,23 @@ def negated(test: ast.expr) -> ast.expr:
     return ast.UnaryOp(ast.Not(), test)
 
 
+@lru_cache(256)
+def names_read(tree: ast.AST) -> list[str]:
+    """Each name, as many times as working this out can read it."""
+    names, parts = [], [tree]
+    for part in parts:
+        if isinstance(part, ast.Name):
+            names.append(part.id)
+        elif isinstance(part, ast.IfExp):
+            parts.append(part.test)
+            names += (Counter(names_read(part.body)) | Counter(names_read(part.orelse))).elements()
+        else:
+            parts += children(part)
+    return names
+
+
 def reads(tree: ast.AST, name: str) -> int:
-    """The most times that working this out can read the name."""
-    if isinstance(tree, ast.Name):
-        return int(tree.id == name)
-    if isinstance(tree, ast.IfExp):
-        return reads(tree.test, name) + max(reads(tree.body, name), reads(tree.orelse, name))
-    return sum(reads(part, name) for part in children(tree))
+    return names_read(tree).count(name)
 
 
 def always_reads(tree: ast.AST, name: str) -> bool:

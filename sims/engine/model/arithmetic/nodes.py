@@ -22,7 +22,7 @@ Build nodes with `sims.engine.model.arithmetic.algebra`, which keeps them in the
 Every op but `checked` has a value for any operands, so a node may be worked out for rows that will not use it.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Sequence
 from itertools import count
 from math import floor, inf, isinf, isnan
 from operator import attrgetter
@@ -36,24 +36,26 @@ Interval: TypeAlias = tuple[Any, Any]  # the least and the most, which may be in
 UNBOUNDED: Interval = (-inf, inf)
 MAX_NUMBER = 10**15  # whole numbers up to here are exact as floats too
 
-_serials = count()
+_serials, _made = count(), count()
 by_age = attrgetter("serial")
 
 
 class Node:
     """`low` and `high` bound it wherever it is used. Its arguments are older: they have a lower `serial`."""
 
-    __slots__ = ("_users", "args", "data", "high", "kind", "low", "op", "serial", "variables")
+    __slots__ = ("_users", "args", "bounds", "data", "high", "kind", "low", "op", "parts", "serial", "variables")
 
     op: str
     args: tuple[Any, ...]
+    parts: tuple["Node", ...]  # the arguments that are nodes
     data: Any
     kind: Kind
     low: Any
     high: Any
+    bounds: Interval  # those two
     variables: frozenset["Var"]
     serial: int
-    _users: dict[Any, "Node"]
+    _users: dict[Any, "Node"]  # those whose youngest part it is, so that they are freed with it and need no lock
 
     def __bool__(self) -> bool:
         raise TypeError("The value of a node is not known until play.")
@@ -71,8 +73,9 @@ class Var(Node):
     __slots__ = ("meaning", "name")
 
     def __init__(self, name: str, kind: Kind, bounds: Interval = UNBOUNDED, meaning: "Number | None" = None) -> None:
-        self.op, self.args, self.data, self.kind = "var", (), None, kind
-        self.low, self.high = (0, 1) if kind == "b" else bounds
+        self.op, self.data, self.kind = "var", None, kind
+        self.args = self.parts = ()
+        self.low, self.high = self.bounds = (0, 1) if kind == "b" else bounds
         self.variables, self.serial, self._users = frozenset((self,)), next(_serials), {}
         self.name, self.meaning = name, meaning
 
@@ -102,11 +105,15 @@ def widest(numbers: Iterable[Number]) -> Kind:
 
 
 def bounds_of(number: Number) -> Interval:
-    return (number.low, number.high) if isinstance(number, Node) else (number, number)
+    return number.bounds if isinstance(number, Node) else (number, number)
 
 
 def variables_of(number: Number) -> frozenset[Var]:
     return number.variables if isinstance(number, Node) else _NO_VARIABLES
+
+
+def variables_in(numbers: Iterable[Number]) -> frozenset[Var]:
+    return _NO_VARIABLES.union(*[number.variables for number in numbers if isinstance(number, Node)])
 
 
 def same(a: Number, b: Number) -> bool:
@@ -114,56 +121,83 @@ def same(a: Number, b: Number) -> bool:
 
 
 def make(op: str, args: tuple[Any, ...], kind: Kind, data: Any = None) -> Any:
-    """The one node with these parts, or a plain number if its bounds leave it only one value."""
+    """The one node with these arguments, or a plain number if its bounds leave it only one value."""
     youngest: Any = None
-    for arg in args:
-        if isinstance(arg, Node) and (youngest is None or arg.serial > youngest.serial):
-            youngest = arg
-    # Nodes are remembered by their youngest argument, so they are freed with their program and need no lock.
-    key = op, args, kind, data
-    if (known := youngest._users.get(key)) is not None:
-        spend(1 + len(args))
-        return known
-    variables, spans = youngest.variables, []
+    parts, spans = [], []
     for arg in args:
         if isinstance(arg, Node):
-            spans.append((arg.low, arg.high))
-            if arg is not youngest and not arg.variables <= variables:
-                variables = variables | arg.variables
+            parts.append(arg)
+            spans.append(arg.bounds)
+            if youngest is None or arg.serial > youngest.serial:
+                youngest = arg
         else:
             spans.append((arg, arg))
-    spend(5 + len(args) * (1 + (len(variables) >> 6)))
-    low, high = interval(op, data, kind, spans)
-    if low == high and op != "checked":
-        return bool(low) if kind == "b" else low
+    key = op, args, kind, data
+    if len(args) > 3:
+        spend(len(args))
+    if (known := youngest._users.get(key)) is not None:
+        return known
+    bounds = interval(op, data, kind, spans)
+    if bounds[0] == bounds[1] and op != "checked":
+        return bool(bounds[0]) if kind == "b" else bounds[0]
+    variables = youngest.variables
+    for part in parts:
+        if not part.variables <= variables:
+            variables = variables | part.variables
+    if len(variables) > 63:
+        spend(len(args) * (len(variables) >> 6))
+    node = _new(youngest, key, op, args, kind, data, bounds)
+    node.parts, node.variables = args if len(parts) == len(args) else tuple(parts), variables
+    return node
+
+
+def _new(youngest: Node, key: Any, op: str, args: tuple[Any, ...], kind: Kind, data: Any, bounds: Interval) -> Node:
     node = youngest._users[key] = Node()
     node.op, node.args, node.data = op, args, data
-    node.kind, node.low, node.high = kind, low, high
-    node.variables, node.serial, node._users = variables, next(_serials), {}
+    node.kind, node.serial, node._users = kind, next(_serials), {}
+    node.parts, node.variables = (youngest,), youngest.variables
+    node.low, node.high = node.bounds = bounds
+    if not next(_made) & 63:
+        spend(64 * 10)
     return node
+
+
+# Most nodes are of these three forms, which have one part and need little of what `make` does.
 
 
 def negation_of(test: Node) -> Node:
-    """The one "not" of a test. It is a quarter of all nodes, and needs little of what `make` does."""
-    if (node := test._users.get("not")) is None:
-        node = test._users["not"] = Node()
-        node.op, node.args, node.data = "not", (test,), None
-        node.kind, node.low, node.high = "b", False, True
-        node.variables, node.serial, node._users = test.variables, next(_serials), {}
-    return node
+    known = test._users.get("not")
+    return _new(test, "not", "not", (test,), "b", None, (False, True)) if known is None else known
 
 
-def in_order(roots: Iterable[Any], done: Any = ()) -> list[Node]:
+def reaching(whole: Node, least: int) -> Node:
+    """whole >= least, which its bounds must leave open."""
+    known = whole._users.get(least)
+    return _new(whole, least, "ge", (whole, least), "b", None, (False, True)) if known is None else known
+
+
+def scaled(scale: Any, base: Node, constant: Any, kind: Kind) -> Any:
+    """scale × base + constant"""
+    if not constant and scale == 1 and base.kind != "b":
+        return base
+    if (known := base._users.get(key := (scale, constant, kind))) is not None:
+        return known
+    low, high = bounds = interval("sum", data := ((scale,), constant), kind, (base.bounds,))
+    return low if low == high else _new(base, key, "sum", (base,), kind, data, bounds)
+
+
+def in_order(roots: Iterable[Any], done: Container[Node] = ()) -> list[Node]:
     """The nodes that these need, each after its arguments, without going into those that are in `done`."""
-    found: set[Node] = set()
-    waiting = list(roots)
-    while waiting:
-        node = waiting.pop()
-        if isinstance(node, Node) and node not in found and node not in done:
-            found.add(node)
-            waiting += node.args
-    spend(len(found))
-    return sorted(found, key=by_age)
+    found = {root for root in roots if isinstance(root, Node) and root not in done}
+    nodes = list(found)
+    for node in nodes:
+        for part in node.parts:
+            if part not in found and part not in done:
+                found.add(part)
+                nodes.append(part)
+    spend(len(nodes))
+    nodes.sort(key=by_age)
+    return nodes
 
 
 def interval(op: str, data: Any, kind: Kind, args: Sequence[Interval]) -> Interval:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from operator import is_not
+from operator import attrgetter
 from typing import Any
 
 from sims.engine.model.arithmetic.algebra import all_of, conjuncts, from_terms, linear, rebuilt, select, terms_of
@@ -12,6 +12,7 @@ from sims.engine.model.arithmetic.nodes import Node, Number, Var, by_age
 FEW = 5  # comparisons of one number, which are remembered one by one
 MANY = 24  # things to remember, past which fewer but finer ones are looked for
 _TESTS = "and", "not", "ge", "eq"
+_variables = attrgetter("variables")
 
 
 class Substitution:
@@ -20,7 +21,7 @@ class Substitution:
     def __init__(self, values: Mapping[Any, Any] | None = None) -> None:
         self.values: dict[Node, Any] = dict(values) if values else {}
         # What reads none of these variables holds nothing to replace, and is passed over.
-        self._variables = frozenset().union(*[node.variables for node in self.values]) if values else None
+        self._variables = frozenset().union(*map(_variables, values)) if values else None
         self._size = len(self.values)
 
     def __call__(self, number: Number) -> Any:
@@ -34,23 +35,22 @@ class Substitution:
         variables = self._variables
         if variables is not None and variables.isdisjoint(number.variables):
             return number
-        found, waiting = {number}, [number]
-        for node in waiting:
-            for arg in node.args:
-                is_new = isinstance(arg, Node) and arg not in values and arg not in found
-                if is_new and (variables is None or not variables.isdisjoint(arg.variables)):
-                    found.add(arg)
-                    waiting.append(arg)
-        spend(2 * len(waiting))
-        waiting.sort(key=by_age)
-        for node in waiting:
+        found, nodes = {number}, [number]
+        for node in nodes:
+            for part in node.parts:
+                is_new = part not in values and part not in found
+                if is_new and (variables is None or not variables.isdisjoint(part.variables)):
+                    found.add(part)
+                    nodes.append(part)
+        spend(3 * len(nodes))
+        nodes.sort(key=by_age)
+        for node in nodes:
             args = tuple(map(values.get, node.args, node.args))
-            values[node] = self.rebuilt(node, args) if any(map(is_not, args, node.args)) else node
+            values[node] = node if args == node.args else self.rebuilt(node, args)
         self._size = len(values)
         return values[number]
 
-    def rebuilt(self, node: Node, args: Sequence[Any]) -> Any:
-        return rebuilt(node, args)
+    rebuilt = staticmethod(rebuilt)
 
 
 def assuming(test: Node, holds: bool) -> Substitution:
@@ -91,22 +91,23 @@ class Split:
         self._roots, self._is_free = roots, free
         self._free: set[Node] = set()
         self._known: set[Node] = set()
-        later: set[Node] = set()
-        waiting = list(roots)
-        for node in waiting:
-            if isinstance(node, Node) and node not in later and node not in self._known and node not in self._free:
-                if free(node):
-                    self._free.add(node)
-                    if known(node):
-                        self._known.add(node)
-                elif known(node):
-                    self._known.add(node)
-                else:
-                    later.add(node)
-                    waiting += node.args
-        spend(len(waiting))
-        self._parts = {node: self._grouped(node) for node in sorted(later, key=by_age)}
-        wanted = {*roots, *[arg for _, args in self._parts.values() for arg in args]} - later - self._free
+        tops = {root for root in roots if isinstance(root, Node)}
+        seen, nodes, later = set(tops), list(tops), []
+        for node in nodes:
+            if is_known := known(node):
+                self._known.add(node)
+            if free(node):
+                self._free.add(node)
+            elif not is_known:
+                later.append(node)
+                for part in node.parts:
+                    if part not in seen:
+                        seen.add(part)
+                        nodes.append(part)
+        spend(2 * len(nodes))
+        later.sort(key=by_age)
+        self._parts = {node: self._grouped(node) for node in later}
+        wanted = tops.union(*[args for _, args in self._parts.values()]).difference(later, self._free)
         leaves = {_core(one) for one in wanted if isinstance(one, Node) and known(one) and not free(one)}
         if len(leaves) > MANY and 2 * len(compared := _compared(leaves, free)) < len(leaves):
             leaves = compared  # such as the dice of a hand, rather than whether each of its parts can be kept
@@ -120,7 +121,7 @@ class Split:
         self.values = list(kept)
 
     def frontier(self) -> Frontier:
-        variables = [Var(_name(leaf, self._is_free), leaf.kind, (leaf.low, leaf.high), leaf) for leaf in self.values]
+        variables = [Var(_name(leaf, self._is_free), leaf.kind, leaf.bounds, leaf) for leaf in self.values]
         rewrite = Substitution(dict(zip(self.values, variables, strict=True)))
         done = rewrite.values
         done.update({node: node for node in self._free})
@@ -128,14 +129,14 @@ class Split:
             done[stand_in] = rewrite(total)
             done[leaf] = rewrite(shorter)
         for node, (build, args) in self._parts.items():
-            new = [done[arg] if arg in done else rewrite(arg) for arg in args]
-            done[node] = build(new) if build else rebuilt(node, new) if any(map(is_not, new, args)) else node
+            new = tuple([done[arg] if arg in done else rewrite(arg) for arg in args])
+            done[node] = build(new) if build else node if new == args else rebuilt(node, new)
         return Frontier(variables, self.values, [rewrite(root) for root in self._roots])
 
-    def _grouped(self, node: Node) -> tuple[Callable[[list[Any]], Any] | None, Sequence[Any]]:
+    def _grouped(self, node: Node) -> tuple[Callable[[Sequence[Any]], Any] | None, Sequence[Any]]:
         """The arguments of a node that is not yet known. If some that are known can be joined, also how to build it."""
         op, known = node.op, self._known
-        if op == "sum" or op == "and":
+        if (op == "sum" or op == "and") and len(node.args) > 2:
             rest = [term for term in node.args if term not in known]
             if len(rest) + 1 < len(node.args):
                 if op == "and":
@@ -162,7 +163,7 @@ def _through_sums(kept: dict[Node, None], free: Callable[[Node], bool]) -> dict[
         others = [leaf for leaf in kept if leaf is not total and all(one.variables <= leaf.variables for one in lost)]
         if total not in kept or not lost or not others or abs(sign := terms_of(total)[0][lost[0]]) != 1:
             continue
-        stand_in = Var("sum", "i", (total.low, total.high))
+        stand_in = Var("sum", "i", total.bounds)
         rewrite = Substitution({lost[0]: linear([(sign, stand_in), (-sign, total), (1, lost[0])])})
         for leaf in others:
             shorter, rest = rewrite(leaf), {one: None for one in (*kept, stand_in) if one is not leaf}
@@ -190,18 +191,18 @@ def _compared(nodes: Iterable[Node], free: Callable[[Node], bool]) -> set[Node]:
     while waiting:
         if (node := waiting.pop()) not in found and not free(node):
             found.add(node)
-            waiting += [_core(arg) for arg in node.args if isinstance(arg, Node)] if node.op in _TESTS else []
+            waiting += map(_core, node.parts) if node.op in _TESTS else ()
     return {node for node in found if node.op not in _TESTS}
 
 
 def _follows(node: Node, kept: Container[Node], free: Callable[[Node], bool]) -> bool:
     seen, waiting = set[Node](), [node]
     while waiting:
-        if isinstance(node := waiting.pop(), Node) and node not in kept and node not in seen and not free(node):
+        if (node := waiting.pop()) not in kept and node not in seen and not free(node):
             if node.op == "var":
                 return False
             seen.add(node)
-            waiting += node.args
+            waiting += node.parts
     spend(len(seen))
     return True
 

@@ -9,7 +9,7 @@ from sims.engine.model.arithmetic.evaluation import within_limit
 from sims.engine.model.arithmetic.nodes import MAX_NUMBER
 from sims.engine.model.arithmetic.operators import SIGNS
 from sims.engine.model.expressions.code import COMPARISONS, OF_ONE, OF_SEVERAL, ExpressionCode, Lookup, Shape, shape_of
-from sims.engine.model.expressions.syntax import OF_POOL, pool_reading, syntax_tree
+from sims.engine.model.expressions.syntax import OF_POOL, nodes_in, pool_reading, syntax_tree
 from sims.errors import OddsmithError, find_name
 
 MAX_DEPTH = 100
@@ -30,7 +30,7 @@ class Expression:
         self.words: list[tuple[str, str]] = []  # each name that is compared with a text, and that text
         self.readings: dict[str, tuple[str, str, str]] = {}  # the names that read a pool: how, which, and for what
         self.tree = syntax_tree(text)
-        if len(text) > MAX_DEPTH and _depth(self.tree) > MAX_DEPTH:
+        if len(text) > MAX_DEPTH and len(nodes_in(self.tree)) > MAX_DEPTH and _depth(self.tree) > MAX_DEPTH:
             raise OddsmithError(f"An expression nests at most {MAX_DEPTH} deep.")
         self._plain = self._checked(self.tree)
         # By the shapes of the names read so far: the next name to read or, if there is none, the code.

@@ -3,8 +3,10 @@
 import ast
 import re
 import warnings
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from keyword import iskeyword
+from operator import attrgetter
 from typing import Any
 
 from sims.errors import OddsmithError
@@ -75,8 +77,20 @@ PARTS: dict[type, tuple[str, ...]] = {
 }
 
 
-def children(node: ast.AST) -> list[Any]:
+# The commonest kinds, for speed.
+_CHILDREN: dict[type, Callable[[Any], Sequence[Any]]] = {
+    ast.BinOp: attrgetter("left", "right"),
+    ast.AugAssign: attrgetter("target", "value"),
+    ast.Assign: lambda node: (*node.targets, node.value),
+    ast.Compare: lambda node: (node.left, *node.comparators),
+    ast.Call: lambda node: (node.func, *node.args, *node.keywords),
+}
+
+
+def children(node: ast.AST) -> Sequence[Any]:
     """The nodes just inside this one, apart from its operators."""
+    if common := _CHILDREN.get(type(node)):
+        return common(node)
     found: list[Any] = []
     for name in PARTS.get(type(node), ()):
         if type(part := getattr(node, name, None)) is list:

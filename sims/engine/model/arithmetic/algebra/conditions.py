@@ -23,6 +23,7 @@ from sims.engine.model.arithmetic.nodes import (
     kind_of,
     make,
     negation_of,
+    reaching,
     same,
     widest,
 )
@@ -59,10 +60,9 @@ def _reaches(base: Node, least: int) -> Any:
         return base.low >= least
     if base.kind == "b":
         return base
-    if base.op in ("min", "max") and not isinstance(base.args[1], Node):
+    if base.op in ("min", "max") and len(base.parts) == 1:
         return at_least(base.args[0], least)
-    inside = _inside(base, at_least, least)
-    return make("ge", (base, least), "b") if inside is None else inside
+    return _inside(base, at_least, least) if _can_go_inside(base) else reaching(base, least)
 
 
 def equal(a: Number, b: Number) -> Any:
@@ -86,22 +86,23 @@ def equal(a: Number, b: Number) -> Any:
     value = -constant // scale
     if constant % scale or not base.low <= value <= base.high:
         return False
-    inside = _inside(base, equal, value)
-    if inside is not None:
-        return inside
+    if _can_go_inside(base):
+        return _inside(base, equal, value)
     if value == base.low:
         return negated(_reaches(base, value + 1))
     return _reaches(base, value) if value == base.high else make("eq", (base, value), "b")
 
 
+def _can_go_inside(base: Node) -> bool:
+    """Whether it is a table, or a choice with a fixed side."""
+    return base.op == "lookup" or (base.op == "select" and len(base.parts) < 3)
+
+
 def _inside(base: Node, test: Callable[[Number, Number], Any], value: int) -> Any:
-    """The test moved into a table, or into a choice with a fixed side; None for any other node."""
-    if base.op == "lookup":
-        tested = {entry: test(entry, value) for entry in set(base.data)}
-        return lookup(base.args[0], list(map(tested.__getitem__, base.data)))
-    if base.op == "select" and not (isinstance(base.args[1], Node) and isinstance(base.args[2], Node)):
+    if base.op == "select":
         return select(base.args[0], test(base.args[1], value), test(base.args[2], value))
-    return None
+    tested = {entry: test(entry, value) for entry in set(base.data)}
+    return lookup(base.args[0], list(map(tested.__getitem__, base.data)))
 
 
 def above(a: Number, b: Number) -> Any:
@@ -171,29 +172,36 @@ def select(test: Number, a: Number, b: Number) -> Any:
         a = a.args[1]
     if isinstance(b, Node) and b.op == "select" and b.args[0] is test:
         b = b.args[2]
-    kind = widest((a, b))
-    if same(a, b):
-        return a if kind_of(a) == kind else b
-    if kind == "b":
-        if a is True or b is True:
-            return any_of((test, b)) if a is True else any_of((negated(test), a))
-        if a is False or b is False:
-            return all_of((test, a)) if b is False else all_of((negated(test), b))
-        return any_of((all_of((test, a)), all_of((negated(test), b))))
-    if kind == "i" and (yes := _as_test(a)) is not None and (no := _as_test(b)) is not None:
-        return linear(((1, select(test, yes, no)),))
-    if not isinstance(a, Node) or not isinstance(b, Node):
-        if kind == "i" and not isinstance(a, Node) and not isinstance(b, Node):
-            return linear(((a - b, test),), int(b))
-        return make("select", (test, add(a, 0), add(b, 0)), kind)
-    (first, first_constant), (second, second_constant) = terms_of(a), terms_of(b)
-    common = {term: factor for term, factor in first.items() if second.get(term) == factor}
-    if not common:
-        return make("select", (test, add(a, 0), add(b, 0)), kind)
-    for term in common:
-        del first[term], second[term]
-    rest = select(test, from_terms(first, true_sum(first_constant, -second_constant)), from_terms(second, 0))
-    return add(from_terms(common, second_constant), rest)
+    kind, other = kind_of(a), kind_of(b)
+    if kind == other == "b":
+        return _select_test(test, a, b)
+    whole = kind != "f" and other != "f"
+    if a == b:  # nodes are equal only to themselves
+        return a if kind == ("i" if whole else "f") else b
+    if whole and (yes := _as_test(a)) is not None and (no := _as_test(b)) is not None:
+        return linear(((1, _select_test(test, yes, no)),))
+    if whole and not isinstance(a, Node) and not isinstance(b, Node):
+        return linear(((a - b, test),), int(b))
+    if isinstance(a, Node) and isinstance(b, Node) and not a.variables.isdisjoint(b.variables):
+        (first, first_constant), (second, second_constant) = terms_of(a), terms_of(b)
+        if common := {term: factor for term, factor in first.items() if second.get(term) == factor}:
+            for term in common:
+                del first[term], second[term]
+            rest = select(test, from_terms(first, true_sum(first_constant, -second_constant)), from_terms(second, 0))
+            return add(from_terms(common, second_constant), rest)
+    a, b = a if kind == "i" else add(a, 0), b if other == "i" else add(b, 0)
+    return make("select", (test, a, b), "i" if whole else "f")
+
+
+def _select_test(test: Node, a: Number, b: Number) -> Any:
+    """The same for a yes or no on each side."""
+    if a is b:
+        return a
+    if a is True or b is True:
+        return any_of((test, b)) if a is True else any_of((negated(test), a))
+    if a is False or b is False:
+        return all_of((test, a)) if b is False else all_of((negated(test), b))
+    return any_of((all_of((test, a)), all_of((negated(test), b))))
 
 
 def _as_test(number: Number) -> Any:

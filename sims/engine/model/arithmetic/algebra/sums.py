@@ -8,14 +8,7 @@ from math import gcd
 from typing import Any
 
 from sims.engine.model.arithmetic.fractions import true_sum
-from sims.engine.model.arithmetic.nodes import (
-    MAX_NUMBER,
-    Kind,
-    Node,
-    Number,
-    by_age,
-    make,
-)
+from sims.engine.model.arithmetic.nodes import MAX_NUMBER, Node, Number, by_age, make, scaled
 
 Terms = dict[Node, Any]  # the coefficient of each
 
@@ -71,19 +64,13 @@ def from_terms(terms: Terms, constant: Any = 0) -> Any:
         constant = _neat(constant)
         whole = whole and type(constant) is int
     if len(nodes) == 1:
-        return _scaled(factors[0], nodes[0], constant, "i" if whole else "f")
+        return scaled(factors[0], nodes[0], constant, "i" if whole else "f")
     if not whole:
         return make("sum", tuple(nodes), "f", (tuple(factors), constant))
     scale = gcd(*factors) if factors[0] > 0 else -gcd(*factors)
     factors = factors if scale == 1 else [factor // scale for factor in factors]
     base = make("sum", tuple(nodes), "i", (tuple(factors), 0))
-    return _scaled(scale, base, constant, "i") if isinstance(base, Node) else scale * base + constant
-
-
-def _scaled(scale: Any, base: Node, constant: Any, kind: Kind) -> Any:
-    if not constant and scale == 1 and base.kind != "b":
-        return base
-    return make("sum", (base,), kind, ((scale,), constant))
+    return scaled(scale, base, constant, "i") if isinstance(base, Node) else scale * base + constant
 
 
 def _neat(number: Any) -> Any:
@@ -106,7 +93,7 @@ def add(a: Number, b: Number) -> Any:
                 return a
             if a.kind == "i":
                 scale, base, constant = based(a)
-                return _scaled(scale, base, constant + b, "i")
+                return scaled(scale, base, constant + b, "i")
     return linear(((1, a), (1, b)))
 
 
