@@ -72,16 +72,19 @@ class Result(Mapping[str, Measurement]):
 
     With `how`, an exact result samples whatever proves too large, if that method allows, and its own `method` then
     becomes "mixed"; and a sampled result judges its errors by the state graph, if that fits the budget.
+    A `game` that was made for it before saves work.
     """
 
-    def __init__(self, procedure: Procedure, source: Source, note: str = "", how: Method | None = None) -> None:
+    def __init__(
+        self, procedure: Procedure, source: Source, note: str = "", how: Method | None = None, game: Game | None = None
+    ) -> None:
         self.procedure, self.note = procedure, note  # the note says why the sampler was used unasked
         self.method = "sample" if isinstance(source, Sampled) else "exact"
         self.trials = source.trials if isinstance(source, Sampled) else None
         self.seed = source.seed if isinstance(source, Sampled) else None
         self.condition: str | None = None
         self.chance = Estimate(1.0)  # of the condition
-        self._source, self._how = source, how
+        self._source, self._how, self._game = source, how, game
         self._filter: Measure | None = None
         self._measurements: dict[str, Measurement] = {}
         self._sample: Result | None = None  # that stands in for an exact result
@@ -158,7 +161,7 @@ class Result(Mapping[str, Measurement]):
         shorter = None
         with suppress(TooLarge):
             shorter = self._source.given(measurement.measure)
-        result = Result(self.procedure, shorter or self._source, self.note, self._how)
+        result = Result(self.procedure, shorter or self._source, self.note, self._how, self._game)
         result.condition, result.chance, result._filter = condition, chance, None if shorter else measurement.measure
         return result
 
@@ -167,7 +170,8 @@ class Result(Mapping[str, Measurement]):
             assert self._how is not None
             self.method = "mixed"
             self.note = f"{too_large(self.procedure, reason)}, so some statistics were sampled."
-            self._sample = sampled(self.procedure, self._how, (), self.condition, _why_sampled(self.procedure, reason))
+            why = _why_sampled(self.procedure, reason)
+            self._sample = sampled(self.procedure, self._how, (), self.condition, why, self._game)
             self.trials, self.seed = self._sample.trials, self._sample.seed
         return self._sample[text]
 
@@ -246,19 +250,21 @@ def answer(
     given: str | None = None,
     exact: Callable[[], Source] | None = None,
     mixed: bool = False,
+    game: Game | None = None,
 ) -> T:
     """What `read` makes of the result. It is called again with a sampled one if the exact one proves too large.
 
     A result that may be `mixed` samples each statistic that proves too large by itself, whenever it is asked for.
+    A caller that gives the `exact` source may give the `game` by which it judged the size.
     """
     if not isinstance(procedure, Procedure):
         raise OddsmithError(f'Expected a procedure, such as tote.Working() or load("duel.toml"), not {procedure!r}.')
     how, note = how or Method(), ""
-    game = Game(procedure, how.horizon, how.budget) if how.method == "auto" and not exact else None
+    game = Game(procedure, how.horizon, how.budget) if how.method == "auto" and not exact else game
     if how.method != "sample":
         try:
             source = exact() if exact else Exact.of(procedure, how.budget, Census(game) if game else None)
-            result = Result(procedure, source, how=how if mixed else None)
+            result = Result(procedure, source, how=how if mixed else None, game=game)
             return read(result.given(given) if given else result)
         except TooLarge as reason:
             if how.method == "exact":

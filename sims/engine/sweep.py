@@ -26,8 +26,6 @@ T = TypeVar("T")
 
 MOST_TOGETHER = 4000  # cells
 BATCHES, LARGEST_BATCH = 32, 250  # of the cells that are worked out one at a time
-# A census is dear beside a group of small cells, so it is kept for games that may have this many times too many states.
-SUSPECT = 100
 
 # What `Estimates.work` counts, besides 1 for each trial.
 WORK_OF_A_GROUP, WORK_OF_A_CELL, TRANSITIONS_IN_ONE = 4000, 500, 8
@@ -85,7 +83,10 @@ class _Sweep:
             found.refusals[:] = [cells.procedure(row).refusal() for row in range(len(cells))]
             return found
         if self.how.method == "auto":
-            group.size_check = Census(Game(cells.procedure(0), self.how.horizon, self.how.budget), SUSPECT)
+            games = (
+                Game(cells.procedure(row), self.how.horizon, self.how.budget) for row in sorted({0, len(cells) - 1})
+            )
+            group.size_check = max(map(Census, games), key=lambda census: census.room)
         parsed = [Statistic.parse(text) for text in self.statistics]
         if smaller := group.divided([one.measure for one in parsed] + ([self.given] if self.given else [])):
             return self.of_parts([(group, rows) for rows in smaller])
@@ -115,6 +116,8 @@ class _Sweep:
             found.trials[place] = result.trials or 0
             found.notes += [result.note] if result.note and result.note not in found.notes else []
 
+        census = group.size_check if group and len(cells) == 1 else None
+        game = census.game if isinstance(census, Census) else None
         for place, (row, columns) in enumerate(asked):
             if place:
                 collect_if_grown()
@@ -122,7 +125,7 @@ class _Sweep:
             try:
                 with progress.part("Sweeping", place / len(asked), 1 / len(asked)):
                     reading = partial(read, place, columns)
-                    answer(cells.procedure(row), reading, self.how, self.statistics, self.given, exact)
+                    answer(cells.procedure(row), reading, self.how, self.statistics, self.given, exact, game=game)
             except NotAllowed as rule:
                 found.refusals[place] = str(rule)
             except OddsmithError as error:

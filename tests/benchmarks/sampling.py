@@ -17,7 +17,10 @@ TOO_LARGE = {
     "dragon.py": "A dragon hunt",
     "voyage.toml": "A long voyage",
     "outbreak.py": "An outbreak",
-    "harvest.py": "Twenty harvests, only just too large",
+    "harvest.py": "Twenty harvests",
+    "expedition.py": "A polar expedition",
+    "election.py": "An election",
+    "fleets.py": "Two fleets",
 }
 
 

@@ -4,8 +4,6 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-import numpy as np
-
 from sims.dice.draw import MAX_OUTCOMES
 from sims.errors import TooLarge
 from sims.rows import Array
@@ -50,7 +48,7 @@ def blame(examples: Iterable[tuple[str, Array]]) -> str:
     """Words for the variables that vary most in some states, to follow the reason why a graph is too large."""
     names: Counter[str] = Counter()
     for name, column in examples:
-        if (values := len(np.unique(column))) > 1:
+        if (values := len(set(column.tolist()))) > 1:
             names[name.partition(".count(")[0]] += values
     listed = [name for name, _ in names.most_common(6)]
     words = " and ".join(filter(None, [", ".join(listed[:-1]), *listed[-1:]]))

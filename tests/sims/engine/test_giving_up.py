@@ -12,6 +12,7 @@ from sims.engine.exact.budget import Budget
 from sims.engine.exact.search import summing
 from sims.engine.exact.solving import cell_graphs, tables
 from sims.engine.model.cells import Cells
+from tests.benchmarks.sampling import TOO_LARGE
 from tests.samples import rule_file
 
 
@@ -40,23 +41,39 @@ def game(tmp_path):
     return write
 
 
-@pytest.mark.parametrize("name", ["deck_builder.py", "chariots.py", "dragon.py", "voyage.toml"])
+@pytest.mark.parametrize("name", [name for name in TOO_LARGE if name not in ("dungeon.py", "warbands.py")])
 def test_a_vast_game_is_sampled_without_a_search(name, failures):
     result = evaluate(load(rule_file(name)), how=Method(trials=100))
     assert (result.method, failures) == ("sample", [])
     assert "seems to have more than 2,500,000 states" in result.note
 
 
-def test_so_are_the_cells_of_a_sweep_while_its_small_ones_are_solved(failures):
-    cells = Cells.listed(load(rule_file("voyage.toml")), [{"leagues": 400}, {"leagues": 5}])
+@pytest.mark.parametrize("order", [1, -1])
+def test_so_are_the_cells_of_a_sweep_while_its_small_ones_are_solved(failures, order):
+    cells = Cells.listed(load(rule_file("voyage.toml")), [{"leagues": 400}, {"leagues": 5}][::order])
     found = sweep.estimates(cells, ["survivors"], Method(trials=100))
-    assert (found.trials.tolist(), failures) == ([100, 0], [])
+    assert (found.trials.tolist(), failures) == ([100, 0][::order], [])
 
 
-def test_a_search_that_grows_too_fast_is_given_up_before_the_limit(failures):
-    assert evaluate(load(rule_file("outbreak.py")), how=Method(trials=100)).method == "sample"
+def test_a_search_that_long_runs_of_luck_make_too_large_is_given_up_before_the_limit(failures):
+    assert evaluate(load(rule_file("dragon.py")).replace(dragon_hp=60), how=Method(trials=100)).method == "sample"
     assert len(failures) == 1
     assert "seems to have" in failures[0]
+
+
+def test_a_search_that_is_nearly_done_at_the_usual_limit_is_finished(game, monkeypatch):
+    procedure = game("""
+    a = b = 300
+    while a > 0 and b > 0:
+        a, b = (a - 1, b) if chance(0.5) else (a, b - 1)
+    return {"won": b == 0}""")  # 90,000 states
+    with pytest.raises(TooLarge):
+        solve(procedure, budget=Budget(states=80_000))
+    monkeypatch.setattr(Budget, "states", 80_000)
+    assert solve(procedure, budget=Budget(states=80_000))["won"].mean == pytest.approx(0.5)
+    monkeypatch.setattr(Budget, "states", 40_000)
+    with pytest.raises(TooLarge, match="more than 40,000 states"):
+        solve(procedure, budget=Budget(states=40_000))
 
 
 def test_each_metric_is_judged_by_the_variables_that_it_needs(game, failures):

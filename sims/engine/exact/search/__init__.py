@@ -5,6 +5,7 @@ for the interpreter. `building` gives that the `outcomes` of each roll, with the
 of what it has `found`; `states` is the result. Outside a search, `walk` moves rows through the same control flow in
 numpy.
 
-The rest save work. `watch` gives up on a search, by its `course` so far or by `scouting`. `pushing`, `summing` and
-`race` take rules that need no graph, and `foresight` lists many keys at once.
+The rest save work. `watch` tells progress by the `course` of a search, and gives up on one if `scouting` shows its
+`size` to be too large. `pushing`, `summing` and `race` take rules that need no graph, and `foresight` lists many keys
+at once.
 """

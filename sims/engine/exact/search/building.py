@@ -60,7 +60,7 @@ class GraphBuilder:
             self._listed.append(_Listed(location, rows, table, own))
             self.rows = rows.stop
 
-    def found(self, states: slice = slice(None)) -> Found:
+    def found(self, states: slice | Array = slice(None)) -> Found:
         memory = self.memory
         return Found(self.script.places, memory.pool, memory.records[: memory.status[machine.STATES]][states])
 

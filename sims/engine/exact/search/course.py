@@ -1,6 +1,5 @@
 """How far a long search has come."""
 
-from collections.abc import Container
 from functools import cached_property
 from itertools import product
 from typing import Any
@@ -8,24 +7,16 @@ from typing import Any
 import numpy as np
 
 from sims.engine.exact.search.locations import Location
-from sims.engine.model.arithmetic.algebra import subtract
-from sims.engine.model.arithmetic.nodes import bounds_of, variables_of
-from sims.engine.model.program import Carried
+from sims.engine.model.arithmetic.nodes import variables_of
 from sims.rows import Array
 
 
 class Course:
-    """Of one loop, judged by the variables that must stop somewhere, from some rows at its head to the `latest`.
+    """Of one loop, judged by the variables that must stop somewhere, from some rows at its head to the `latest`."""
 
-    `one_way` has the names of those that never turn back, so that their bounds are likely to end the loop.
-    """
-
-    def __init__(self, head: Location, free: list[Any], entry: list[Array], one_way: Container[str]) -> None:
+    def __init__(self, head: Location, free: list[Any], entry: list[Array]) -> None:
         self.head, self.free, self.entry, self.latest = head, free, entry, entry
         self._share = 0.0
-        # The variables and directions that end the loop, rather than just come to a bound.
-        self._ending: set[tuple[int, int]] = set()
-        self._one_way = [one.name in one_way for one in head.variables[: head.carried]]
 
     @cached_property
     def _distances(self) -> dict[tuple[int, int], float]:
@@ -38,31 +29,16 @@ class Course:
                 room = variable.high - first if sign > 0 else first - variable.low
                 if 1 < (distance := float(room if wall is None else steps[wall])) < np.inf:
                     distances[place, sign] = distance
-                    self._ending |= {(place, sign)} if wall is not None or self._one_way[place] else set()
         return distances
 
-    def _shares(self, ending: bool = False) -> list[float]:
-        """For each of those variables that has moved, the share of its distance that the latest rows have gone."""
+    def share(self) -> float:
+        """The mean share of its distance that each of those variables has gone, or the highest that this has been."""
         shares: dict[int, float] = {}
         for (place, sign), distance in self._distances.items():
-            gone = sign * (self.latest[place].mean() - self.entry[place][0]) / distance
-            shares |= {place: min(float(gone), 1)} if gone > 0 and (not ending or (place, sign) in self._ending) else {}
-        return list(shares.values()) or [0]
-
-    def share(self) -> float:
-        """Their mean, or the highest that it has been."""
-        self._share = max(self._share, float(np.mean(self._shares())))
+            if (gone := sign * (self.latest[place].mean() - self.entry[place][0]) / distance) > 0:
+                shares[place] = min(float(gone), 1)
+        self._share = max(self._share, sum(shares.values()) / max(len(shares), 1))
         return self._share
-
-    def furthest(self) -> float:
-        """The share of the variable that is nearest to ending the loop."""
-        return max(self._shares(ending=True))
-
-
-def goes_one_way(carried: Carried) -> bool:
-    """Whether it never rises, or never falls, as a count of rounds or a clock does."""
-    least, most = bounds_of(subtract(carried.next, carried.variable))
-    return not least < 0 < most
 
 
 def _wall(head: Location, free: list[Any], entry: list[Array], place: int, line: Array) -> int | None:

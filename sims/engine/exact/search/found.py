@@ -26,12 +26,6 @@ class Found:
         states = (self._kinds == place.kind).nonzero()[0]
         return states, place.state.unpacked(self._pool, self._records.take(states))
 
-    def thinned(self, most: int) -> "Found":
-        """About so many states of each location, evenly spread."""
-        each = ((self._kinds == place.kind).nonzero()[0] for place in self.places.values())
-        kept = np.concatenate([states[:: 1 + len(states) // most] for states in each])
-        return Found(self.places, self._pool, self._records[kept])
-
     def has_grown(self) -> bool:
         """Whether a number without bounds has gone further from 0 in the latest third of the states than before."""
         for location in self.places:

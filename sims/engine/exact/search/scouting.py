@@ -1,86 +1,75 @@
-"""Estimates the size of a graph from a few thousand random walks, so that one far too large is given up at once.
+"""Sends random walks ahead of a search, from the states that it has lately found, to estimate its `size`.
 
-If the walks seldom meet, there must be many more states than they have seen. Chao's estimator (1984) makes that a
-number: with f1 states seen by one walk and f2 by two, about f1² / 2·f2 or more were seen by none. It errs on the low
-side, since some states are likelier than others, and since the walks are compared only within one round.
+Those states are spread evenly, likely or not, and every outcome is as likely as another here. So the walks see much
+that real play would not.
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
+from sims.engine.exact.search.found import Found
 from sims.engine.exact.search.locations import Location
 from sims.engine.exact.search.odds import Odds
+from sims.engine.exact.search.size import states_reachable
 from sims.rows import Array
 
-ROUNDS = 12  # that the walks go on for
-_MIX = 0x2545F4914F6CDD1D
+STEPS = 48  # from one location to the next, that the walks take in all
+FEWEST_ROUNDS, MOST_ROUNDS = 4, 12  # through all the locations
+FURTHER = 2  # times that the estimate is taken to rise again
 
 
-@dataclass
-class Size:
+class Size(NamedTuple):
     """Of one location."""
 
-    states: float  # about the least that it can have
-    degree: float  # transitions of each
+    states: float
+    transitions: float
     examples: Sequence[Array]
 
 
-def scout(odds: Odds, start: Sequence[Array]) -> Iterator[dict[Location, Size]]:
-    """What is known after each round."""
-    walk, rng = odds.walk, np.random.default_rng(0)
-    waiting: dict[Location, list[tuple[int, list[Array]]]] = defaultdict(list)
-    found: dict[Location, Size] = {}
-
-    def send(location: Location, columns: Sequence[Array], size: int) -> None:
-        for there, _, count, values in walk.onward(location, columns, size, []):
-            if there.holds_states and there.kind != "end":
-                waiting[there].append((count, values))
-
-    walks = 1500 if len(walk.control.locations) > 10 else 3000
-    send(walk.control.start, [column[:1].repeat(walks) for column in start], walks)
-    for _ in range(ROUNDS):
-        for location in walk.control.locations:
-            if location not in waiting:
-                continue
-            sizes, parts = zip(*waiting.pop(location), strict=True)
-            size = sum(sizes)
-            columns = parts[0] if len(parts) == 1 else list(map(np.concatenate, zip(*parts, strict=True)))
-            # Every outcome is as likely as another here, which spreads the walks more widely than real play would.
-            count: Array = np.ones(1)
-            outputs = []
-            if location.kind == "roll":
-                table, first, count = odds.rows(location, columns, size)
-                outcome = first + (rng.random(size) * count).astype(np.intp)
-                outputs = [one.take(outcome) for one in table.columns]
-            elif location.kind == "choose":
-                rows, picks, _ = walk.options(location, columns, size)
-                count = np.bincount(rows)
-                option = count.cumsum() - count + (rng.random(size) * count).astype(np.intp)
-                outputs = [pick.take(option) for pick in picks]
-            states = chao(row_hashes(columns, size))
-            if location not in found or states > found[location].states:
-                found[location] = Size(states, float(np.mean(count)), columns)
-            send(location, [*columns, *outputs], size)
-        yield found
-        if not waiting:
-            return
+def scout(odds: Odds, found: Found, rng: np.random.Generator) -> dict[Location, Size]:
+    """A walk starts from each of the states that were `found`."""
+    walk, stops = odds.walk, [one for one in odds.walk.control.locations if one in found.places and one.kind != "end"]
+    # Each batch of walks is a column of their numbers, and then one for each variable.
+    waiting = {location: [[states, *columns]] for location in stops for states, columns in [found.at(location)]}
+    seen: dict[Location, list[list[Array]]] = defaultdict(list)
+    degrees = dict.fromkeys(stops, 0)
+    for location in stops * min(max(STEPS // len(stops), FEWEST_ROUNDS), MOST_ROUNDS):
+        batches, waiting[location] = waiting[location], []
+        if not (size := sum(len(batch[0]) for batch in batches)):
+            continue
+        walks, *columns = batch = _joined(batches)
+        outputs, counts = _any_outcome(odds, location, columns, size, rng)
+        seen[location].append(batch)
+        degrees[location] += int(np.broadcast_to(counts, size).sum())
+        for there, rows, _, values in walk.onward(location, [*columns, *outputs], size, []):
+            if there in waiting:
+                waiting[there].append([walks if rows is None else walks.take(rows), *values])
+    sizes = {}
+    for location, (walks, *columns) in zip(seen, map(_joined, seen.values()), strict=True):
+        states = states_reachable(columns, walks, FURTHER) if columns else 1
+        sizes[location] = Size(states, states * degrees[location] / len(walks), columns)
+    return sizes
 
 
-def row_hashes(columns: Sequence[Array], size: int) -> Array:
-    """A number for each row, which is next to certain to differ where the rows do."""
-    hashes = np.zeros(size, np.int64)
-    for column in columns:
-        hashes *= _MIX
-        hashes += column.view(np.int64) % 1_000_000_007 if column.dtype.kind == "f" else column
-    return hashes
+def _any_outcome(
+    odds: Odds, location: Location, columns: Sequence[Array], size: int, rng: np.random.Generator
+) -> tuple[list[Array], Array | int]:
+    """The outputs of one transition of each state, and how many it has."""
+    if location.kind == "roll":
+        table, first, counts = odds.rows(location, columns, size)
+        outputs = table.columns
+    elif location.kind == "choose":
+        rows, outputs, _ = odds.walk.options(location, columns, size)
+        counts = np.bincount(rows)
+        first = counts.cumsum() - counts
+    else:
+        return [], 1
+    outcome = first + (rng.random(size) * counts).astype(np.intp)
+    return [one.take(outcome) for one in outputs], counts
 
 
-def chao(hashes: Array) -> float:
-    """About the least number of states, from the hash of each that was seen."""
-    hashes, size = np.sort(hashes), len(hashes)
-    seen_by = np.diff((hashes[1:] != hashes[:-1]).nonzero()[0], prepend=-1, append=size - 1)
-    _, once, twice = np.bincount(seen_by, minlength=3)[:3].tolist()
-    return float(len(seen_by) + once * (once - 1) / (2 * twice + 2))
+def _joined(batches: list[list[Array]]) -> list[Array]:
+    return batches[0] if len(batches) == 1 else list(map(np.concatenate, zip(*batches, strict=True)))

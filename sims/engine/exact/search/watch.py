@@ -1,8 +1,9 @@
 """Decides when a search is to be given up: past its budget, bound to pass it, or never to end."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
-from math import isinf, log
+from math import isinf
 
 import numpy as np
 
@@ -12,13 +13,14 @@ from sims.engine.exact.interpreter.machine import RECORDS, ROUNDS, STATES, TRANS
 from sims.engine.exact.interpreter.memory import MOST
 from sims.engine.exact.interpreter.records import TOTAL
 from sims.engine.exact.search.building import GraphBuilder
-from sims.engine.exact.search.course import Course, goes_one_way
+from sims.engine.exact.search.course import Course
 from sims.engine.exact.search.locations import Location
 from sims.engine.exact.search.scouting import scout
 from sims.engine.exact.search.script import KINDS
+from sims.engine.exact.search.size import WALKS
 from sims.engine.model.blocks import walk
 from sims.engine.model.interval_analysis import Analysis
-from sims.engine.model.program import Carried, Loop
+from sims.engine.model.program import Loop
 from sims.errors import TooLarge
 from sims.rows import Array
 
@@ -26,12 +28,12 @@ STRETCH = 2**17  # the fewest transitions between the pauses at which progress i
 THIN = 20  # transitions that take as long as a round does, however small
 NATIVE_ROUNDS = 50  # that count as one towards the budget, when nothing in them calls for Python
 
-# Random walks are sent ahead if this share of the budget's states is found within so few rounds.
-SCOUT_AT, FEW_ROUNDS = 0.02, 12
-
-# Growth is measured each time that the states double from `FORECAST_AT`, as long as more than one in `MULTIPLYING`
-# still waits to be followed. They are taken to grow no faster than this power of the way gone.
-FORECAST_AT, MULTIPLYING, MOST_POWER = 50_000, 5, 3
+# Random walks are sent ahead at this share of the budget's states, and each time that those have grown so many times
+# over, if more than one in `MULTIPLYING` still waits to be followed.
+SCOUT_AT, SCOUT_AGAIN, MULTIPLYING = 0.03, 3, 10
+# How many budgets a graph must seem to fill to be given up: if it can be sampled instead, and if only solving will do.
+TOO_MANY, FAR_TOO_MANY = 1.5, 10
+GRACE = 1.5  # times the usual budget, to which a search may go on if it is nearly done
 
 # A hasty search gives up after so many rounds, so that the state can be cut off instead. It does not if it has so few
 # transitions that they are quicker than cutting off, or so many that it would be dear to begin again.
@@ -46,8 +48,7 @@ class Watch:
         self._status, self._places, self._budget = builder.memory.status, builder.script.places, builder.odds.budget
         self._control, self._hasty = builder.script.control, self._budget.hasty
         self._courses: dict[Location, Course] = {}
-        self._scouted, self._reported = False, 0
-        self._growth = [(0.0, 0)]  # the share of the way gone, and the states, at each forecast
+        self._scout_at, self._reported = int(SCOUT_AT * max(self._budget.states, Budget.states)), 0
         self._rounds = self._slow_rounds = 0  # a slow one is a round in which Python was called for
         self._patience = min(HASTY_ROUNDS, self._budget.rounds) if self._hasty else self._budget.rounds
         self._look_at = self._patience  # the round after which growth is next looked for
@@ -59,13 +60,13 @@ class Watch:
         self._slow_rounds += not paused and rounds > self._rounds
         self._rounds = rounds
         if paused or self._slow_rounds > self._patience:
+            self._allow_to_finish()
             self._check_growth()
             self.check_size()
             self._look_ahead()
             if progress.watcher() and self._status[TRANSITIONS] > self._reported + STRETCH // 2:
                 self._reported = self._status.item(TRANSITIONS)
-                share = max((course.share() for course in self._latest_courses()), default=0)
-                progress.report("Finding states", 0.95 * share)  # solving takes the rest of the time
+                progress.report("Finding states", 0.95 * self._share())  # solving takes the rest of the time
             self.limits = self._next_limits()
 
     def check_size(self) -> None:
@@ -78,15 +79,24 @@ class Watch:
 
     def _next_limits(self) -> dict[int, int]:
         records, transitions = self._status[[RECORDS, TRANSITIONS]].tolist()
-        most = self._budget.states if self._scouted else min(self._budget.states, self._share_of_budget(SCOUT_AT))
+        most = min(self._budget.states, self._scout_at)
         return {
             RECORDS: records + max(most - int(self._counts().sum()), 0),
             TRANSITIONS: min(transitions + max(STRETCH, transitions // 32), self._budget.edges, MOST),
             ROUNDS: max(self._look_at, self._patience),
         }
 
-    def _share_of_budget(self, share: float) -> int:
-        return int(share * max(self._budget.states, Budget.states))
+    def _is_multiplying(self) -> bool:
+        """Whether many of the states are yet to be followed. Ends need no following."""
+        counts = zip(self._places, self._counts().tolist(), strict=True)
+        states = sum(count for location, count in counts if location.kind != "end")
+        return bool(MULTIPLYING * (states - self._status.item(STATES)) > states)
+
+    def _allow_to_finish(self) -> None:
+        budget = self._budget
+        is_usual = (budget.states, budget.edges) == (Budget.states, Budget.edges)
+        if is_usual and self._past_budget() and not self._is_multiplying() and GRACE * self._share() > 1:
+            self._budget = replace(budget, states=int(GRACE * budget.states), edges=int(GRACE * budget.edges))
 
     def _past_budget(self) -> str | None:
         if self._counts().sum() > self._budget.states:
@@ -118,62 +128,40 @@ class Watch:
         inputs, values = [*control.free.values(), *control.start.variables], [*self._odds.walk.free, *self._starts]
         spans = [(np.min(value).item(), np.max(value).item()) for value in values]
         bounds = Analysis(control.model.body, dict(zip(inputs, spans, strict=True)))
-        return not any(isinf(end) for one in self._carried() for end in bounds.variables.get(one.variable, ()))
-
-    def _carried(self) -> list[Carried]:
-        return [one for loop in walk(self._control.model.body) if isinstance(loop, Loop) for one in loop.carried]
+        carried = (one for loop in walk(control.model.body) if isinstance(loop, Loop) for one in loop.carried)
+        return not any(isinf(end) for one in carried for end in bounds.variables.get(one.variable, ()))
 
     def _look_ahead(self) -> None:
-        """Only states that multiply quickly make a graph hopeless, and only then is it worth the look."""
-        states, budget = int(self._counts().sum()), self._budget
-        if states > self._share_of_budget(SCOUT_AT) and not self._scouted:
-            self._scouted = True
-            if self._rounds <= FEW_ROUNDS and max(len(one.variables) for one in self._places) >= 3:
-                self._scout()
-        multiplying = MULTIPLYING * (states - self._status.item(STATES)) > states
-        if budget.states <= Budget.states and multiplying and states > max(2 * self._growth[-1][1], FORECAST_AT):
-            self._forecast(states)
+        """Only states of several numbers that multiply quickly make a graph hopeless, and are worth the look."""
+        if (states := int(self._counts().sum())) <= self._scout_at:
+            return
+        self._scout_at = SCOUT_AGAIN * states
+        if not self._is_multiplying() or max(len(one.variables) for one in self._places) < 3:
+            return
+        rng, followed, budget = np.random.default_rng(0), self._status.item(STATES), self._budget
+        sizes = scout(self._odds, self._builder.found(rng.integers(followed // 2, followed, 2 * WALKS)), rng)
+        margin = TOO_MANY if budget.states <= GRACE * Budget.states else FAR_TOO_MANY
+        if sum(one.states for one in sizes.values()) > margin * budget.states:
+            limit = f"{budget.states:,} states"
+        elif sum(one.transitions for one in sizes.values()) > margin * budget.edges:
+            limit = f"{budget.edges:,} moves between states"
+        else:
+            return
+        location = max(sizes, key=lambda location: sizes[location].states)
+        blamed = self._control.blamed(location, [column[-WALKS:] for column in sizes[location].examples])
+        raise FarTooLarge(f"it seems to have more than {limit}{blamed}")
 
-    def _forecast(self, states: int) -> None:
-        """The states are taken to go on growing as the same power of the way gone."""
-        latest = max((course.furthest() for course in self._latest_courses(steady=True)), default=0)
-        self._growth.append((share := max(latest, self._growth[-1][0]), states))
-        before, then = next((one for one in self._growth if one[0] > 0), (0, 0))
-        if 0 < 3 * then < states:
-            power = min(log(states / then) / log(share / before), MOST_POWER) if share > before else MOST_POWER
-            if states / share**power > 2 * self._budget.states:
-                raise self._too_large(f"it seems to have more than {self._budget.states:,} states", FarTooLarge)
-
-    def _scout(self) -> None:
-        before, budget = 0.0, self._budget
-        for found in scout(self._odds, self._starts):
-            states = sum(one.states for one in found.values())
-            if states > budget.states or sum(one.states * one.degree for one in found.values()) > budget.edges:
-                location = max(found, key=lambda location: found[location].states)
-                limit = f"{budget.states:,} states"
-                if states <= budget.states:
-                    limit = f"{budget.edges:,} moves between states"
-                blamed = self._control.blamed(location, found[location].examples)
-                raise FarTooLarge(f"it seems to have more than {limit}{blamed}")
-            if states < 1.2 * before and states < budget.states / 4:
-                return
-            before = states
-
-    def _latest_courses(self, steady: bool = False) -> list[Course]:
-        """How far the latest states have come round each outermost loop, since the first did.
-
-        The very last states may all be in the middle of a round. `steady` figures are from the later half of them all.
-        """
-        one_way = {one.variable.name for one in self._carried() if goes_one_way(one)}
-        recent = self._builder.found(slice(self._status.item(STATES) // 2 if steady else -100, None)).thinned(100)
+    def _share(self) -> float:
+        """How far the latest states have come round any outermost loop, since the first did."""
+        latest = self._status.item(STATES) // 16 + 1  # the very last may all be alike
+        recent = self._builder.found(slice(-latest, None, 1 + latest // 100))
         for found in [recent] if self._courses else [self._builder.found(slice(20)), recent]:
             for location in self._places:
                 states, columns = found.at(location)
                 for there, _, _, values in self._odds.arrivals(location, columns, len(states)) if len(states) else ():
                     if there.loop is there:
-                        course = Course(there, self._odds.walk.free, values, one_way)
-                        self._courses.setdefault(there, course).latest = values
-        return list(self._courses.values())
+                        self._courses.setdefault(there, Course(there, self._odds.walk.free, values)).latest = values
+        return max((course.share() for course in self._courses.values()), default=0)
 
     def _too_large(self, reason: str, kind: type[TooLarge] = TooLarge) -> TooLarge:
         memory, (location, place) = self._builder.memory, list(self._places.items())[self._counts().argmax()]

@@ -44,7 +44,7 @@ def inputs_of(procedure: Procedure, compiled: Compiled) -> dict[str, Any]:
 class Shared:
     """Cells with one `Compiled`. An input is a number, or a column with a row for each cell.
 
-    `size_check` judges the first cell. If it says that a graph would be far too large, none is sought.
+    `size_check` judges one of the cells. If it says that a graph would be far too large, none is sought.
     """
 
     def __init__(

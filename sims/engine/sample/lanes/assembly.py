@@ -1,6 +1,7 @@
 """Gives each register of some segments a place in memory, and writes their steps as the machine's instructions."""
 
 from collections.abc import Collection, Mapping, Sequence
+from copy import copy
 from math import sqrt
 from typing import Any
 
@@ -69,6 +70,12 @@ class Assembly:
         self.views = {type: memory.view(type) for type in TYPES}
         for value in self._constants:
             self.row(value)[:] = value.low
+
+    def narrowed(self, lanes: int) -> "Assembly":
+        """The same program and memory, with only the first so many lanes in use."""
+        narrow = copy(self)
+        narrow.lanes = lanes
+        return narrow
 
     def row(self, value: Value) -> Array:
         first = self._places[_key(value)] // WIDTHS[value.type]

@@ -5,9 +5,11 @@ from math import inf
 from operator import eq, ge
 from typing import Any
 
+from sims.engine.model.arithmetic.algebra import subtract
 from sims.engine.model.arithmetic.nodes import (
     Kind,
     Node,
+    Number,
     Var,
     bounds_of,
     in_order,
@@ -17,9 +19,13 @@ from sims.engine.model.arithmetic.nodes import (
     variables_of,
 )
 from sims.engine.model.blocks import reads, tally_kinds, walk
-from sims.engine.model.program import Gain, Model, Pick, Track
+from sims.engine.model.program import Gain, Loop, Model, Pick, Track
 from sims.engine.sample.lanes.instructions import type_for
+from sims.engine.sample.marks import marks
 from sims.engine.sample.memories import ROUNDS, TICKS, last
+
+# A variable that can rise is given room for about a whole byte, if it is one of so few. Sums of many need them smaller.
+ROOMY, FEW_VARIABLES = 100, 6
 
 
 class ModelFacts:
@@ -47,10 +53,23 @@ class ModelFacts:
         nodes = in_order(roots)
         picks = [one for one in statements if isinstance(one, Pick) and any(map(variables_of, one.weights))]
         self.most_weights = max([len(one.weights) for one in picks], default=1)  # such as the kinds of card in a deck
+        self.marks = marks(nodes)
+        # How high each variable of a loop is first guessed to go. A wrong guess costs a new program.
+        self.heights = self.marks | {
+            one.variable: max(self.marks.get(one.variable, 0), ROOMY, 2 * _size(one.first))
+            for loop in statements
+            if isinstance(loop, Loop) and len(loop.carried) <= FEW_VARIABLES
+            for one in loop.carried
+            if one.variable.high == inf and bounds_of(subtract(one.next, one.variable))[1] > 0
+        }
         users = Counter([*roots, *(arg for node in nodes for arg in node.args)])
         self.masks = {node: found for node in nodes if (found := _as_masked(node))}
         # A mask that only another reads is worked out as part of that one.
         self.skipped = {inner for _, _, inner in self.masks.values() if inner in self.masks and users[inner] == 1}
+
+
+def _size(number: Number) -> int:
+    return 0 if isinstance(number, Node) else int(abs(number))
 
 
 def _as_masked(node: Node) -> tuple[Node, bool, Node] | None:

@@ -24,7 +24,7 @@ from sims.engine.model.program import Block, Check, Dice, Gain, If, Loop, Pick, 
 from sims.engine.sample.lanes.facts import ModelFacts, without_cancelling
 from sims.engine.sample.lanes.instructions import Step, Value, constant, type_for
 from sims.engine.sample.lanes.operations import BYTE, FLOAT, LONG, WIDTHS
-from sims.engine.sample.lanes.requests import Learnt, stop
+from sims.engine.sample.lanes.requests import Learnt, Widening, stop
 from sims.engine.sample.lanes.segment import Segment
 from sims.engine.sample.memories import ROUNDS, TICKS, last
 
@@ -257,8 +257,8 @@ class Lowering:
         for variable, first in zip(variables, firsts, strict=True):
             bounds = variable.low, variable.high
             if variable.kind == "i" and type_for("i", *bounds) != BYTE:
-                ends = [end if abs(end) < 2**31 else 0 for end in first[2:]]
-                bounds = self._learnt.assume(variable, *ends)
+                least, most = (end if abs(end) < 2**31 else 0 for end in first[2:])
+                bounds = self._learnt.assume(variable, least, max(most, self._facts.heights.get(variable, 0)))
             self.lasting[variable] = before.new(type_for(variable.kind, *bounds), *bounds)
         self._carry(variables, firsts, entering, before.going)
         head = self._here = self._segment(len(self.segments))
@@ -297,7 +297,7 @@ class Lowering:
                 type = max(value.type, register.type, key=WIDTHS.__getitem__)
                 outside = here.step("outside", BYTE + type + BYTE, value, outside, k=low, m=high)
             reads = [(value, variable.kind) for variable, value in watched.items()]
-            here.ask(here.all_of([heeding, outside]), self._learnt.widening(list(watched)), reads)
+            here.ask(here.all_of([heeding, outside]), Widening(self._learnt, list(watched)), reads)
 
 
 def _by_python(segment: Segment, lanes: Value, node: Node, args: Sequence[Value]) -> Value:

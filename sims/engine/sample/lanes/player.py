@@ -1,13 +1,15 @@
 """Plays a model's trials on the machine."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import Any
+from functools import reduce
+from itertools import accumulate
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from sims.engine import progress
 from sims.engine.model.arithmetic.evaluation import as_kind
-from sims.engine.model.arithmetic.nodes import Kind, kind_of
+from sims.engine.model.arithmetic.nodes import Kind, Var, kind_of
 from sims.engine.model.program import Carried, Loop, Model
 from sims.engine.sample.lanes import machine
 from sims.engine.sample.lanes.assembly import Assembly
@@ -18,7 +20,6 @@ from sims.engine.sample.lanes.machine import (
     COUNT,
     DONE,
     LOGGED,
-    PAUSED,
     PLACE,
     RUNS,
     STATUS,
@@ -27,8 +28,7 @@ from sims.engine.sample.lanes.machine import (
     WAITING,
 )
 from sims.engine.sample.lanes.operations import BLOCK, FLOAT
-from sims.engine.sample.lanes.requests import Learnt
-from sims.engine.sample.memories import ROUNDS
+from sims.engine.sample.lanes.requests import Learnt, Widening
 from sims.engine.sample.odds import Outcomes
 from sims.engine.sample.variates import STREAM
 from sims.rows import Array, Columns, stack, take
@@ -43,7 +43,18 @@ NANOSECONDS = 0.012  # for each lane, in a unit of a segment's cost
 # After this many rounds of single trials in which none has finished, trials are cut off before the horizon.
 PATIENCE = 2_000_000_000
 
+SLOWING = 16  # looks at trials, after which there is one more run between them
+MOST_LOOKS = 64  # that are taken to see a trial through
+
 _REASON = "the reason"  # why a row is in the log
+
+
+class Sightings(NamedTuple):
+    """Of the trials in one loop. Each array has a row for each look and a column for each lane."""
+
+    inside: Array  # whether the lane's trial was in the loop
+    values: Mapping[Carried, Array]
+    marks: Mapping[Var, int]  # the largest number that each variable is compared with
 
 
 class Player:
@@ -96,28 +107,41 @@ class Player:
             if self._learnt.outgrown or self._is_impatient():
                 self._go_on_afresh()
 
-    def looks(
-        self, rng: np.random.Generator, watched: Mapping[Loop, Sequence[Carried]], times: int
-    ) -> dict[Loop, list[Array]]:
-        """Plays a little, and looks so many times at the trials that are in each of some loops.
+    def looks(self, rng: np.random.Generator, loops: Sequence[Loop], lanes: int, fewest: int) -> list[Sightings]:
+        """Plays in some of the lanes until each has ended about one trial, with at least so many looks at them.
 
-        It gives a column of their lanes, one of their rounds, and one for each of the watched variables.
+        The program stays as it is for the trials that count, so a trial that outgrows it is dropped for a new one.
         """
         self._begin(2**30, rng)
-        seen: dict[Loop, list[list[Array]]] = {loop: [] for loop in watched}
-        for look in range(times):
-            self._run((1 + look) * (len(self._lowering.segments) - 2) // 2)
-            self._status[LOGGED] = 0
-            if self._learnt.outgrown:
-                self._go_on_afresh()
-            row, lasting = self._program.row, self._lowering.lasting
-            for loop, carried in watched.items():
-                lanes = np.flatnonzero(sum(row(one.waiting) for one in self._lowering.loops[loop]))
-                values = [lasting[ROUNDS], *(lasting[one.variable] for one in carried)]
-                seen[loop].append([lanes, *(row(value).take(lanes) for value in values)])
-        found = {loop: map(np.concatenate, zip(*parts, strict=True)) for loop, parts in seen.items()}
-        # A register is as narrow as its values allow, which arithmetic on them would overflow.
-        return {loop: [as_kind(one, "f" if one.dtype.kind == "f" else "i") for one in found[loop]] for loop in found}
+        program, lowering, status = self._program.narrowed(lanes), self._lowering, self._status
+        waiting, start = [program.row(one.waiting) for one in lowering.segments], lowering.start.number
+        rows = waiting + [program.row(lowering.lasting[one.variable]) for loop in loops for one in loop.carried]
+        as_bytes, seen = [row.view(np.int8) for row in rows], list[Array]()
+        stops, runs, ended, gap = self._stops(program, len(program.code) * 2 * fewest), 0, 0, 1
+        program.segments[start, WAITING] = lanes
+        with np.errstate(all="ignore"):
+            while (is_early := ended < lanes and len(seen) < MOST_LOOKS) or len(seen) < fewest:
+                status[RUNS] = gap = 1 + runs // SLOWING if is_early else gap
+                lost = None
+                while (number := next(stops)) >= 0:
+                    if isinstance((request := program.requests[number]).answer, Widening):
+                        lost, status[RUNS] = program.row(request.lanes).nonzero()[0], 0
+                    else:
+                        self._answer(program, number, {})
+                if lost is not None:
+                    for place, row in enumerate(waiting):
+                        row[lost] = place == start
+                    program.segments[start, WAITING] += len(lost)
+                seen.append(np.concatenate(as_bytes))
+                runs, ended, status[LOGGED] = runs + gap, ended + status.item(LOGGED), 0
+        parts = np.split(np.array(seen), list(accumulate(map(len, as_bytes)))[:-1], axis=1)
+        columns = (part.view(row.dtype) for part, row in zip(parts, rows, strict=True))
+        waited = dict(zip(lowering.segments, columns, strict=False))
+        insides = [reduce(np.add, map(waited.__getitem__, lowering.loops[loop])) != 0 for loop in loops]
+        return [
+            Sightings(inside, {one: next(columns) for one in loop.carried}, self._facts.marks)
+            for loop, inside in zip(loops, insides, strict=True)
+        ]
 
     def _begin(self, trials: int, rng: np.random.Generator) -> None:
         """The same random numbers give the same trials, whatever was played before."""
@@ -178,26 +202,29 @@ class Player:
         program, status = self._program, self._status
         status[RUNS], program.segments[:, TIMES_RUN] = runs, 0
         read: dict[Any, Array] = {}
-        read_in, table = -1, None
-        work = len(program.code) * min(self._trials // program.lanes + 10, 100, runs)
-        while True:
-            if table is not self._learnt.table.array:
-                table = self._learnt.table.array
-                arrays = program.code, status, program.segments, self._noted, self._log, table
-                call = machine.run.prepared(work, *arrays, *program.views.values())
-            with np.errstate(all="ignore"):  # lanes that will not use a value may give it any
-                number = call()
-            if number in (PAUSED, DONE):
-                self.work += float(program.segments[:, TIMES_RUN] @ program.costs) * program.lanes * NANOSECONDS
-                return bool(number == DONE)
-            read, read_in = read if read_in == status[RUNS] else {}, status[RUNS]
-            self._answer(number, read)
-            if self._learnt.outgrown:
-                status[RUNS], self._as_new = 0, False
+        read_in, work = -1, len(program.code) * min(self._trials // program.lanes + 10, 100, runs)
+        stops = self._stops(program, work)
+        with np.errstate(all="ignore"):  # lanes that will not use a value may give it any
+            while (number := next(stops)) >= 0:
+                read, read_in = read if read_in == status[RUNS] else {}, status[RUNS]
+                self._answer(program, number, read)
+                if self._learnt.outgrown:
+                    status[RUNS], self._as_new = 0, False
+        self.work += float(program.segments[:, TIMES_RUN] @ program.costs) * program.lanes * NANOSECONDS
+        return number == DONE
 
-    def _answer(self, number: int, read: dict[Any, Array]) -> None:
+    def _stops(self, program: Assembly, work: int) -> Iterator[int]:
+        """Runs the machine on, and gives the reason each time that it stops."""
+        while True:
+            table, noted = self._learnt.table.array, self._noted[: program.lanes + 1]
+            arrays = program.code, self._status, program.segments, noted, self._log, table
+            call = machine.run.prepared(work, *arrays, *program.views.values())
+            while table is self._learnt.table.array:
+                yield int(call())
+
+    def _answer(self, program: Assembly, number: int, read: dict[Any, Array]) -> None:
         """`read` has the columns from earlier in this run of a segment, since rules in numpy read the same often."""
-        program, request = self._program, self._program.requests[number]
+        request = program.requests[number]
         asking = request.lanes.register
         if asking not in read:
             read[asking] = program.row(request.lanes).nonzero()[0]
@@ -206,10 +233,9 @@ class Player:
             if (asking, value) not in read:
                 column = program.row(value)[lanes] if value.register >= 0 else np.full(len(lanes), value.low)
                 read[asking, value] = as_kind(column, kind)
-        with np.errstate(all="ignore"):
-            answer = request.answer(lanes, *(read[asking, value] for value, _ in request.reads))
-            if request.result:
-                program.row(request.result)[lanes] = answer
+        answer = request.answer(lanes, *(read[asking, value] for value, _ in request.reads))
+        if request.result:
+            program.row(request.result)[lanes] = answer
 
     def _emptied_log(self) -> Columns:
         """Its columns by name. A stretch of play that has finished no trial counts as idle."""

@@ -62,19 +62,6 @@ class Learnt:
         self.assumed[variable] = max(min(low, -sizes[0]), variable.low), min(max(high, sizes[1]), variable.high)
         return self.assumed[variable]
 
-    def widening(self, variables: Sequence[Var]) -> Callable[..., None]:
-        """For lanes in which the next value of one of these is outside its bounds."""
-
-        def answer(lanes: Array, *values: Array) -> None:
-            for variable, column in zip(variables, values, strict=True):
-                least, most = int(column.min()), int(column.max())
-                if max(-least, most) > MAX_NUMBER:
-                    raise OddsmithError(f"{variable.name} passes the limit of {MAX_NUMBER:,}.")
-                self.assume(variable, least, most)
-                self.outgrown.append((variable, lanes, column))
-
-        return answer
-
     def entries(self, table: Table, layout: Layout, keys: Sequence[Array], size: int) -> Array:
         """The alias table's entry for each row's keys. A table waits for a trial: the rules may forbid its keys."""
         examples, sets = group(keys, size)
@@ -102,3 +89,19 @@ class Learnt:
         return lambda lanes, wanted, others, hand: self.rng.hypergeometric(
             wanted, others, hand.clip(0, wanted + others)
         )
+
+
+@dataclass(frozen=True)
+class Widening:
+    """The answer for lanes in which the next value of one of some variables is outside its bounds."""
+
+    learnt: Learnt
+    variables: Sequence[Var]
+
+    def __call__(self, lanes: Array, *values: Array) -> None:
+        for variable, column in zip(self.variables, values, strict=True):
+            least, most = int(column.min()), int(column.max())
+            if max(-least, most) > MAX_NUMBER:
+                raise OddsmithError(f"{variable.name} passes the limit of {MAX_NUMBER:,}.")
+            self.learnt.assume(variable, least, most)
+            self.learnt.outgrown.append((variable, lanes, column))

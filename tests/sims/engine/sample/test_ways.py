@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from sims import evaluate, load, simulate, solve
+from sims import load, simulate, solve
 from sims.engine.exact.budget import Budget
 from sims.engine.kernels.kernel import compiling
 from sims.engine.plan import Result
@@ -316,8 +316,3 @@ def test_a_game_is_too_large_at_sight_only_if_trials_seldom_meet():
     vast, narrow = (Game(load(rule_file(name)), HORIZON, Budget()) for name in ("dungeon.py", "party.py"))
     assert "seems to have more than 2,500,000 states (from the many values of" in str(Census(vast)(vast.everything))
     assert Census(narrow)(narrow.everything) is None
-
-
-def test_looking_at_a_game_first_changes_no_trial():
-    procedure = load(rule_file("dungeon.py"))
-    assert evaluate(procedure)["hp_left"].mean == simulate(procedure)["hp_left"].mean
