@@ -10,6 +10,7 @@ from sims.compiler.simplify.counters import with_counters_apart
 from sims.compiler.simplify.counting import without_counted_loops
 from sims.compiler.simplify.editing import Program, as_model, unused_name
 from sims.compiler.simplify.exits import Exits
+from sims.compiler.simplify.faces import with_faces_merged
 from sims.compiler.simplify.fusion import fused
 from sims.compiler.simplify.guarding import with_rolls_guarded
 from sims.compiler.simplify.interleaving import with_pools_interleaved
@@ -18,7 +19,7 @@ from sims.compiler.simplify.saturation import saturated
 from sims.compiler.simplify.shifting import shifted
 from sims.compiler.simplify.summaries import with_aims_apart, with_inner_loops_apart
 from sims.compiler.simplify.tallies import Tallies, with_early_gains
-from sims.compiler.simplify.thresholds import with_targets_as_keys
+from sims.compiler.simplify.thresholds import with_faces_counted, with_targets_as_keys
 from sims.engine.model.arithmetic.algebra import checked, from_terms, lookup, power, terms_of
 from sims.engine.model.arithmetic.nodes import Interval, Node, Number, Var, bounds_of, in_order, kind_of, variables_of
 from sims.engine.model.arithmetic.rewriting import Substitution, frontier
@@ -156,11 +157,13 @@ class Simplified:
 
 
 def _for_one_question(program: Program, wanted: Wanted) -> Program:
+    program = with_faces_merged(program)
     program, singly = without_counted_loops(program, with_dice=wanted.subprograms), wanted.purpose == "trials"
     program = program if singly else saturated(program)
     if wanted.subprograms:
         if wanted.purpose == "solve":
             program = with_inner_loops_apart(program, lambda inner: as_model(fused(pruned(inner), everywhere=False)))
+        program = program if singly else with_faces_counted(program)
         program = fused(pruned(program), everywhere=wanted.purpose != "solve", few=FEW_ROLLS * singly)
         program = program if singly else with_targets_as_keys(program)
     program = with_rolls_guarded(program)

@@ -3,12 +3,13 @@
 `roll("d20") + skill >= wounds` then leads two ways out of each state, and not twenty.
 """
 
-from collections.abc import Iterator
+import re
+from collections.abc import Callable, Iterator
 from functools import reduce
 from math import inf
 from typing import Any
 
-from sims.compiler.simplify.editing import Program, apart, as_model, as_roll
+from sims.compiler.simplify.editing import Program, apart, as_model, as_roll, variables_in
 from sims.engine.model.arithmetic.algebra import (
     add,
     all_of,
@@ -34,13 +35,27 @@ FEWEST_FACES = 6
 MANY_FACES, MOST_TARGETS = 50, 6  # of a die whose faces are counted
 
 
+def with_faces_counted(program: Program) -> Program:
+    """For large dice whose size rests on the state. It comes before rolls are fused, into a table for each size."""
+    return _changed(program, lambda roll: _is_large(roll) and not variables_in(roll.keys) <= program.inputs)
+
+
 def with_targets_as_keys(program: Program) -> Program:
+    return _changed(program, lambda roll: True)
+
+
+def _changed(program: Program, is_wanted: Callable[[Roll], bool]) -> Program:
     while program.loops:
-        changes = (_compared(program, roll, known) for roll, known in _rolls(program.body, program.inputs, False))
+        rolls = _rolls(program.body, program.inputs, False)
+        changes = (_compared(program, roll, known) for roll, known in rolls if is_wanted(roll))
         if not (changed := next(filter(None, changes), None)):
             break
         program = changed
     return program
+
+
+def _is_large(roll: Roll) -> bool:
+    return isinstance(roll.table, Dice) and roll.outputs[0].high - roll.outputs[0].low >= MANY_FACES
 
 
 def _rolls(block: Block, known: frozenset[Var], looping: bool) -> Iterator[tuple[Roll, frozenset[Var]]]:
@@ -68,8 +83,11 @@ def _compared(program: Program, roll: Roll, known: frozenset[Var]) -> Program | 
         return None
     if not all(test.op in ("ge", "eq") and isinstance(test.args[1], int) for test in tests):
         return None
+    may_count = _is_large(roll) and (len(sums) > 1 or roll.keys)
+    if may_count and (counted := _by_counting_faces(program, roll, tests, known)):
+        return counted
     if len(sums) > 1 or die.high - die.low == inf:
-        return _by_counting_faces(program, roll, tests, known) if die.high - die.low >= MANY_FACES else None
+        return None
     (total,) = sums
     terms, constant = terms_of(total)
     rolled = from_terms({die: terms.pop(die)})
@@ -90,9 +108,10 @@ def _compared(program: Program, roll: Roll, known: frozenset[Var]) -> Program | 
 def _by_counting_faces(program: Program, roll: Roll, tests: list[Node], known: frozenset[Var]) -> Program | None:
     """For one die with any number of faces, as `d{stickers}` is. Its targets part the faces into a few runs."""
     die, table = roll.outputs[0], roll.table
-    if not isinstance(table, Dice):
-        return None
-    faces: Any = roll.keys[0] if table.parts == ("d", None) else die.high if table.parts == (f"d{die.high}",) else None
+    assert isinstance(table, Dice)
+    text = "".join(part if isinstance(part, str) else "?" if part is None else "…" for part in table.parts)
+    faces: Any = roll.keys[0] if re.fullmatch(r"1?d(\?|\(\?\))", text) else None
+    faces = die.high if text in (f"d{die.high}", f"1d{die.high}") else faces
     if faces is None or kind_of(faces) != "i":
         return None
     starts: dict[Number, int] = {}  # the lowest face of each run but the first, and its place
