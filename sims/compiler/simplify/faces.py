@@ -40,7 +40,7 @@ def _pools(program: Program) -> list[list[Roll]]:
 
 def _uses(program: Program, pool: list[Roll]) -> list[Use]:
     counts = [draw.outputs[0] for draw in pool]
-    own, keys = frozenset(counts), Counter(draw.keys[0] for draw in pool)
+    own, keys = frozenset(counts), Counter[Any](draw.keys[0] for draw in pool)
     roots = [root for root in Counter(program.roots) - keys if not own.isdisjoint(root.variables)]
     rows: list[dict[Node, Any]] = [{root: 1} for root in roots if root in own]
     for node in in_order(roots):

@@ -1,5 +1,7 @@
 """A tally's distribution, counted tick by tick, against plain powers of dense matrices."""
 
+import weakref
+
 import numpy as np
 import pytest
 from scipy.stats import nbinom
@@ -9,6 +11,7 @@ from sims.engine.exact.budget import Budget
 from sims.engine.exact.distributions.joint import Joint
 from sims.engine.exact.distributions.solved import Solved
 from sims.engine.exact.distributions.transient import _carried
+from sims.engine.exact.distributions.window import within_a_window
 from sims.engine.exact.graphs.graph import Graph
 from sims.engine.exact.linear.equations import Equations
 from sims.engine.kernels.kernel import compiling
@@ -101,3 +104,24 @@ def test_what_long_play_drops_is_too_faint_to_matter_and_is_still_possible(monke
         assert result["days <= 450"].mean == pytest.approx(nbinom.cdf(150, 300, 0.5), rel=1e-9, abs=0)
         assert 0 < result["days <= 300"].mean < 1e-24
         assert result["days < 300"].mean == 0
+
+
+@pytest.mark.parametrize(("seed", "deviations"), [(0, 12), (1, 12), (2, 0.1)])
+def test_a_tally_that_goes_both_ways_is_as_when_each_row_is_carried(monkeypatch, seed, deviations):
+    monkeypatch.setattr("sims.engine.exact.distributions.window.DEVIATIONS", deviations)
+    chain = random_chain(seed, loops=True, haste=20)
+    chain.graph.gains["gold"] = np.random.default_rng(seed).choice([0, 0.5, -0.5, -1.5, 2], len(chain.chances))
+    found, expected = within_a_window(chain, "gold"), _carried(chain, ["gold"], 10**9)
+    tables = np.zeros((2, 2, 4000))
+    for table, one in zip(tables, (found, expected), strict=True):
+        np.add.at(table, (one.columns["end"], (2 * one.columns["gold"]).astype(int)), one.weights)
+    assert tables[0] == pytest.approx(tables[1], rel=1e-9, abs=1e-15)
+    assert 0 < found.tails[0].weights.sum() < 1e-15
+
+
+def test_a_chain_is_freed_without_the_collector():
+    chain = random_chain(0, loops=True)
+    chain.endings(TALLY, VARIABLE)
+    graph = weakref.ref(chain.graph)
+    del chain
+    assert graph() is None

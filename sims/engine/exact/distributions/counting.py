@@ -4,8 +4,8 @@ A tally that only falls is counted downwards. One that goes both ways can still 
 gains): each state's shortest path is taken out of it, as in Johnson's reweighting, and put back at the end.
 """
 
-from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -105,14 +105,14 @@ class Counter:
         kind[reached] = kinds
         self._network = Network(graph, chain.transient, ticks, kind, passes=1000)
         self._known: list[_Block] = []
-        self._more = self._blocks()
+        self._landings = 0
 
     def until(self, depth: int | None) -> Endings:
         """The endings as far as this tick, or the horizon. It goes on from where an earlier call stopped."""
         chain, lattice, known = self.chain, self.lattice, self._known
         depth = min(depth or self.horizon, self.horizon)
         while not known or (known[-1].until <= depth and known[-1].burden >= self.tail):
-            known.append(next(self._more))
+            known.append(self._next_block())
             progress.report("Working out the distribution", known[-1].until / self.horizon)
         blocks = known[: next((place for place, one in enumerate(known) if one.until > depth), len(known)) + 1]
         ticks, kinds, weights = (np.concatenate([block[part] for block in blocks]) for part in range(3))
@@ -149,13 +149,16 @@ class Counter:
             return total, total
         return (total, np.inf) if lattice.sign > 0 else (-np.inf, total)
 
-    def _blocks(self) -> Iterator[_Block]:
-        chain, network = self.chain, self._network
-        burden, landings = None if chain.paths.acyclic else chain.burden, 0
-        forward = ForwardPass(network, chain.chances, chain.start, self.lattice.head_start, self.lattice.ring, burden)
-        while True:
-            ticks, kinds, weights = forward.advance(max(BLOCK, self.lattice.ring, forward.now // 8))
-            landings += len(ticks)
-            if landings > MAX_LANDINGS or (chain.paths.acyclic and forward.work > MAX_WORK / 4):
-                raise TooLarge(f"the distribution of {self.tally} has too many cases")
-            yield _Block(ticks, kinds, weights, forward.now, *forward.left(), forward.dropped, forward.first_drop)
+    @cached_property
+    def _forward(self) -> ForwardPass:
+        chain, lattice = self.chain, self.lattice
+        burden = None if chain.paths.acyclic else chain.burden
+        return ForwardPass(self._network, chain.chances, chain.start, lattice.head_start, lattice.ring, burden)
+
+    def _next_block(self) -> _Block:
+        forward = self._forward
+        ticks, kinds, weights = forward.advance(max(BLOCK, self.lattice.ring, forward.now // 8))
+        self._landings += len(ticks)
+        if self._landings > MAX_LANDINGS or (self.chain.paths.acyclic and forward.work > MAX_WORK / 4):
+            raise TooLarge(f"the distribution of {self.tally} has too many cases")
+        return _Block(ticks, kinds, weights, forward.now, *forward.left(), forward.dropped, forward.first_drop)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
+from weakref import proxy
 
 import numpy as np
 
@@ -46,7 +47,8 @@ class Solved(Chain):
         if (tallies, variables) not in self._distributions:
             from sims.engine.exact.distributions.transient import distribution
 
-            self._distributions[tallies, variables] = distribution(self, sorted(tallies), sorted(variables))
+            # Through a proxy, so that the chain's arrays are freed as soon as it is let go.
+            self._distributions[tallies, variables] = distribution(proxy(self), sorted(tallies), sorted(variables))
         return self._completed(self._distributions[tallies, variables](depth))
 
     @cached_property

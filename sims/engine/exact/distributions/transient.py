@@ -2,7 +2,7 @@
 
 Tallies are kept outside the state, so here they are carried forward with it: a row for each state and set of totals
 that play can be in. Where there are no loops the states go in topological order, and each is passed once. Tallies
-that move by whole ticks have quicker ways (`counting` and `joint`), which are tried first.
+that move by whole ticks have quicker ways (`counting`, `window` and `joint`), which are tried first.
 """
 
 from collections.abc import Callable
@@ -16,6 +16,7 @@ from sims.engine import progress
 from sims.engine.exact.distributions.chain import Chain
 from sims.engine.exact.distributions.counting import NEGLIGIBLE, Counter, Lattice
 from sims.engine.exact.distributions.joint import Joint
+from sims.engine.exact.distributions.window import within_a_window
 from sims.engine.exact.graphs.arrivals import arrived
 from sims.engine.model.arithmetic.evaluation import within_limit
 from sims.engine.model.arithmetic.fractions import summed
@@ -42,6 +43,10 @@ def distribution(chain: Chain, tallies: list[str], variables: list[str]) -> Call
                     few = _carried(chain, tallies, LITTLE_WORK + 4 * size)
                     return lambda depth: few
             return Counter(chain, tallies[0], variables, lattice).until
+        with suppress(TooLarge):
+            if not chain.paths.acyclic:
+                within = within_a_window(chain, tallies[0])
+                return lambda depth: within
     else:
         with suppress(TooLarge):
             joint = Joint(chain, tallies, variables)
