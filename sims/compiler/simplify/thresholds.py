@@ -9,7 +9,7 @@ from functools import reduce
 from math import inf
 from typing import Any
 
-from sims.compiler.simplify.editing import Program, apart, as_model, as_roll, variables_in
+from sims.compiler.simplify.editing import Program, apart, as_model, as_roll
 from sims.engine.model.arithmetic.algebra import (
     add,
     all_of,
@@ -26,7 +26,7 @@ from sims.engine.model.arithmetic.algebra import (
     subtract,
     terms_of,
 )
-from sims.engine.model.arithmetic.nodes import Node, Number, Var, kind_of, variables_of
+from sims.engine.model.arithmetic.nodes import Node, Number, Var, kind_of, variables_in, variables_of
 from sims.engine.model.blocks import set_in
 from sims.engine.model.dice import Dice
 from sims.engine.model.program import Block, If, Loop, Pick, Roll, Statement
