@@ -7,7 +7,7 @@ import shutil
 import signal
 import threading
 import uuid
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path, PureWindowsPath
 
@@ -47,8 +47,18 @@ def publish(directory: str | Path, files: Mapping[str, str | bytes]) -> None:
         earlier = _read_manifest(folder)
         prints = {name: [_fingerprint(data)] for name, data in contents.items()}
         either = {name: earlier.get(name, []) + prints.get(name, []) for name in earlier | prints}
-        ours = {name for name, known in either.items() if _is_ours(folder, name, known)}
-        if theirs := [name for name in contents if name not in ours and _in_the_way(folder, name)]:
+        plain = _plain_folders(folder, either)
+        ours = {
+            name
+            for name, known in either.items()
+            if name.rpartition("/")[0] in plain and _is_ours(folder / name, known)
+        }
+        free = {
+            name
+            for name in contents.keys() - ours
+            if name.rpartition("/")[0] in plain and not os.path.lexists(folder / name)
+        }
+        if theirs := [name for name in contents if name not in ours and name not in free]:
             more = f" (and {len(theirs) - 1} more)" if len(theirs) > 1 else ""
             raise OddsmithError(
                 f"The report would overwrite {folder / theirs[0]}{more}, which Oddsmith did not write or which has "
@@ -74,9 +84,10 @@ def _apply(folder: Path, steps: list[tuple[str, bytes | None]]) -> None:
     moved: list[tuple[Path, Path]] = []
     with _uninterrupted():
         try:
+            for inner in {name.rpartition("/")[0] for name, _ in steps}:
+                (folder / inner).mkdir(parents=True, exist_ok=True)
             for index, (name, data) in enumerate(steps):
                 target = folder / name
-                target.parent.mkdir(parents=True, exist_ok=True)
                 moves = [(target, stage / f"old{index}")] if target.exists() else []
                 for move in moves + ([] if data is None else [(stage / f"new{index}", target)]):
                     os.replace(*move)
@@ -137,15 +148,17 @@ def _inside(name: str) -> str:
     return path.as_posix()
 
 
-def _is_ours(folder: Path, name: str, prints: list[str]) -> bool:
-    path = folder / name
-    linked = path.resolve() != folder.resolve() / name
-    return not linked and path.is_file() and _fingerprint(path.read_bytes()) in prints
+def _plain_folders(folder: Path, names: Iterable[str]) -> set[str]:
+    """Of the folders that these files are in, those with no link or file on the way. They need not be there yet."""
+
+    def is_plain(inner: Path) -> bool:
+        return not any((folder / one).is_symlink() or (folder / one).is_file() for one in (inner, *inner.parents)[:-1])
+
+    return {inner for inner in {name.rpartition("/")[0] for name in names} if is_plain(Path(inner))}
 
 
-def _in_the_way(folder: Path, name: str) -> bool:
-    parents = [folder / parent for parent in Path(name).parents[:-1]]
-    return os.path.lexists(folder / name) or any(parent.is_symlink() or parent.is_file() for parent in parents)
+def _is_ours(path: Path, prints: list[str]) -> bool:
+    return path.is_file() and not path.is_symlink() and _fingerprint(path.read_bytes()) in prints
 
 
 def _manifest(prints: dict[str, list[str]]) -> bytes:

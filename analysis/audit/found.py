@@ -71,7 +71,7 @@ def audit(review: Review, most: int | None = None) -> tuple[list[Found], int]:
     # Findings of one procedure share compiled rules, and neighbouring jobs tend to be done by one process.
     ranks = sorted(range(len(causes)), key=lambda rank: _procedure_names(causes[rank][0]))
     # The last of those that rest on a guess are the first to be left out, but which they are is not yet known.
-    jobs = [(causes[rank], rank < most, rank < 2 * most - len(causes)) for rank in ranks]
+    jobs = [(causes[rank], rank < 1.5 * most, rank < 2 * most - len(causes)) for rank in ranks]
     done = dict(zip(ranks, spread(partial(_examined, review), jobs, "Looking for fixes", at_once=True), strict=True))
     told = sorted(done, key=lambda rank: (bool(done[rank][0].rests_on), rank))[:most]
     late = [(causes[rank], done[rank][0]) for rank in told if done[rank][1] is None]

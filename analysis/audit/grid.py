@@ -92,10 +92,9 @@ class Grid:
     def change(self, statistic: str, before: int, after: int) -> int:
         """1 for a rise and -1 for a fall that is beyond error and large enough to matter; otherwise 0."""
         first, second = self.cells[statistic][before], self.cells[statistic][after]
-        for way, lower, upper in ((1, first, second), (-1, second, first)) if first.allowed and second.allowed else ():
-            if exceeds(upper, lower, self.slight(statistic, min(abs(lower.high), abs(upper.low))), ERRORS_APART).yes:
-                return way
-        return 0
+        way, lower, upper = (1, first, second) if second.low > first.high else (-1, second, first)
+        slight = self.slight(statistic, min(abs(lower.high), abs(upper.low)))
+        return way if first.allowed and second.allowed and exceeds(upper, lower, slight, ERRORS_APART).yes else 0
 
     def is_same(self, statistic: str, one: int, other: int) -> bool:
         """Whether two cells are surely too close for a player to notice."""

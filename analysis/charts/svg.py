@@ -1,9 +1,10 @@
 """A sheet as an SVG file. It has only paths and lines of text, so it needs no figure of matplotlib's."""
 
-from functools import cache
+from functools import cache, lru_cache
 from html import escape
 
 import numpy as np
+from matplotlib.font_manager import FontProperties
 from matplotlib.path import Path
 
 from analysis.charts.sheet import HATCH_WEIGHT, INK, PAPER, Shape, Sheet, Words
@@ -45,7 +46,7 @@ def _data(path: Path) -> str:
     if path.codes is None and len(path) >= _LONG:
         path.simplify_threshold = _UNSEEN
         path = path.cleaned(simplify=True)
-    points = [f"{_number(x)} {_number(y)}" for x, y in np.asarray(path.vertices).tolist()]
+    points = [f"{x:zg} {y:zg}" for x, y in np.asarray(path.vertices).round(3).tolist()]
     if path.codes is None:
         return "M" + "L".join(points)
     codes, parts, at = np.asarray(path.codes).tolist(), [], 0
@@ -79,12 +80,17 @@ def _pattern(hatch: str) -> str:
 
 def _text(sheet: Sheet, words: Words) -> str:
     """It is placed by its anchor, and so stays aligned in a stand-in font."""
-    font = sheet.font.properties(words.text, words.size, words.bold)
-    families = escape(", ".join(map(repr, dict.fromkeys(font.get_family()))), quote=False).replace('"', "&quot;")
-    style = "font-weight: 700; " * (font.get_weight() == "bold") + f"font-size: {words.size:g}px"
-    style += f"; font-family: {families}; text-anchor: {_ANCHORS[words.align]}; fill: {words.colour}"
+    font = _font(sheet.font.properties(words.text, words.size, words.bold))
+    style = f"{font}; text-anchor: {_ANCHORS[words.align]}; fill: {words.colour}"
     place = f'x="{_number(words.x)}" y="{_number(words.baseline)}"'
     return f'<text style="{style}" {place}>{escape(words.text, quote=False)}</text>'
+
+
+@lru_cache(256)
+def _font(font: FontProperties) -> str:
+    families = escape(", ".join(map(repr, dict.fromkeys(font.get_family()))), quote=False).replace('"', "&quot;")
+    weight = "font-weight: 700; " if font.get_weight() == "bold" else ""
+    return f"{weight}font-size: {font.get_size():g}px; font-family: {families}"
 
 
 def _outlined(sheet: Sheet, words: Words) -> str:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
@@ -51,11 +51,14 @@ class Wording:
 
     def written(self, name: str, value: Any) -> str:
         """The sentence that was written for this rule, or else one that has its value in it."""
-        own = {" = ".join(map(str.strip, key.split("="))): text for key, text in self.own.items()}
-        mentions = (
-            text for key, text in own.items() if " = " not in key and name in (one[1] for one in _BLANK.finditer(text))
-        )
+        own = self._by_rule
+        blanks = f"{{{name}}}", f"{{{name}:%}}"
+        mentions = (text for key, text in own.items() if " = " not in key and any(one in text for one in blanks))
         return own.get(f"{name} = {setting(value)}") or own.get(name) or next(mentions, "")
+
+    @cached_property
+    def _by_rule(self) -> dict[str, str]:
+        return {" = ".join(map(str.strip, key.split("="))): text for key, text in self.own.items()}
 
     def filled(self, text: str, earlier: Mapping[str, Any] | None = None) -> str:
         return _BLANK.sub(lambda blank: self._amount(blank, earlier or {}), text)

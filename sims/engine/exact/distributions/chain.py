@@ -39,6 +39,9 @@ class Chain:
         seen = visits > 0
         if seen.all():
             return visits
+        odds = self.paths.odds.numbers
+        if self.paths.acyclic and visits[seen].min(initial=1) * odds[odds > 0].min(initial=1) > FAINTEST:
+            return visits  # no chance can have become too small for a float
         onward = self.paths.possible if self.paths.trap is None else ~self.last.repeat(graph.degree) * self.chances
         visits[~seen & reachable(graph, onward, seen)] = FAINTEST
         return visits

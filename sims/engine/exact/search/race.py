@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from sims.engine.exact.search.control_flow import ControlFlow
 from sims.engine.exact.search.locations import Location
 from sims.engine.exact.search.walk import Gains, Lookup, Walk
 from sims.engine.model.arithmetic.algebra import add, multiply, subtract, terms_of
+from sims.engine.model.arithmetic.evaluation import Code
 from sims.engine.model.arithmetic.nodes import Node, Number, kind_of, variables_of
 from sims.engine.model.blocks import walk
 from sims.engine.model.program import Loop, Model, Pick, Roll
@@ -41,6 +43,11 @@ class _Shape:
     each_round: Mapping[str, Number]
     ends: Mapping[str, Number]
 
+    @cached_property
+    def code(self) -> Code:
+        roots = [self.move, self.goal, self.limit, *self.each_round.values(), *self.ends.values()]
+        return self.roll.code(roots, self.roll.outputs)
+
 
 def race(model: Model, inputs: Mapping[str, Any], tables: Lookup) -> Race | None:
     """The race that a model is for these values of its inputs, if it is one."""
@@ -55,10 +62,7 @@ def race(model: Model, inputs: Mapping[str, Any], tables: Lookup) -> Race | None
     table = tables(roll.statement.table)
     first, count = table.rows(roll.question(*walking.free, *state), 1)
     rows = slice(first, first + count)
-    roots = [shape.move, shape.goal, shape.limit, *shape.each_round.values(), *shape.ends.values()]
-    move, goal, limit, *rest = roll.code(roots, roll.outputs)(
-        *walking.free, *state, *(one[rows] for one in table.columns)
-    )
+    move, goal, limit, *rest = shape.code(*walking.free, *state, *(one[rows] for one in table.columns))
     moves, target = spread(move, count) * shape.direction, int(goal - shape.direction * state[0][0])
     if target <= 0 or limit < goal or moves.min() < 0 or moves.max() == 0:
         return None

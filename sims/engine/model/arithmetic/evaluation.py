@@ -140,7 +140,9 @@ def _sum(node: Node) -> Callable[..., Any]:
 
 
 def _as_whole(value: Any) -> Any:
-    return value if isinstance(value, StandIn) else np.clip(np.nan_to_num(value), -_HUGE, _HUGE).astype(np.int64)
+    if isinstance(value, StandIn):
+        return value
+    return np.minimum(np.maximum(np.where(value == value, value, 0), -_HUGE), _HUGE).astype(np.int64)
 
 
 def _whole_power(a: Any, b: Any) -> Any:
