@@ -23,6 +23,7 @@ xmlns:dc="http://purl.org/dc/elements/1.1/"><cc:Work>
 _ANCHORS = {"left": "start", "center": "middle", "right": "end"}
 # For each kind of segment, its command and the points that it takes.
 _COMMANDS = {1: ("M", 1), 2: ("L", 1), 3: ("Q", 2), 4: ("C", 3), int(Path.CLOSEPOLY): ("Z", 1)}
+_NUDGE = 1e-8  # so that a number that is halfway between two is not rounded by the noise in its last digit
 _HATCH_SIZE = 72  # points, as in matplotlib's own files
 _LONG, _UNSEEN = 128, 1 / 9  # a line of so many points loses those that are within this of where it would go anyway
 
@@ -39,14 +40,14 @@ def svg(sheet: Sheet, width: float, top: float, description: str, creator: str) 
 
 
 def _number(value: float, digits: int = 3) -> str:
-    return f"{value:z.{digits}f}".rstrip("0").rstrip(".")
+    return f"{value + _NUDGE:z.{digits}f}".rstrip("0").rstrip(".")
 
 
 def _data(path: Path) -> str:
     if path.codes is None and len(path) >= _LONG:
         path.simplify_threshold = _UNSEEN
         path = path.cleaned(simplify=True)
-    points = [f"{x:zg} {y:zg}" for x, y in np.asarray(path.vertices).round(3).tolist()]
+    points = [f"{x:zg} {y:zg}" for x, y in (np.asarray(path.vertices) + _NUDGE).round(3).tolist()]
     if path.codes is None:
         return "M" + "L".join(points)
     codes, parts, at = np.asarray(path.codes).tolist(), [], 0

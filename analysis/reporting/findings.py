@@ -28,6 +28,7 @@ from analysis.reporting.sources import Source, source_of
 from analysis.workers import workers
 from sims import catalogue
 from sims.compiler.game import Game
+from sims.engine.exact.solving.recall import recalling
 from sims.engine.model.procedure import Procedure
 from sims.engine.plan import Method
 from sims.engine.workers import alongside
@@ -55,7 +56,7 @@ def findings(
     again, so its findings have no fix, no readings and no command.
     """
     house, earlier = HouseRules.of(rules), None
-    with workers(jobs, scheduler):
+    with workers(jobs, scheduler), recalling(graphs=True):
         if (
             isinstance(source, Procedure)
             or callable(source)

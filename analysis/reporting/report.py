@@ -14,6 +14,7 @@ from analysis.reporting.errata import errata_of
 from analysis.reporting.sources import source_of
 from analysis.saving import publish
 from analysis.workers import workers
+from sims.engine.exact.solving.recall import recalling
 from sims.engine.workers import spread
 
 if TYPE_CHECKING:
@@ -57,7 +58,7 @@ def report(
     asked = {"page": page, "columns": columns, "theme": theme, "font": font, "edition": edition}
     settings = source.settings.model_copy(update={key: value for key, value in asked.items() if value is not None})
     formats = ["html", *["markdown"] * markdown, *["pdf"] * pdf]
-    with workers(jobs, scheduler):
+    with workers(jobs, scheduler), recalling(graphs=True):
         made = (errata_of if errata else composed)(replace(source, settings=settings))
         files = report_files(
             made.document, formats, "errata" if errata else source.name, partial(spread, work="Drawing", at_once=True)

@@ -1,8 +1,10 @@
 import pytest
 
 from sims import load, solve
-from sims.engine.exact.solving import tables
+from sims.engine.exact.budget import Budget
+from sims.engine.exact.solving import cell_graphs, tables
 from sims.engine.exact.solving.recall import recalling
+from sims.errors import TooLarge
 
 RULES = """
 @procedure
@@ -13,6 +15,15 @@ def game(armour=1, crit=6, flat=False):
         hp -= max((a + b if a >= crit else (2 if flat else b)) - armour, 1)
         turns += 1
     return {"turns": turns}
+"""
+CHASE = """
+@procedure
+def chase(goal=100):
+    hero = foe = 0
+    while hero < goal and foe < goal:
+        hero += roll("d6")
+        foe += roll("d4") + (hero > foe)
+    return {"won": hero >= goal}
 """
 VARIANTS = [{}, {"armour": 2}, {"crit": 5}, {"flat": True}, {"flat": True, "crit": 4}]
 
@@ -48,3 +59,19 @@ def test_a_table_is_worked_out_once_in_a_job_and_not_kept_after(tmp_path, pushes
                 means(tmp_path, [RULES])
                 counts.append(len(pushes))
     assert counts == [counts[0], counts[0], 2 * counts[0], 2 * counts[0]] and counts[0]
+
+
+@pytest.mark.parametrize(("graphs", "times"), [(False, 2), (True, 1)])
+def test_a_large_graph_and_a_failure_are_each_found_once(tmp_path, monkeypatch, graphs, times):
+    (file := tmp_path / "game.py").write_text(CHASE)
+    game, made, explore = load(str(file)), [], cell_graphs.explore
+    monkeypatch.setattr(cell_graphs, "explore", lambda *given: made.append(given[0]) or explore(*given))
+    found, counts = [], []
+    with recalling(graphs):
+        for _ in range(2):
+            found += [solve(game.replace(goal=goal))["won"].mean for goal in (90, 100)]
+            with pytest.raises(TooLarge):
+                solve(game, budget=Budget(states=500))
+            counts.append(len(made))
+    assert found[:2] == found[2:] and found[0] != found[1]
+    assert counts[1] == counts[0] * times > 0

@@ -1,21 +1,28 @@
-"""Tables that are worked out once for a whole job, though its rules are compiled many times.
+"""What is worked out once for a whole job, though many of its questions need it.
 
-Two variants of a game, as an audit or a sweep over words compiles them, have most of their rolls in common.
+Two variants of a game, as an audit or a sweep over words compiles them, have most of their rolls in common. And most
+figures of a report come back to the usual situation, whose graph may have taken a second to find, or to give up on.
 """
 
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
+from typing import Any
 
+from sims.engine.exact.budget import Budget
 from sims.engine.exact.search.outcomes import Listing
+from sims.engine.exact.search.walk import Lookup
+from sims.engine.exact.solving.cell_graphs import CellGraphs
 from sims.engine.model.arithmetic.nodes import Node, Number
 from sims.engine.model.blocks import walk
-from sims.engine.model.program import Block, If, Pick, Repeated, Roll, Subprogram, Table
+from sims.engine.model.program import Block, If, Model, Pick, Repeated, Roll, Subprogram, Table
+from sims.errors import TooLarge
 from sims.rows import Array
 
 MOST_ROWS = 10_000  # of a listing that is kept; a larger one is small beside the search that asked for it
 MOST_KEPT = 2_000_000  # rows in all
+FEWEST_TRANSITIONS, MOST_TRANSITIONS = 20_000, 8_000_000  # of a graph that is worth keeping, and of all that are kept
 
 
 @dataclass
@@ -23,19 +30,42 @@ class _Recalled:
     tables: dict[Hashable, Table] = field(default_factory=dict)  # the first that was seen of each form
     listings: dict[Hashable, Listing] = field(default_factory=dict)
     rows: int = 0
+    graphs: dict[Hashable, CellGraphs | TooLarge] | None = None
+    transitions: int = 0
 
 
 _recalled: ContextVar[_Recalled | None] = ContextVar("recalled", default=None)
 
 
 @contextmanager
-def recalling() -> Iterator[None]:
-    """Around a job. Nothing is kept after the outermost."""
-    token = _recalled.set(_recalled.get() or _Recalled())
+def recalling(graphs: bool = False) -> Iterator[None]:
+    """Around a job. Nothing is kept after the outermost. `graphs` take much memory, so they must be asked for."""
+    token = _recalled.set(recalled := _recalled.get() or _Recalled())
+    if graphs and recalled.graphs is None:
+        recalled.graphs = {}
     try:
         yield
     finally:
         _recalled.reset(token)
+
+
+def searched(model: Model, inputs: Mapping[str, Any], size: int, tables: Lookup, budget: Budget) -> CellGraphs:
+    """A single cell's graph is kept while there is room, since the first is the likeliest to be wanted again."""
+    if (recalled := _recalled.get()) is None or recalled.graphs is None or size > 1:
+        return CellGraphs(model, inputs, size, tables, budget)
+    asked = model, budget, *(repr(inputs[name]) for name in model.inputs)
+    if isinstance(found := recalled.graphs.get(asked), TooLarge):
+        raise type(found)(str(found))
+    if found is None:
+        try:
+            found = CellGraphs(model, inputs, size, tables, budget)
+        except TooLarge as reason:
+            recalled.graphs[asked] = type(reason)(str(reason))  # without the traceback, which holds the states
+            raise
+        if FEWEST_TRANSITIONS <= len(found.graph.target) <= MOST_TRANSITIONS - recalled.transitions:
+            recalled.graphs[asked] = found
+            recalled.transitions += len(found.graph.target)
+    return found
 
 
 def twin_of(table: Table) -> Table | None:

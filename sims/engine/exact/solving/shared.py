@@ -15,6 +15,7 @@ from sims.engine.exact.search.pushing import as_one_roll, may_be_cut_off
 from sims.engine.exact.search.race import is_race, race
 from sims.engine.exact.solving.cell_graphs import CellGraphs, sharing, taken, varied_in
 from sims.engine.exact.solving.likeness import holds_all
+from sims.engine.exact.solving.recall import searched
 from sims.engine.exact.solving.rounds import with_rounds_apart
 from sims.engine.exact.solving.tables import Tables, TooManyStarts
 from sims.engine.model.arithmetic.evaluation import as_kind, evaluated
@@ -165,7 +166,7 @@ class Shared:
     def _searched(self, model: Model, budget: Budget) -> CellGraphs:
         """Unless the graph is small, a loop of so many rounds is better stepped through than copied for each."""
         size = len(self.cells)
-        search = partial(CellGraphs, inputs=self.inputs, size=size, tables=self.tables.__getitem__)
+        search = partial(searched, inputs=self.inputs, size=size, tables=self.tables.__getitem__)
         if budget.subprograms and budget.nested and (apart := with_rounds_apart(model)):
             with suppress(TooLarge):
                 return search(model, budget=replace(budget, edges=min(SMALL * size, budget.edges)))
