@@ -1,7 +1,8 @@
 """Draws a pool only as finely as it is read. A pool is drawn as how many of its dice show each face.
 
 Faces that every sum counts alike are drawn as one. If all that is read is one score, such as hits less ones, the pool
-is a single roll of that score.
+is a single roll of that score. And one that is read from its lowest face up is drawn in that order, so that each count
+can be forgotten at once.
 """
 
 from collections import Counter, defaultdict
@@ -11,15 +12,20 @@ from typing import Any
 
 from sims.compiler.simplify.editing import Program, edited
 from sims.engine.model.arithmetic.algebra import lookup, multiply, subtract
-from sims.engine.model.arithmetic.nodes import Node, Number, Var, in_order, interval
+from sims.engine.model.arithmetic.nodes import Node, Var, bounds_of, in_order, interval
 from sims.engine.model.arithmetic.rewriting import Substitution
+from sims.engine.model.blocks import set_in
 from sims.engine.model.program import Binomial, Model, Pick, Repeated, Roll, Subprogram
+
+FEWEST_TO_REVERSE = 4  # draws
 
 Use = tuple[Any, ...]  # what one die of some face adds to each number that the rules read
 
 
 def with_faces_merged(program: Program) -> Program:
-    while changed := next(filter(None, (_merged(program, pool) for pool in _pools(program))), None):
+    while changed := next(
+        filter(None, (_merged(program, one) or _reversed(program, one) for one in _pools(program))), None
+    ):
         program = changed
     return program
 
@@ -38,10 +44,14 @@ def _pools(program: Program) -> list[list[Roll]]:
     return [pool for pool in pools if len(pool) > 1]
 
 
+def _roots(program: Program, pool: list[Roll]) -> list[Node]:
+    """All that reads the pool, but for its own draws."""
+    own, keys = set_in(tuple(pool)), Counter[Any](draw.keys[0] for draw in pool)
+    return [root for root in Counter(program.roots) - keys if not own.isdisjoint(root.variables)]
+
+
 def _uses(program: Program, pool: list[Roll]) -> list[Use]:
-    counts = [draw.outputs[0] for draw in pool]
-    own, keys = frozenset(counts), Counter[Any](draw.keys[0] for draw in pool)
-    roots = [root for root in Counter(program.roots) - keys if not own.isdisjoint(root.variables)]
+    counts, own, roots = [draw.outputs[0] for draw in pool], set_in(tuple(pool)), _roots(program, pool)
     rows: list[dict[Node, Any]] = [{root: 1} for root in roots if root in own]
     for node in in_order(roots):
         if node.op == "sum" and not own.isdisjoint(node.args):
@@ -51,38 +61,67 @@ def _uses(program: Program, pool: list[Roll]) -> list[Use]:
     return [tuple(row.get(count, 0) for row in rows) for count in counts]
 
 
+def _chances(pool: list[Roll]) -> list[float]:
+    """For one die to be counted by each draw, and by none."""
+    chances = [1.0]
+    for draw in pool:
+        assert isinstance(draw.table, Binomial)
+        chances[-1:] = chances[-1] * draw.table.probability, chances[-1] * (1 - draw.table.probability)
+    return chances
+
+
+def _drawn(like: list[Roll], weights: list[float], dice: Any) -> list[Roll]:
+    """Draws from so many dice, in place of these. One more weight is for the dice that they leave."""
+    draws, most = [], bounds_of(dice)[1]
+    for at, draw in enumerate(like):
+        assert isinstance(draw.table, Binomial)
+        table = replace(draw.table, probability=weights[at] / sum(weights[at:]), die=None)
+        draws.append(Roll((count := Var(draw.outputs[0].name, "i", (0, most)),), table, (dice,)))
+        dice = subtract(dice, count)
+    return draws
+
+
+def _replaced(program: Program, pool: list[Roll], new: dict[Any, Roll], values: dict[Var, Any]) -> Program:
+    body = edited(program.body, lambda one: [new[one]] if one in new else [] if one in pool else [one])
+    return program.rewritten(Substitution(values), body)
+
+
 def _merged(program: Program, pool: list[Roll]) -> Program | None:
     firsts: dict[Use, Roll] = {}
-    chances: dict[Use, float] = defaultdict(float)  # for one die
-    left, unread = 1.0, 0.0
-    for draw, use in zip(pool, _uses(program, pool), strict=True):
-        assert isinstance(draw.table, Binomial)
-        chance, left = left * draw.table.probability, left * (1 - draw.table.probability)
+    chances: dict[Use, float] = defaultdict(float)
+    *each, unread = _chances(pool)
+    for draw, use, chance in zip(pool, _uses(program, pool), each, strict=True):
         if any(use):
             firsts.setdefault(use, draw)
             chances[use] += chance
         else:
             unread += chance
-    weights, dice = [*chances.values(), left + unread], pool[0].keys[0]
-    new: dict[Any, Roll] = {}
-    values: dict[Var, Number] = {draw.outputs[0]: 0 for draw in pool}
+    weights, dice, kept = [*chances.values(), unread], pool[0].keys[0], list(firsts.values())
+    values: dict[Var, Any] = {draw.outputs[0]: 0 for draw in pool}
     if scores := _scores(list(firsts)):
-        place, most = Var("face", "i", (0, len(scores))), dice.high if isinstance(dice, Node) else dice
-        each = Model({}, (Pick(place, tuple(weights)),), {"each": lookup(place, [*scores, 0])})
-        bounds = interval("mul", None, "i", [(0, max(most, 0)), (min(*scores, 0), max(*scores, 0))])
-        score, unit = Var(pool[0].outputs[0].name, "i", bounds), list(map(abs, scores)).index(1)
-        new[pool[0]] = Roll((score,), Repeated(Subprogram(each)), (dice,))
-        values[list(firsts.values())[unit].outputs[0]] = multiply(score, scores[unit])
-    elif len(firsts) == len(pool):
+        place, unit = Var("face", "i", (0, len(scores))), list(map(abs, scores)).index(1)
+        die = Subprogram(Model({}, (Pick(place, tuple(weights)),), {"each": lookup(place, [*scores, 0])}))
+        bounds = interval("mul", None, "i", [(0, max(bounds_of(dice)[1], 0)), (min(*scores, 0), max(*scores, 0))])
+        score = Var(pool[0].outputs[0].name, "i", bounds)
+        values[kept[unit].outputs[0]] = multiply(score, scores[unit])
+        return _replaced(program, pool, {pool[0]: Roll((score,), Repeated(die), (dice,))}, values)
+    if len(kept) == len(pool):
         return None
-    else:
-        for at, draw in enumerate(firsts.values()):
-            assert isinstance(draw.table, Binomial)
-            count = Var(draw.outputs[0].name, "i", (0, dice.high if isinstance(dice, Node) else dice))
-            table = replace(draw.table, probability=weights[at] / sum(weights[at:]), die=None)
-            new[draw], values[draw.outputs[0]], dice = Roll((count,), table, (dice,)), count, subtract(dice, count)
-    body = edited(program.body, lambda one: [new[one]] if one in new else [] if one in pool else [one])
-    return program.rewritten(Substitution(values), body)
+    new = dict(zip(kept, _drawn(kept, weights, dice), strict=True))
+    return _replaced(program, pool, new, values | {old.outputs[0]: one.outputs[0] for old, one in new.items()})
+
+
+def _reversed(program: Program, pool: list[Roll]) -> Program | None:
+    at, own = program.statements.index(pool[0]), set_in(tuple(pool))
+    if len(pool) < FEWEST_TO_REVERSE or list(program.statements[at : at + len(pool)]) != pool:
+        return None
+    readings = (own.intersection(node.args) for node in in_order(_roots(program, pool)))
+    order = list(dict.fromkeys(count for counts in readings if len(counts) == 1 for count in counts))
+    if order != [draw.outputs[0] for draw in reversed(pool)]:
+        return None
+    draws = _drawn(pool, _chances(pool)[::-1], pool[0].keys[0])
+    counts = [*(draw.outputs[0] for draw in draws[1:]), subtract(draws[-1].keys[0], draws[-1].outputs[0])]
+    return _replaced(program, pool, dict(zip(pool, draws, strict=True)), dict(zip(order, counts, strict=True)))
 
 
 def _scores(uses: list[Use]) -> list[int]:

@@ -1,12 +1,14 @@
 """Pools whose faces are read alike, against every throw."""
 
 from itertools import product
+from math import factorial
 
 import numpy as np
 import pytest
 
 from sims import load, simulate, solve
 from sims.compiler.simplify import pipeline
+from sims.engine.exact.budget import Budget
 from sims.engine.model.program import Roll
 
 # What is read of a pool, and how many draws that takes.
@@ -18,6 +20,8 @@ READINGS = {
     "sum(die >= 5 for die in dice) * (dice.count(1) <= n // 2)": 2,
     "(dice.count(6) + dice.count(2)) * (1 + dice.count(4)) + dice.count(6) / 2": 3,
     "sum(die for die in dice if die > 2) % 5": 4,
+    "max(dice.count(face) * face for face in range(1, 7))": 5,
+    "max(dice.count(face) + face for face in range(2, 6)) * (dice.count(6) + 1)": 5,
 }
 
 
@@ -43,3 +47,13 @@ def test_a_pool_is_drawn_only_as_finely_as_it_is_read(tmp_path, monkeypatch, rea
     assert (found.values, found.probabilities) == (pytest.approx(values), pytest.approx(chances))
     assert draws[-1] == 1 + READINGS[reading]
     assert simulate(game, 20_000)["score"].mean == pytest.approx(found.mean, abs=0.03 * found.sd)
+
+
+def test_a_pool_that_is_read_from_its_lowest_face_up_needs_little_remembered(tmp_path):
+    (tmp_path / "alike.py").write_text(
+        "@procedure\ndef alike(n=22):\n    dice, most = pool(f'{n}d10'), 0\n    for face in range(1, 11):\n"
+        "        most = max(most, dice.count(face))\n    return {'most': most}\n"
+    )
+    at_most_three = np.polynomial.polynomial.polypow([1, 1, 1 / 2, 1 / 6], 10)[22] * factorial(22) / 10**22
+    found = solve(load(tmp_path / "alike.py"), budget=Budget(5000, 50_000))["most <= 3"]
+    assert found.mean == pytest.approx(at_most_three)
