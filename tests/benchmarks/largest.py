@@ -10,6 +10,16 @@ from tests.samples import rule_file
 
 MOST_MEMORY = 4096  # MB
 SLOWEST = 60  # times a recursion that is written for Yahtzee alone
+TWENTY_MILLION = [
+    (
+        "Risk, 6,000 against 6,700: 20.1 million states",
+        GAMES / "risk.toml",
+        {"attackers": 6000, "defenders": 6700},
+        "won",
+    ),
+    ("A duel, 3,170 hit points each: 20.1 million", GAMES / "long_duel.py", {"hero": 3170, "foe": 3170}, "won"),
+    ("A duel with potions, best play: 20.5 million", GAMES / "potions.py", {"most": 900, "foe": 1200}, "won"),
+]
 SOLVING = """
 import sys
 from sims import load, solve
@@ -24,9 +34,9 @@ def solved(file, settings, metric, *value):
 
 def table():
     yield ["Game", "Time", "Peak memory", "Goal", "Met"]
-    seconds, peak = solved(GAMES / "risk.toml", {"attackers": 6000, "defenders": 6700}, "won")
-    work = "Risk, 6,000 against 6,700: 20.1 million states"
-    yield [work, duration(seconds), f"{peak:,.0f} MB", "4 GB", verdict(peak <= MOST_MEMORY)]
+    for work, *job in TWENTY_MILLION:
+        seconds, peak = solved(*job)
+        yield [work, duration(seconds), f"{peak:,.0f} MB", "4 GB", verdict(peak <= MOST_MEMORY)]
     started = time.perf_counter()
     value = float(numpy_yahtzee.best_mean())
     theirs = time.perf_counter() - started

@@ -41,7 +41,7 @@ class Budget:
     subprograms: bool = True
 
 
-WHOLE_BUDGET = Budget(states=30_000_000, edges=200_000_000, rounds=20_000)
+WHOLE_BUDGET = Budget(states=30_000_000, edges=250_000_000, rounds=20_000)
 
 
 def blame(examples: Iterable[tuple[str, Array]]) -> str:

@@ -5,6 +5,7 @@ from math import comb
 import numpy as np
 import pytest
 
+from sims import load, solve
 from sims.engine.exact.budget import Budget
 from sims.engine.exact.distributions.solved import Solved
 from sims.engine.exact.policies.policy import Strategy
@@ -47,6 +48,7 @@ from sims.engine.model.program import (
     Track,
 )
 from sims.errors import NotAllowed, OddsmithError, TooLarge
+from tests.benchmarks.storm import GAMES
 
 
 def dice(text):
@@ -268,3 +270,16 @@ def test_a_long_walk_to_a_goal_that_is_an_input_is_not_taken_to_grow_for_ever(wa
     loop = Loop((Carried(at, 0 if way > 0 else goal, after),), (Gain("turns", 1), Pick(step, (1, 1))), again)
     found = graphs(Model({"goal": goal}, (loop,), {}, ("turns",)), Budget(hasty=True), goal=20_000)
     assert mean(found, "turns") == pytest.approx(40_000)
+
+
+def test_a_huge_graph_keeps_its_gains_in_fewer_bits(monkeypatch):
+    def answers():
+        result = solve(load(GAMES / "long_duel.py"))
+        chain = result._source.solution(frozenset({"rounds"}), frozenset())
+        rounds = result["rounds"]
+        return chain.graph.gains.codes.itemsize, [rounds.mean, rounds.sd, rounds.quantile(0.9)]
+
+    wide, usual = answers()
+    monkeypatch.setattr("sims.engine.exact.search.building.HUGE", 0)
+    monkeypatch.setattr("sims.engine.exact.graphs.graph.HUGE", 0)
+    assert (wide, *answers()) == (4, 1, usual)

@@ -30,9 +30,8 @@ class Coded(NamedTuple):
             return Coded.each(np.zeros(0))
         if not isinstance(gains := graph.gains, CodedGains):
             return Coded.each(graph.reward(rates))
-        return Coded(
-            np.sum([rate * gains.amounts[tally] for tally, rate in rates.items()], 0), gains.codes.view(np.uint32)
-        )
+        numbers = np.sum([rate * gains.amounts[tally] for tally, rate in rates.items()], 0)
+        return Coded(numbers, gains.codes.astype(np.int32, copy=False).view(np.uint32))
 
     def at(self, transitions: Array) -> Array:
         return self.numbers[self.codes[transitions]] if len(self.codes) else np.zeros(len(transitions))

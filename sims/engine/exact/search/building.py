@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sims.engine.exact.graphs.graph import CodedGains, Graph
+from sims.engine.exact.graphs.graph import HUGE, CodedGains, Graph
 from sims.engine.exact.interpreter import machine
 from sims.engine.exact.interpreter.memory import Memory
 from sims.engine.exact.interpreter.packing import as_bits
@@ -126,7 +126,10 @@ class GraphBuilder:
             for tally, column in zip(tallies, columns, strict=True):
                 amounts[tally] = amounts[tally].astype(np.result_type(amounts[tally], column), copy=False)
                 amounts[tally][first : first + len(column)] = column
-        return CodedGains(amounts, memory.gains[:moves] if len(memory.gains) else np.zeros(moves, np.int32))
+        own = memory.gains[:moves] if len(memory.gains) else np.zeros(moves, np.int32)
+        if len(memory.gains) and moves > HUGE and all(one.table for one in self._listed):  # best play would widen them
+            own = own.astype(np.min_scalar_type(-codes))
+        return CodedGains(amounts, own)
 
     def _cut(self, graph: Graph) -> Array | None:
         """The outcomes that stand in for a tail of dice which could have led elsewhere."""
