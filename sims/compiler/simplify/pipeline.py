@@ -15,6 +15,7 @@ from sims.compiler.simplify.fusion import fused
 from sims.compiler.simplify.guarding import with_rolls_guarded
 from sims.compiler.simplify.interleaving import with_pools_interleaved
 from sims.compiler.simplify.liveness import Liveness, pruned, without_derived, without_idle
+from sims.compiler.simplify.nesting import with_rolls_nested
 from sims.compiler.simplify.saturation import saturated
 from sims.compiler.simplify.shifting import shifted
 from sims.compiler.simplify.summaries import with_aims_apart, with_inner_loops_apart
@@ -161,6 +162,7 @@ def _for_one_question(program: Program, wanted: Wanted) -> Program:
     program, singly = without_counted_loops(program, with_dice=wanted.subprograms), wanted.purpose == "trials"
     program = program if singly else saturated(program)
     if wanted.subprograms:
+        program = program if singly else with_rolls_nested(program)
         if wanted.purpose == "solve":
             program = with_inner_loops_apart(program, lambda inner: as_model(fused(pruned(inner), everywhere=False)))
         program = program if singly else with_faces_counted(program)

@@ -25,6 +25,7 @@ from tests.fuzzing.rounds import game_of_rounds
 PASSES = [
     *["fused", "saturated", "shifted", "with_inner_loops_apart", "with_pools_interleaved", "with_rolls_guarded"],
     *["with_targets_as_keys", "without_counted_loops", "without_derived", "without_idle", "with_counters_apart"],
+    "with_rolls_nested",
 ]
 
 

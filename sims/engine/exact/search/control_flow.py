@@ -193,7 +193,12 @@ class ControlFlow:
         for holds, block, other in (False, branch.otherwise, branch.then), (True, branch.then, branch.otherwise):
             rewrite = assuming(test, holds)
             rewrite.values |= {variable: any_value(variable) for variable in set_in(other)}
-            flows[holds] = self._block(rewritten(block, rewrite), after.rewritten(rewrite))
+            taken, onward = rewritten(block, rewrite), after.rewritten(rewrite)
+            # The test may settle a branch inside too, whose variables can still be mentioned.
+            while lost := set_in(block) - set_in(taken):
+                rewrite = Substitution({variable: any_value(variable) for variable in lost})
+                block, taken, onward = taken, rewritten(taken, rewrite), onward.rewritten(rewrite)
+            flows[holds] = self._block(taken, onward)
         return either(test, flows[True], flows[False])
 
     def _loop(self, loop: Loop, after: Flow) -> Flow:
