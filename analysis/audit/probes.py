@@ -5,11 +5,8 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
-from itertools import islice
 from math import inf
 from typing import Any
-
-import numpy as np
 
 from analysis.audit.around import REACH, values_around, with_role
 from analysis.audit.detectors import OUTEARNS, Sign, scaled, walls
@@ -27,7 +24,6 @@ from sims.engine.model.procedure import Procedure
 from sims.errors import OddsmithError
 
 USUAL = "as usual"  # the first row of a survey that has named rows
-FIRST_ROWS = 5  # of a search for words, which are tried one by one in case they are enough
 LONGEST_SCALE = 16  # values; a longer range is a limit on what may be typed, not a scale of the game
 
 IsNew = Callable[[Procedure, str, str], bool]
@@ -170,17 +166,18 @@ def _ends(procedure: Procedure, is_new: IsNew) -> Iterator[Survey]:
         yield _survey(procedure, "words", name, [name], rows=rows)
 
 
-def rows_with_every_word(survey: Survey) -> list[str]:
-    """If it looks for words that never come up, and its first few rows show that there are none: those that do."""
-    if survey.looks_for != "words" or USUAL not in (question := survey.questions[""]).rows:
-        return []
-    seen, showing = np.zeros(len(question.metrics), bool), []
-    for name, values in islice(question.rows.items(), FIRST_ROWS):
-        own = replace(question.holding(values), rows={}).estimates(survey.how).value[0] > 0
-        showing += [name] if (own & ~seen).any() else []
-        if (seen := seen | own).all():
-            return showing
-    return []
+def has_named_rows_of_words(survey: Survey) -> bool:
+    """Whether it looks for words that never come up in the usual case or near it. A few rows may then settle that."""
+    return survey.looks_for == "words" and USUAL in survey.questions[""].rows
+
+
+def rows_with_every_word(grid: Grid) -> list[str]:
+    """The first row that shows each word; or none, if some word never comes up."""
+    firsts = [
+        next((row for row, cell in enumerate(cells) if cell.allowed and cell.number > 0), None)
+        for cells in grid.cells.values()
+    ]
+    return [] if None in firsts else [name for row, name in enumerate(grid.values[ROW]) if row in firsts]
 
 
 def unreached_words(grid: Grid, about: str) -> Iterator[Sign]:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from analysis.audit.grid import Grid
 from analysis.audit.patterns import Pattern, patterns
-from analysis.audit.probes import rows_with_every_word
+from analysis.audit.probes import USUAL, has_named_rows_of_words, rows_with_every_word
 from analysis.audit.survey import Change, Survey
 from analysis.questions.levers import Lever
 from analysis.questions.work import counting, spend
@@ -48,9 +48,7 @@ class Look(NamedTuple):
     def at(survey: Survey) -> "Look":
         """A survey that cannot be worked out shows nothing. For a designer's own, that has been an error already."""
         try:
-            if enough := rows_with_every_word(survey):
-                return Look(_knowing_levers(replace(survey, enough=enough)), [])
-            return Look.of(survey, survey.grid())
+            return _at_words(survey) if has_named_rows_of_words(survey) else Look.of(survey, survey.grid())
         except OddsmithError:
             return Look(survey, [], failed=True)
 
@@ -63,6 +61,16 @@ class Look(NamedTuple):
                 if _cells(found := patterns(grid, changed)) <= _cells(self.patterns):
                     return Look(changed, found, grid)
         return Look.at(changed)
+
+
+def _at_words(survey: Survey) -> Look:
+    """The rows that showed every word last time, or else the usual case, are likely to be enough."""
+    likely = survey.enough or [USUAL]
+    if not (survey.only_rows(likely).questions[""].estimates(survey.how).value > 0).any(axis=0).all():
+        survey = replace(survey, enough=())
+        if not (likely := rows_with_every_word(grid := survey.grid())):
+            return Look.of(survey, grid)
+    return Look(_knowing_levers(replace(survey, enough=likely)), [])
 
 
 class Review:

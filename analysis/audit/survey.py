@@ -96,7 +96,7 @@ class Survey:
     def levers(self) -> frozenset[Lever]:
         """The rules that could change what it shows."""
         if self.enough:
-            return replace(self.within([{ROW: name} for name in self.enough]), enough=()).levers
+            return self.only_rows(self.enough).levers
         return frozenset().union(*set(self.reads))
 
     def place(self, row: int) -> tuple[Question, str, dict[str, Any]]:
@@ -121,7 +121,7 @@ class Survey:
             }
             return replace(question, cases={name: rules(case) for name, case in question.cases.items()}, rows=rows)
 
-        return replace(self, questions={name: changed(one) for name, one in self.questions.items()}, enough=())
+        return replace(self, questions={name: changed(one) for name, one in self.questions.items()})
 
     def retried(
         self, grid: Grid, rows: Sequence[int], change: Change, how: Method, statistics: Sequence[str] = ()
@@ -176,6 +176,9 @@ class Survey:
 
         names = [""] if "" in self.questions else kept(ROW, self.questions)
         return replace(self, questions={name: narrowed(self.questions[name]) for name in names})
+
+    def only_rows(self, names: Sequence[str]) -> "Survey":
+        return replace(self.within([{ROW: name} for name in names]), enough=())
 
     def commands(self) -> list[str]:
         """They need no file of house rules, for they spell every change out. With cases, they give the terms."""

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from math import prod
 from typing import TYPE_CHECKING, Any
 
@@ -30,6 +30,8 @@ if TYPE_CHECKING:
     import pandas as pd
 
 ROW = "row"  # the column of a question's named rows
+
+_formula = lru_cache(256)(Formula)
 
 
 @dataclass(frozen=True)
@@ -69,7 +71,7 @@ class Question:
         asked = [
             one for text in asked for one in (expanded(cases[PLAIN].procedure, text) if PLAIN in cases else [text])
         ]
-        used = {term.case for text in asked for term in Formula(text, cases).terms}
+        used = {term.case for text in asked for term in _formula(text, tuple(cases)).terms}
         if not used:
             raise OddsmithError(f"{asked[0]!r} names no statistic.")
         question = Question(
@@ -124,7 +126,7 @@ class Question:
 
     @cached_property
     def formulas(self) -> list[Formula]:
-        return [Formula(text, self.cases) for text in self.metrics]
+        return [_formula(text, tuple(self.cases)) for text in self.metrics]
 
     @cached_property
     def codes(self) -> dict[str, Array]:

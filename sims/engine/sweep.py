@@ -67,11 +67,11 @@ class _Sweep:
 
     def of_parts(self, parts: list[tuple[Shared, Array]]) -> Estimates:
         """For some rows of each of some groups, in the order of their cells."""
+        if len(parts) == 1:
+            return self.of_part(parts[0])
         # A few large parts go in turn, so that the cells of each can be spread.
         in_turn = len(parts) ** 2 < max(len(rows) for _, rows in parts)
         found = _in_turn(self.of_part, parts) if in_turn else spread(self.of_part, parts, "Sweeping")
-        if len(found) == 1:
-            return found[0]
         places = np.concatenate([group.cells.places[rows] for group, rows in parts])
         return Estimates.joined(found).take(places.argsort())
 
@@ -95,15 +95,17 @@ class _Sweep:
         found.value[where] = found.low[where] = found.high[where] = known[where]
         wanted = ~where[:, : len(parsed)]
         left = [(row, np.flatnonzero(wanted[row]).tolist()) for row in np.flatnonzero(wanted.any(axis=1)).tolist()]
+        if not left:
+            return replace(found, work=_work(group, 0))
         # The first goes ahead, and finds the graphs for the rest.
-        with progress.part("Sweeping", 0, 1 / max(len(left), 1)):
+        with progress.part("Sweeping", 0, 1 / len(left)):
             alone = [self.one_by_one(cells, group, left[:1])]
-        work = WORK_OF_A_GROUP + group.transitions * (1 + len(left)) // (2 * TRANSITIONS_IN_ONE)
+        work = _work(group, len(left))
         size = _batch_size(len(left))
         if batches := [left[first : first + size] for first in range(1, len(left), size)]:
             with progress.part("Sweeping", 1 / len(left), 1 - 1 / len(left)):
                 alone += spread(partial(self.one_by_one, cells, group), batches, "Sweeping")
-        return _filled(found, left, Estimates.joined(alone), work) if left else replace(found, work=work)
+        return _filled(found, left, Estimates.joined(alone), work)
 
     def one_by_one(self, cells: Cells, group: Shared | None, asked: list[tuple[int, list[int]]]) -> Estimates:
         """A row for each that is asked: a row of the cells, with the columns that are wanted of it."""
@@ -132,6 +134,10 @@ class _Sweep:
                 raise cells.error_in(row, error) from None
             progress.report("Sweeping", (place + 1) / len(asked))
         return replace(found, work=WORK_OF_A_CELL * len(asked) + int(found.trials.sum()))
+
+
+def _work(group: Shared, cells_alone: int) -> int:
+    return WORK_OF_A_GROUP + group.transitions * (1 + cells_alone) // (2 * TRANSITIONS_IN_ONE)
 
 
 def _together(group: Shared, statistics: list[Statistic], given: str | None) -> Array:

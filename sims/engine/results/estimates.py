@@ -102,6 +102,8 @@ class Estimates:
     @staticmethod
     def joined(parts: "Sequence[Estimates]") -> "Estimates":
         """One after another."""
+        if len(parts) == 1:
+            return parts[0]
         names = "value", "stderr", "low", "high", "refusals", "trials"
         value, stderr, low, high, refusals, trials = (
             np.concatenate([getattr(part, name) for part in parts]) for name in names
