@@ -123,6 +123,7 @@ class Context:
         self.sizes: Mapping[Any, Interval] = {}  # what an earlier lowering found of numbers that set a size
         self.sized: dict[Check, Any] = {}  # the checks on those numbers, each with its key in `sizes`
         self.doubts: list[OddsmithError] = []  # mistakes within a loop, which a wider shape may put right
+        self._steps = 0  # that have not yet been counted as effort
         self.events = 0  # rolls, choices and ticks so far
         self.loops = 0  # around this place, not counting those that are written out
         self.splits = 0  # values around this place that are being followed one option at a time
@@ -171,7 +172,10 @@ class Context:
 
     def spend(self, steps: int) -> None:
         """A step is a part of an expression or an item of a list, each time that one is followed."""
-        spend(steps * EFFORT_OF_A_STEP)
+        self._steps += steps
+        if self._steps > 100:  # in batches, as this is called so often
+            spend(self._steps * EFFORT_OF_A_STEP)
+            self._steps = 0
 
     def mistake(self, message: str) -> NoReturn:
         """For rules that can never work. If this is only one of the things that a name may hold, play may avoid it."""
@@ -281,7 +285,7 @@ class Context:
         return self.merge(test, forked, self.side(test, True, yes), self.side(test, False, no))
 
     def side(self, test: Node, holds: bool, run: Callable[[], Value]) -> Branch:
-        spend(EFFORT_OF_A_STEP + (len(self.state.variables) + len(self.state.heap) + len(self.facts.tested)) // 4)
+        self.spend(1 + (len(self.state.variables) + len(self.state.heap) + len(self.facts.tested)) // 16)
         return self.follow(Branch(self.state.copy(), self.facts.given(test, holds)), run)
 
     def follow(self, branch: Branch, run: Callable[[], Value]) -> Branch:

@@ -8,7 +8,7 @@ from typing import Any
 
 from sims.compiler.lower import access, dicts, neighbours, sequences, slips
 from sims.compiler.lower.comprehensions import added_up, generated, rolls_for_each
-from sims.compiler.lower.context import EFFORT_OF_A_STEP, Context
+from sims.compiler.lower.context import Context
 from sims.compiler.lower.names import set_in
 from sims.compiler.lower.operators import arithmetic, as_number, compare, no_such, truth
 from sims.compiler.lower.text import as_words, text_of
@@ -30,7 +30,6 @@ from sims.compiler.lower.values import (
 )
 from sims.compiler.lower.words import WORDS
 from sims.engine.model.arithmetic.algebra import add, negated, negative
-from sims.engine.model.arithmetic.effort import spend
 from sims.engine.model.arithmetic.nodes import MAX_NUMBER, Node, Number, kind_of
 from sims.engine.model.arithmetic.operators import SIGNS, neat
 from sims.engine.model.expressions.code import COMPARISONS
@@ -44,17 +43,19 @@ def evaluate(cx: Context, node: ast.expr) -> Value:
     if type(node) is ast.Name and isinstance(value := cx.state.variables.get(node.id), _PLAIN):
         cx.node = node
         return value  # half of all expressions
-    spend(2 * EFFORT_OF_A_STEP)
-    if (rule := _RULES.get(type(node))) is None:
-        cx.node = node
-        cx.mistake("This is not something that rules can use.")
-    return rule(cx, node)
+    cx.spend(2)
+    return _RULES.get(type(node), _unknown)(cx, node)
+
+
+def _unknown(cx: Context, node: ast.expr) -> Value:
+    cx.node = node
+    cx.mistake("This is not something that rules can use.")
 
 
 def condition(cx: Context, node: ast.expr) -> Any:
     """Whether it holds. `and`, `or` and `not` are followed as tests, so the values of their parts are never joined."""
     if isinstance(node, ast.Compare):
-        spend(2 * EFFORT_OF_A_STEP)
+        cx.spend(2)
         holds, cx.node = _comparison(cx, node), node
         return holds
     if isinstance(node, ast.BoolOp):

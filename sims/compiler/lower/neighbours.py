@@ -14,7 +14,7 @@ import numpy as np
 
 from sims.compiler.lower.context import Context
 from sims.compiler.lower.values import Runs, is_by_place
-from sims.engine.model.arithmetic.algebra import all_of, any_of, lookup, negated, total
+from sims.engine.model.arithmetic.algebra import all_of, any_of, linear, negated, total
 from sims.engine.model.arithmetic.evaluation import Code
 from sims.engine.model.arithmetic.nodes import Node, Number, by_age, in_order, make
 from sims.engine.model.arithmetic.rewriting import Substitution
@@ -44,7 +44,9 @@ def as_sums(cx: Context) -> Substitution:
     """Puts each die in its simplest form, in which a total of several is one number in the state."""
     rewrite = Substitution()
     for die in sorted(cx.ranked, key=by_age):
-        rewrite.values[die] = lookup(rewrite(die.args[0]), die.data)
+        faces, beyond = cx.ranked[die]
+        steps = [later - earlier for earlier, later in pairwise(faces)]
+        rewrite.values[die] = linear(zip(steps, map(rewrite, beyond), strict=True), faces[0])
     return rewrite
 
 

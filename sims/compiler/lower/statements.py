@@ -35,17 +35,19 @@ from sims.engine.model.arithmetic.algebra import truth
 from sims.engine.model.arithmetic.nodes import Node
 from sims.engine.model.arithmetic.operators import SIGNS
 
+_BRANCHING = ast.If, ast.While, ast.For
+
 
 def block(cx: Context, statements: Sequence[ast.stmt]) -> None:
     for at, statement in enumerate(statements):
-        if isinstance(statement, ast.If):
+        if type(statement) is ast.If:
             if _if(cx, statement, statements[at + 1 :]):
                 return
         else:
             cx.node = statement
             cx.spend(1)
             _RULES[type(statement)](cx, statement)
-        if isinstance(statement, ast.If | ast.While | ast.For):
+        if type(statement) in _BRANCHING and OneOf in map(type, cx.state.variables.values()):
             merge_piles(cx, set_in(statement))
         if cx.state.stopped is not False:
             if cx.state.stopped is not True and (rest := statements[at + 1 :]):

@@ -38,9 +38,10 @@ class _Beyond(Substitution):
     def stays(self, following: Number) -> bool:
         """A first test, of its own next value, which most guesses fail."""
         terms, step = terms_of(following)
-        if terms.pop(self.variable, 0) == 1 and self.variable not in variables_in(terms):
+        if terms.pop(self.variable, 0) == 1:
             least, most = interval("sum", (tuple(terms.values()), step), "i", list(map(bounds_of, terms)))
-            return bool(least >= 0 if self.side > 0 else most <= 0)  # it is only added to, and must not be moved back
+            if least >= 0 or most <= 0 or self.variable not in variables_in(terms):
+                return bool(least >= 0 if self.side > 0 else most <= 0)  # what is added must never move it back
         return self._past not in variables_of((minimum if self.side > 0 else maximum)(self(following), self.limit))
 
     def is_harmless(self, roots: list[Node]) -> bool:

@@ -37,7 +37,7 @@ UNBOUNDED: Interval = (-inf, inf)
 MAX_NUMBER = 10**15  # whole numbers up to here are exact as floats too
 
 _serials, _made = count(), count()
-by_age = attrgetter("serial")
+by_age, _variables = attrgetter("serial"), attrgetter("variables")
 
 
 class Node:
@@ -141,9 +141,8 @@ def make(op: str, args: tuple[Any, ...], kind: Kind, data: Any = None) -> Any:
     if bounds[0] == bounds[1] and op != "checked":
         return bool(bounds[0]) if kind == "b" else bounds[0]
     variables = youngest.variables
-    for part in parts:
-        if not part.variables <= variables:
-            variables = variables | part.variables
+    if len(parts) > 1 and len(every := variables.union(*map(_variables, parts))) > len(variables):
+        variables = every
     if len(variables) > 63:
         spend(len(args) * (len(variables) >> 6))
     node = _new(youngest, key, op, args, kind, data, bounds)

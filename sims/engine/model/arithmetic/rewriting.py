@@ -5,13 +5,14 @@ from dataclasses import dataclass
 from operator import attrgetter
 from typing import Any
 
-from sims.engine.model.arithmetic.algebra import all_of, conjuncts, from_terms, linear, rebuilt, select, terms_of
+from sims.engine.model.arithmetic.algebra import all_of, conjuncts, from_terms, linear, rebuilt, select
 from sims.engine.model.arithmetic.effort import spend
-from sims.engine.model.arithmetic.nodes import Node, Number, Var, by_age
+from sims.engine.model.arithmetic.nodes import Node, Number, Var, by_age, variables_in
 
 FEW = 5  # comparisons of one number, which are remembered one by one
 MANY = 24  # things to remember, past which fewer but finer ones are looked for
 _TESTS = "and", "not", "ge", "eq"
+_NO_TERMS: Mapping[Node, Any] = {}
 _variables = attrgetter("variables")
 
 
@@ -158,16 +159,20 @@ def _through_sums(kept: dict[Node, None], free: Callable[[Node], bool]) -> dict[
     `score + points + face`. It gives that sum, a variable that stands in for it, and the leaf in those terms.
     """
     derived = {}
-    for total in [leaf for leaf in kept if leaf.op == "sum" and leaf.kind == "i"]:
-        lost = [term for term in total.args if term not in kept and not free(term)]
-        others = [leaf for leaf in kept if leaf is not total and all(one.variables <= leaf.variables for one in lost)]
-        if total not in kept or not lost or not others or abs(sign := terms_of(total)[0][lost[0]]) != 1:
+    for total in [leaf for leaf in kept if leaf.op == "sum" and leaf.kind == "i"] if len(kept) > 1 else ():
+        terms = zip(total.args, total.data[0], strict=True)
+        lost = {term: factor for term, factor in terms if term not in kept and not free(term)}
+        if total not in kept or not lost or abs(sign := lost[first := next(iter(lost))]) != 1:
             continue
-        stand_in = Var("sum", "i", total.bounds)
-        rewrite = Substitution({lost[0]: linear([(sign, stand_in), (-sign, total), (1, lost[0])])})
-        for leaf in others:
-            shorter, rest = rewrite(leaf), {one: None for one in (*kept, stand_in) if one is not leaf}
-            if leaf.kind == "i" and isinstance(shorter, Node) and _follows(shorter, rest, free):
+        needed, rewrite = variables_in(lost), None
+        for leaf in [leaf for leaf in kept if leaf is not total and leaf.kind == "i" and needed <= leaf.variables]:
+            rest = kept.keys() - {leaf}
+            if not _follows(leaf, rest, free, lost):  # which is far quicker to see than the rewritten leaf
+                continue
+            if rewrite is None:
+                stand_in = Var("sum", "i", total.bounds)
+                rewrite = Substitution({first: linear([(sign, stand_in), (-sign, total), (1, first)])})
+            if isinstance(shorter := rewrite(leaf), Node) and _follows(shorter, rest | {stand_in}, free):
                 derived[leaf] = total, stand_in, shorter
                 del kept[leaf]
     return derived
@@ -195,14 +200,20 @@ def _compared(nodes: Iterable[Node], free: Callable[[Node], bool]) -> set[Node]:
     return {node for node in found if node.op not in _TESTS}
 
 
-def _follows(node: Node, kept: Container[Node], free: Callable[[Node], bool]) -> bool:
+def _follows(node: Node, kept: Container[Node], free: Callable[[Node], bool], terms: Mapping[Node, Any] = _NO_TERMS) -> bool:
+    """Whether it can be worked out from what is kept or free, and from the sum of these `terms`."""
     seen, waiting = set[Node](), [node]
     while waiting:
-        if (node := waiting.pop()) not in kept and node not in seen and not free(node):
-            if node.op == "var":
+        if (node := waiting.pop()) in kept or node in seen or node in terms or free(node):
+            continue
+        if node.op == "var":
+            return False
+        seen.add(node)
+        waiting += node.parts
+        if terms and node.op == "sum":
+            own = dict(zip(node.args, node.data[0], strict=True))
+            if len({own.get(term, 0) / factor for term, factor in terms.items()}) > 1:
                 return False
-            seen.add(node)
-            waiting += node.parts
     spend(len(seen))
     return True
 
