@@ -12,12 +12,11 @@ from sims.compiler.files import GAMES, Contents, RuleFile
 from sims.compiler.linker import Linker
 from sims.compiler.procedure import FromRules, procedure_class
 from sims.compiler.situations import parameters_of
-from sims.compiler.source import plain_lines
 from sims.engine.model.parameters import Parameter
 from sims.errors import OddsmithError, find_name
 
-_KEPT = 200  # games that are remembered
-_games: list["Game"] = []  # the latest last
+_KEPT, _VERSIONS = 200, 20  # games that are remembered, and how many states of each one's files
+_games: dict[tuple[RuleFile, ...], list["Game"]] = {}  # the latest last
 _lock = RLock()
 
 
@@ -170,14 +169,13 @@ def _origin(function: Function) -> Function:
 def _game(files: tuple[RuleFile, ...], start: Callable[[], Contents], fits: Callable[[Contents], bool]) -> Game:
     """A remembered game whose contents fit, or else a new one that reads what `start` does not already hold."""
     with _lock:
-        game = next((game for game in reversed(_games) if game.files == files and fits(game.contents)), None)
-        if game:
-            _games.remove(game)
-        _games.append(game or Game(files, start()))
-        # A built-in game stays, since its classes are held under public names.
-        for forgotten in [old for old in _games[:-_KEPT] if not old.files[-1].game]:
-            _games.remove(forgotten)
-        return _games[-1]
+        versions = _games.get(files, [])
+        game = next((game for game in reversed(versions) if fits(game.contents)), None) or Game(files, start())
+        _games.pop(files, None)
+        _games[files] = [*(other for other in versions if other is not game), game][-_VERSIONS:]
+        if len(_games) > _KEPT:  # a built-in game stays, since its classes are held under public names
+            del _games[next(old for old in _games if not old[-1].game)]
+        return game
 
 
 def _extends(known: Contents, base: Contents) -> bool:
@@ -202,12 +200,6 @@ def load_game(path: str | Path, name: str | None = None) -> Game:
     `load_game("ironwood.py").procedures["duel"](potions=3)` is one procedure in one situation.
     """
     return game_in(RuleFile.at(path, name))
-
-
-def game_from_text(name: str, text: str, folder: str | Path | None = None) -> Game:
-    """As if the text were in a file called `name`, beside the files in `folder`."""
-    path = Path(folder or "", Path(name).name).resolve()
-    return game_in(RuleFile(name, path, text=plain_lines(text.removeprefix("\ufeff"))))
 
 
 def built_in_game(name: str) -> Game:

@@ -1,6 +1,6 @@
 """Real dice, thrown one at a time, for traces."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 
 
 class Hand:
@@ -9,11 +9,6 @@ class Hand:
     def __init__(self, face: Callable[[int], int]) -> None:
         self.face = face
         self.shown: list[str] = []
-
-    @classmethod
-    def scripted(cls, faces: Iterable[int]) -> "Hand":
-        script = iter(faces)
-        return cls(lambda sides: next(script))
 
     def roll(self, count: int, sides: int) -> list[int]:
         faces = [self.face(sides) for _ in range(count)]

@@ -9,7 +9,6 @@ from scipy.stats import binom
 
 import sims
 from sims import OddsmithError, TooLarge
-from sims.compiler.game import game_from_text
 from sims.engine import sweep
 from sims.engine.exact.budget import Budget
 from sims.engine.model.cells import Cells
@@ -18,6 +17,7 @@ from sims.engine.plan import Method, Result
 from sims.engine.sample.sampler import Sampled
 from tests.fuzzing.enumeration import OutOfReach, enumerated
 from tests.fuzzing.programs import SITUATIONS
+from tests.making import game_from_text
 
 BUDGET = Budget(states=20_000, edges=200_000, rounds=300)
 TRIALS = 4000

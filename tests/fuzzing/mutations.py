@@ -7,10 +7,10 @@ from textwrap import indent
 
 import sims
 from sims import OddsmithError
-from sims.compiler.game import game_from_text
 from sims.compiler.language import METHODS, WORDS
 from sims.engine.exact.budget import Budget
 from tests.fuzzing.programs import program
+from tests.making import game_from_text
 
 ODD = """
     None | True | 0 | -1 | 0.5 | 1e15 | 10 ** 14 | "" | "d6" | "d" | "axe" | () | [] | {} | [[]] | [None] | (1, "a")

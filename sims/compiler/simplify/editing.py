@@ -49,6 +49,7 @@ class Program:
         self.kinds = set(map(type, self.statements))
         self.loops = [one for one in reversed(self.statements) if type(one) is Loop]  # each after those inside it
         self.is_pruned = False
+        self.liveness: Any = None  # kept here by `liveness_of`
 
     def with_body(self, body: Block) -> "Program":
         return self if body == self.body else Program(self.inputs, body, self.results, self.assumed)

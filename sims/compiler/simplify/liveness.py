@@ -73,6 +73,12 @@ class Liveness:
                 statements += [one for one in waiting if _is_among(one.about, nodes)]
 
 
+def liveness_of(program: Program) -> Liveness:
+    if program.liveness is None:
+        program.liveness = Liveness(program)
+    return program.liveness
+
+
 def _needed_by(statement: Statement) -> Sequence[Number]:
     """What a message or a table of best play shows is no reason to remember anything."""
     if type(statement) is Loop:
@@ -91,7 +97,7 @@ def pruned(program: Program, tallies: Container[str] | None = None, needs: Liven
     """Without what the results do not need. With `tallies`, only those are kept. `needs` is that of its body."""
     if program.is_pruned and tallies is None:
         return program
-    live = (needs or Liveness(program)).also(program.results.values(), tallies)
+    live = (needs or liveness_of(program)).also(program.results.values(), tallies)
     known = live.variables | program.inputs
 
     def kept(one: Statement) -> Block:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from sims.compiler.simplify.editing import Program, edited, unused_name, with_blocks
-from sims.compiler.simplify.liveness import Liveness
+from sims.compiler.simplify.liveness import liveness_of
 from sims.engine.model.arithmetic.algebra import (
     add,
     divide,
@@ -117,7 +117,7 @@ class Tallies:
             return
         others = [one for one in program.statements if type(one) is not Loop]
         steering = [node for one in others for node in ((one.bad,) if type(one) is Check else reads(one))]
-        self._steers = Liveness(program).also(steering).variables
+        self._steers = liveness_of(program).also(steering).variables
         for nest in self._nests:
             for carried in nest.loop.carried:
                 if carried.variable not in self._steers and carried.variable.kind != "b":

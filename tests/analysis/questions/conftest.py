@@ -2,7 +2,7 @@ from textwrap import dedent
 
 import pytest
 
-from sims.compiler.game import game_from_text
+from tests.making import game_from_text
 
 
 @pytest.fixture

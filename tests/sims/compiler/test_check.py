@@ -7,7 +7,7 @@ from textwrap import indent
 import pytest
 
 from sims import OddsmithError, TooLarge
-from sims.compiler.game import game_from_text
+from tests.making import game_from_text
 from tests.samples import AMENDMENTS, GAMES
 
 TOP = """\

@@ -5,10 +5,10 @@ from functools import cache
 import pytest
 
 from sims import OddsmithError, load, solve, trace
-from sims.compiler.game import game_from_text
 from sims.compiler.lower import subsets
 from sims.engine.exact.budget import Budget
 from sims.engine.exact.policies.decisions import decisions
+from tests.making import game_from_text
 
 
 def game(text):

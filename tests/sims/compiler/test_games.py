@@ -9,7 +9,8 @@ import pytest
 
 from sims import OddsmithError, catalogue
 from sims.compiler import game as games
-from sims.compiler.game import built_in_game, game_from_text, load_game
+from sims.compiler.game import built_in_game, load_game
+from tests.making import game_from_text
 from tests.samples import AMENDMENTS, GAMES
 
 CORE = '''
@@ -152,7 +153,7 @@ def test_a_procedure_travels_with_its_files(folder, monkeypatch):
     assert pickle.loads(packed) == procedure
     monkeypatch.chdir(folder.parent)
     shutil.rmtree(folder)
-    monkeypatch.setattr(games, "_games", [])
+    monkeypatch.setattr(games, "_games", {})
     copy = pickle.loads(packed)
     assert (repr(copy), copy["monsters.Orc.hit_points"]) == ("ironwood.py:duel(level=3)", 4)
 

@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 
 import sims
 from sims import OddsmithError
-from sims.compiler.game import game_from_text
 from sims.engine.model.arithmetic import effort
 from tests.fuzzing.hostile import HOSTILE, procedure
 from tests.fuzzing.mutations import mutated, try_out
+from tests.making import game_from_text
 
 # These are no trouble to compile, however long they would take to play.
 COMPILED = {

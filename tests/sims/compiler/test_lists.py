@@ -7,7 +7,7 @@ from math import factorial, perm, prod
 import pytest
 
 from sims import OddsmithError, load, solve
-from sims.compiler.game import game_from_text
+from tests.making import game_from_text
 
 
 def game(text):

@@ -6,9 +6,9 @@ from pathlib import Path
 import pytest
 
 import sims
-from sims.compiler.game import game_from_text
 from tests.fuzzing.agreement import check_solved
 from tests.fuzzing.enumeration import enumerated
+from tests.making import game_from_text
 
 TEXT = (Path(__file__).parents[2] / "rule_files" / "mechanics.py").read_text("utf-8")
 GAME = game_from_text("mechanics.py", TEXT)

@@ -7,8 +7,8 @@ from math import inf, prod
 import pytest
 
 from sims import OddsmithError, load, simulate, solve, trace
-from sims.compiler.game import game_from_text
 from sims.compiler.simplify import fusion, pipeline
+from sims.dice.notation import parse
 from sims.engine.exact.budget import Budget
 from sims.engine.exact.interpreter import machine
 from sims.engine.exact.interpreter.memory import Memory
@@ -21,6 +21,7 @@ from sims.rules import chance, choose, deck, pool, procedure, roll
 from tests.fuzzing.agreement import check
 from tests.fuzzing.programs import SITUATIONS
 from tests.fuzzing.rounds import game_of_rounds
+from tests.making import game_from_text
 
 PASSES = [
     *["fused", "saturated", "shifted", "with_inner_loops_apart", "with_pools_interleaved", "with_rolls_guarded"],
@@ -421,6 +422,13 @@ def test_the_highest_exploding_dice_need_only_the_highest_so_far():
     throws = (dice for dice in product(chances, repeat=4) if sum(sorted(dice)[-2:]) >= 20)
     made = sum(prod(map(chances.get, dice)) for dice in throws)
     assert solve(roll_and_keep, budget=Budget(states=100_000))["made"].mean == pytest.approx(made, rel=1e-10)
+
+
+def test_exploding_dice_at_several_places_of_a_pool_are_one_total():
+    text = '@procedure\ndef play():\n    dice = pool("d4!", times=4)\n    return {"total": dice[0] + dice[1] + dice[2]}'
+    by_place = solve(game_from_text("game.py", text).procedure("play")(), budget=Budget(states=100_000))["total"]
+    kept = parse("4d4!!kh3").draw()
+    assert by_place.mean == pytest.approx(kept.values @ kept.chances, rel=1e-10)
 
 
 def test_the_ways_of_many_wide_rolls_are_counted_without_overflow():

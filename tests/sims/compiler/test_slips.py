@@ -6,7 +6,7 @@ import pytest
 
 import sims
 from sims import OddsmithError
-from sims.compiler.game import game_from_text
+from tests.making import game_from_text
 
 TOP = """\
 foes = table({"Orc": {"hp": 5, "kind": "beast"}, "Wight": {"hp": 9, "kind": "undead"}})

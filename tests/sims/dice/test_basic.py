@@ -6,8 +6,9 @@ from math import comb
 
 import pytest
 
-from sims.dice import Hand, die, total
+from sims.dice import die, total
 from sims.errors import TooLarge
+from tests.making import scripted
 
 
 def table(draw):
@@ -26,7 +27,7 @@ def test_total(count, read):
 
 
 def test_throws():
-    assert total(3, die(6)).throw(Hand.scripted([2, 5, 1])) == {"value": 8}
+    assert total(3, die(6)).throw(scripted([2, 5, 1])) == {"value": 8}
 
 
 def test_a_long_sum_drops_only_negligible_ends():

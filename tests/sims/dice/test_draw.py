@@ -6,9 +6,10 @@ from itertools import product
 import numpy as np
 import pytest
 
-from sims.dice import Draw, Hand, certain, die, joint
+from sims.dice import Draw, certain, die, joint
 from sims.errors import TooLarge
 from sims.rows import tuples
+from tests.making import scripted
 
 
 def rows(draw):
@@ -27,7 +28,7 @@ def rows(draw):
 )
 def test_the_table_lists_every_throw(draw, sizes):
     scripts = list(product(*[range(1, sides + 1) for sides in sizes]))
-    thrown = [draw.throw(Hand.scripted(script)) for script in scripts]
+    thrown = [draw.throw(scripted(script)) for script in scripts]
     seen = Counter(tuple(outcome[name] for name in draw.outcomes) for outcome in thrown)
     assert len(draw) == len(seen)
     assert rows(draw) == pytest.approx({outcome: times / len(scripts) for outcome, times in seen.items()})

@@ -9,6 +9,7 @@ import pytest
 from sims.dice import Hand
 from sims.dice.notation import looks_like_dice, parse
 from sims.errors import OddsmithError, TooLarge
+from tests.making import scripted
 
 
 def table(text, **values):
@@ -234,7 +235,7 @@ def test_limits(text):
     ],
 )
 def test_a_throw_shows_its_faces(text, faces, value, shown):
-    hand = Hand.scripted(faces)
+    hand = scripted(faces)
     assert parse(text).draw().throw(hand) == {"value": value}
     assert hand.shown == shown
 

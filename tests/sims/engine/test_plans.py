@@ -7,11 +7,11 @@ import pytest
 
 from analysis import sweep
 from sims import Method, OddsmithError, evaluate, solve
-from sims.compiler.game import game_from_text
 from sims.engine import progress
 from sims.engine.exact.budget import Budget
 from sims.engine.exact.policies.decisions import decisions
 from sims.engine.exact.solving import cell_graphs
+from tests.making import game_from_text
 
 
 def rules(text, **values):

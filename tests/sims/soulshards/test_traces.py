@@ -3,8 +3,8 @@
 import pytest
 
 from sims import soulshards as s
-from sims.dice import Hand
 from sims.engine.sample.trace import narrated, trace
+from tests.making import scripted
 
 
 @pytest.mark.parametrize(
@@ -87,7 +87,7 @@ from sims.engine.sample.trace import narrated, trace
 )
 def test_scripted_play(procedure, faces, told, metrics):
     script = iter(faces)
-    play = trace(procedure, hand=Hand.scripted(script))
+    play = trace(procedure, hand=scripted(script))
     assert list(script) == []
     assert {name: play.metrics[name] for name in metrics} == metrics
     text = "\n".join(narrated(play))

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from sims import NotAllowed, OddsmithError, simulate, solve, tote, trace
-from sims.dice import Hand
+from tests.making import scripted
 from tests.peers import icepool_models, loops
 
 MIXED = [{"skill": 3, "stag": 1}, {"stag": 4, "prep_skill": 0}, {"skill": 1, "bonus": 2, "prep_bonus": 2}]
@@ -60,7 +60,7 @@ def test_a_scene_agrees_with_icepool(values):
 
 def test_scripted_dice_play_out_by_the_book():
     prep, critical, boosted, failed, sixes = [6, 1, 2], [4, 2, 4], [3, 1, 2], [1, 2, 1], [6, 3, 6]
-    play = trace(tote.Working(wealth=0, stag=2), hand=Hand.scripted(prep + critical + boosted + failed + sixes + sixes))
+    play = trace(tote.Working(wealth=0, stag=2), hand=scripted(prep + critical + boosted + failed + sixes + sixes))
     states = [(state["prep"], state["count"], state["difficulty"]) for state in play.states]
     assert states == [(4, 0, 8), (4, 2, 8), (1, 3, 8), (1, 3, 9), (1, 6, 9), (1, 9, 9)]
     assert (play.metrics["reward"], play.metrics["tests"], play.metrics["ending"]) == (2, 5, "done")

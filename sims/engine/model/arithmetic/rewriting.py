@@ -200,7 +200,9 @@ def _compared(nodes: Iterable[Node], free: Callable[[Node], bool]) -> set[Node]:
     return {node for node in found if node.op not in _TESTS}
 
 
-def _follows(node: Node, kept: Container[Node], free: Callable[[Node], bool], terms: Mapping[Node, Any] = _NO_TERMS) -> bool:
+def _follows(
+    node: Node, kept: Container[Node], free: Callable[[Node], bool], terms: Mapping[Node, Any] = _NO_TERMS
+) -> bool:
     """Whether it can be worked out from what is kept or free, and from the sum of these `terms`."""
     seen, waiting = set[Node](), [node]
     while waiting:

@@ -9,11 +9,11 @@ from collections import Counter
 import pytest
 
 from sims import OddsmithError
-from sims.compiler.game import game_from_text
 from sims.compiler.toml.design import Design
 from sims.compiler.toml.translate.translation import Translation, converted
 from sims.cookbook import recipes
 from tests import oracle
+from tests.making import game_from_text
 
 
 def translated(text, **more):

@@ -6,6 +6,7 @@ from sims import load, trace
 from sims.dice.hand import Hand
 from sims.engine.sample.trace import narrated
 from sims.errors import OddsmithError
+from tests.making import scripted
 
 DUEL = """
 def attack(target):
@@ -48,7 +49,7 @@ def rules(tmp_path):
 
 def test_it_throws_only_the_dice_that_play_comes_to(rules):
     script = iter([3, 11, 4, 5, 20, 1, 2])
-    play = trace(rules(DUEL), hand=Hand.scripted(script))
+    play = trace(rules(DUEL), hand=scripted(script))
     assert (play.metrics, play.steps, list(script)) == ({"rounds": 3, "how": "cleanly"}, 3, [])
     (damage,) = [line for line in play.lines if "[4, 5]" in line.text]
     assert (damage.line, damage.depth) == (4, 1)
@@ -68,7 +69,7 @@ def volley():
         total += hits(pool("3d6"))
     return {"total": total, "lucky": roll("d2") == 2}
 """
-    assert narrated(trace(rules(text), hand=Hand.scripted([3, 2, 6, 5, 1, 2]))) == [
+    assert narrated(trace(rules(text), hand=scripted([3, 2, 6, 5, 1, 2]))) == [
         "total = 0",
         "roll('d4') > 1? yes   (1d4 [3])",
         "total = 2   (3d6 [2, 6, 5])",
@@ -89,4 +90,4 @@ def test_choices_follow_best_play(rules):
 def test_an_error_in_play_gives_its_line(rules):
     text = '@procedure\ndef play():\n    bag = deck([1])\n    bag.draw(roll("d2") - 1)\n    return {"card": bag.draw()}'
     with pytest.raises(OddsmithError, match="line 5"):
-        trace(rules(text), hand=Hand.scripted([2]))
+        trace(rules(text), hand=scripted([2]))
