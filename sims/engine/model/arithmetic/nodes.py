@@ -37,7 +37,7 @@ UNBOUNDED: Interval = (-inf, inf)
 MAX_NUMBER = 10**15  # whole numbers up to here are exact as floats too
 
 _serials, _made = count(), count()
-by_age, _variables = attrgetter("serial"), attrgetter("variables")
+by_age, _bounds, _variables = attrgetter("serial"), attrgetter("bounds"), attrgetter("variables")
 
 
 class Node:
@@ -132,21 +132,30 @@ def make(op: str, args: tuple[Any, ...], kind: Kind, data: Any = None) -> Any:
                 youngest = arg
         else:
             spans.append((arg, arg))
-    key = op, args, kind, data
-    if len(args) > 3:
-        spend(len(args))
-    if (known := youngest._users.get(key)) is not None:
-        return known
-    bounds = interval(op, data, kind, spans)
-    if bounds[0] == bounds[1] and op != "checked":
-        return bool(bounds[0]) if kind == "b" else bounds[0]
-    variables = youngest.variables
-    if len(parts) > 1 and len(every := variables.union(*map(_variables, parts))) > len(variables):
-        variables = every
-    if len(variables) > 63:
-        spend(len(args) * (len(variables) >> 6))
+    known = youngest._users.get(key := (op, args, kind, data))
+    return _of_several(youngest, key, tuple(parts), spans) if known is None else known
+
+
+def of_parts(op: str, parts: tuple[Node, ...], kind: Kind, data: Any = None) -> Any:
+    """The same for any number of nodes, oldest first."""
+    if len(parts) > 3:
+        spend(len(parts))
+    known = parts[-1]._users.get(key := (op, parts, kind, data))
+    return _of_several(parts[-1], key, parts, list(map(_bounds, parts))) if known is None else known
+
+
+def _of_several(youngest: Node, key: tuple[Any, ...], parts: tuple[Node, ...], spans: list[Interval]) -> Any:
+    op, args, kind, data = key
+    low, high = bounds = interval(op, data, kind, spans)
+    if low == high and op != "checked":
+        return bool(low) if kind == "b" else low
     node = _new(youngest, key, op, args, kind, data, bounds)
-    node.parts, node.variables = args if len(parts) == len(args) else tuple(parts), variables
+    if len(parts) > 1:
+        node.parts, variables = parts, node.variables.union(*map(_variables, parts))
+        if len(variables) > len(node.variables):  # otherwise they are shared, which saves memory
+            node.variables = variables
+        if len(variables) > 63:
+            spend(len(parts) * (len(variables) >> 6))
     return node
 
 

@@ -23,6 +23,7 @@ from sims.engine.model.arithmetic.nodes import (
     kind_of,
     make,
     negation_of,
+    of_parts,
     reaching,
     same,
     widest,
@@ -49,6 +50,8 @@ def at_least(a: Number, b: Number) -> Any:
 
 
 def _scaled_reaches(number: Node, least: int) -> Any:
+    if number.op != "sum":
+        return _reaches(number, least)
     scale, base, constant = based(number)
     if scale > 0:
         return _reaches(base, -((constant - least) // scale))
@@ -153,7 +156,7 @@ def all_of(tests: Iterable[Number]) -> Any:
                     return False
                 spend(len(held))
                 return all_of([*(held - {test}), negated(all_of([one for one in doubted if one not in held]))])
-    return make("and", tuple(ordered), "b")
+    return of_parts("and", tuple(ordered), "b")
 
 
 def any_of(tests: Iterable[Number]) -> Any:

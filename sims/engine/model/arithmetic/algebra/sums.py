@@ -8,9 +8,10 @@ from math import gcd
 from typing import Any
 
 from sims.engine.model.arithmetic.fractions import true_sum
-from sims.engine.model.arithmetic.nodes import MAX_NUMBER, Node, Number, by_age, make, scaled
+from sims.engine.model.arithmetic.nodes import MAX_NUMBER, Node, Number, by_age, of_parts, scaled
 
 Terms = dict[Node, Any]  # the coefficient of each
+_OPENED = "sum", "not"  # the ops that are no terms
 
 
 def terms_of(number: Number) -> tuple[Terms, Any]:
@@ -42,7 +43,9 @@ def linear(parts: Iterable[tuple[Any, Number]], constant: Any = 0) -> Any:
     """The sum of each coefficient times its number, plus a constant."""
     terms: Terms = {}
     for factor, number in parts:
-        if more := _gather(terms, factor, number):
+        if isinstance(number, Node) and number.op not in _OPENED and number not in terms:
+            terms[number] = factor
+        elif more := _gather(terms, factor, number):
             constant = constant + more if type(more) is type(constant) is int else true_sum(constant, more)
     return from_terms(terms, constant) if terms else constant
 
@@ -66,10 +69,10 @@ def from_terms(terms: Terms, constant: Any = 0) -> Any:
     if len(nodes) == 1:
         return scaled(factors[0], nodes[0], constant, "i" if whole else "f")
     if not whole:
-        return make("sum", tuple(nodes), "f", (tuple(factors), constant))
+        return of_parts("sum", tuple(nodes), "f", (tuple(factors), constant))
     scale = gcd(*factors) if factors[0] > 0 else -gcd(*factors)
     factors = factors if scale == 1 else [factor // scale for factor in factors]
-    base = make("sum", tuple(nodes), "i", (tuple(factors), 0))
+    base = of_parts("sum", tuple(nodes), "i", (tuple(factors), 0))
     return scaled(scale, base, constant, "i") if isinstance(base, Node) else scale * base + constant
 
 
