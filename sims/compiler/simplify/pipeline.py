@@ -162,14 +162,20 @@ def _for_one_question(program: Program, wanted: Wanted) -> Program:
     program, singly = without_counted_loops(program, with_dice=wanted.subprograms), wanted.purpose == "trials"
     program = program if singly else saturated(program)
     if wanted.subprograms:
-        program = program if singly else with_rolls_nested(program)
         if wanted.purpose == "solve":
-            program = with_inner_loops_apart(program, lambda inner: as_model(fused(pruned(inner), everywhere=False)))
+            program = with_inner_loops_apart(program, _inner_model)
+        # Only now: a roll that sets an inner loop up must still stand beside it, to be solved with it.
+        program = program if singly else with_rolls_nested(program)
         program = program if singly else with_faces_counted(program)
         program = fused(pruned(program), everywhere=wanted.purpose != "solve", few=FEW_ROLLS * singly)
         program = program if singly else with_targets_as_keys(program)
     program = with_rolls_guarded(program)
     return program.with_body(with_early_gains(program.body)) if Gain in program.kinds else program
+
+
+def _inner_model(program: Program) -> Model:
+    """Of a loop that is solved apart."""
+    return as_model(fused(pruned(with_rolls_nested(program)), everywhere=False))
 
 
 def _own_model(program: Program) -> Model:

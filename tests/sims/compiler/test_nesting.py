@@ -5,7 +5,10 @@ from textwrap import indent
 
 import pytest
 
-from sims import load, solve
+from sims import load, solve, tote
+from sims.engine.model.blocks import walk
+from sims.engine.model.compiled import Wanted
+from sims.engine.model.program import Roll
 
 BLOW = 'if roll("d20") >= 11:\n    foe -= roll("d4")\n'
 ROUNDS = {
@@ -55,3 +58,9 @@ def test_a_roll_that_a_player_has_seen_is_not_put_off(tmp_path):
         'if hero + roll("d2") > 21:\n    foe, hero = (0, hero) if side == high else (foe, 0)'
     )
     assert solved(tmp_path, body, '@procedure(maximize="won")')["won"].mean == 1
+
+
+def test_a_roll_that_sets_an_inner_loop_up_is_solved_with_it():
+    model = tote.Wealth().compiled().model(Wanted(frozenset(tote.Wealth().compiled().ends)))
+    (roll,) = (one for one in walk(model.body) if isinstance(one, Roll))
+    assert roll.table.solved
