@@ -7,6 +7,7 @@ import pytest
 
 from analysis import sweep
 from sims import load, solve, soulshards, tote
+from sims.engine.exact.solving.cell_graphs import CellGraphs
 from sims.engine.exact.solving.one_cell import Exact
 from sims.engine.model.measures import Measure, Statistic
 from sims.errors import NotAllowed
@@ -253,3 +254,27 @@ def test_a_sum_of_tallies_at_best_play(monkeypatch, tmp_path, statistic, given):
     text = FORAY.replace("days = 0", "days = runs = 0").replace('"days": days', '"days": days, "runs": runs')
     foray = written(tmp_path, "foray.py", text.replace('== "run":', '== "run":\n            runs += 1'))
     assert_together(monkeypatch, foray, {"food": [4, 6], "far": [5, 7, 9]}, statistic, given)
+
+
+PUTTING = """
+@procedure(minimize="strokes")
+def putting(distance=30):
+    strokes = 0
+    while distance > 0:
+        strokes += 1
+        club = choose([2, 6])
+        length = roll(f"d{club}")
+        if length <= distance:
+            distance -= length
+    return {"strokes": strokes}
+"""
+
+
+@pytest.mark.parametrize("statistic", ["strokes", "strokes.p50", "strokes <= 6"])
+def test_one_best_play_serves_every_start_though_play_can_stand_still(tmp_path, monkeypatch, statistic):
+    (file := tmp_path / "putting.py").write_text(PUTTING)
+    game, plays, play = load(str(file)), [], CellGraphs.play
+    alone = [solve(game.replace(distance=far)).statistic(statistic).value for far in range(1, 21)]
+    monkeypatch.setattr(CellGraphs, "play", lambda graphs, row: plays.append(row) or play(graphs, row))
+    assert sweep(game, {"distance": "1..20"}, statistic, jobs=1)[statistic].tolist() == pytest.approx(alone, rel=1e-12)
+    assert len(plays) == 1

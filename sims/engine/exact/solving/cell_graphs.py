@@ -52,6 +52,7 @@ class CellGraphs:
         self.graph = self.space.graph
         self._solved: tuple[Any, Graph, Equations] | None = None
         self._induced: tuple[Any, Induction] | None = None
+        self._for_every_start: dict[Any, bool] = {}  # whether one best play serves them all, by odds and objective
 
     def chain(self, row: int) -> tuple[Graph, Array, Equations]:
         """A cell's graph, the probability of each first state, and its equations at best play."""
@@ -88,12 +89,16 @@ class CellGraphs:
         """Cells for which this is equal have the same probability on every transition."""
         if self.graph.mover is None:
             return (self.space.column[row],)
-        return self.space.column[row], self.space.start[row] if self._loops else 0, *self._rates(row).values()
+        way = self.space.column[row], *self._rates(row).values()
+        if way not in self._for_every_start:
+            # With loops, one cell's start may lead to play that has no best. Then each is solved on its own.
+            is_shared = self.size > 2 * self.space.odds.width
+            self._for_every_start[way] = self._is_acyclic or (is_shared and self._first_pass(row).proved)
+        return way[0], 0 if self._for_every_start[way] else self.space.start[row], *way[1:]
 
     @cached_property
-    def _loops(self) -> bool:
-        """With loops, a start of one cell may lead to play that has no best, so each is solved on its own."""
-        return len(self.graph.starts) == 1 or not Components(self.graph, ALL).acyclic
+    def _is_acyclic(self) -> bool:
+        return len(self.graph.starts) > 1 and Components(self.graph, ALL).acyclic
 
     def play(self, row: int) -> Play:
         graph, first = self.graph, self._first_pass(row)
