@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 from analysis.audit import probes
 from analysis.audit.around import with_role
@@ -163,14 +163,29 @@ class Pattern:
         return self.survey.within(cells, "" if sign.axis == ROW else sign.axis).asking(statistics)
 
 
-def patterns(grid: Grid, survey: Survey | None = None) -> list[Pattern]:
-    """A `survey` must be `ordered_as` the grid."""
-    origin = survey.key if survey else None
-    found = _grouped(grid, survey, signs(grid, survey), origin)
+class Weighing(NamedTuple):
+    """The options along one axis of a sweep, in as many cases as it takes to judge them."""
+
+    axis: str
+    survey: Survey | None
+    grid: Grid | None  # None if the sweep's own is enough
+
+
+def weighings(grid: Grid, survey: Survey | None) -> list[Weighing]:
+    found = []
     for axis in (axis for axis in grid.axes if grid.role(axis) == "choice" and not (survey and survey.looks_for)):
         wide = widened(survey, axis) if survey else None
-        whole = wide.grid() if survey and wide and wide.questions != survey.questions else grid
-        found += _grouped(whole, wide and wide.ordered_as(whole), list(options(whole, axis)), origin)
+        whole = wide.grid() if survey and wide and wide.questions != survey.questions else None
+        found.append(Weighing(axis, wide and wide.ordered_as(whole or grid), whole))
+    return found
+
+
+def patterns(grid: Grid, survey: Survey | None = None, weighed: Sequence[Weighing] | None = None) -> list[Pattern]:
+    """A `survey` must be `ordered_as` the grid. Its `weighings` are worked out, unless they are given."""
+    origin = survey.key if survey else None
+    found = _grouped(grid, survey, signs(grid, survey), origin)
+    for axis, wide, whole in weighings(grid, survey) if weighed is None else weighed:
+        found += _grouped(whole or grid, wide, list(options(whole or grid, axis)), origin)
     return found
 
 

@@ -2,13 +2,12 @@
 
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property, partial
 from typing import NamedTuple
 
 from analysis.audit.grid import Grid
-from analysis.audit.patterns import Pattern, patterns
+from analysis.audit.patterns import Pattern, Weighing, patterns, weighings
 from analysis.audit.probes import USUAL, has_named_rows_of_words, rows_with_every_word
 from analysis.audit.survey import Change, Survey
 from analysis.questions.levers import Lever
@@ -38,11 +37,15 @@ class Look(NamedTuple):
     patterns: list[Pattern]
     grid: Grid | None = None  # if all of it was needed, and could be worked out
     failed: bool = False
+    weighed: Sequence[Weighing] = ()
 
     @staticmethod
     def of(survey: Survey, grid: Grid) -> "Look":
         survey = _knowing_levers(survey.ordered_as(grid))
-        return Look(survey, patterns(grid, survey), grid)
+        weighed = weighings(grid, survey)
+        for one in weighed:
+            levers_of(one.survey or survey)
+        return Look(survey, patterns(grid, survey, weighed), grid, weighed=weighed)
 
     @staticmethod
     def at(survey: Survey) -> "Look":
@@ -53,14 +56,24 @@ class Look(NamedTuple):
             return Look(survey, [], failed=True)
 
     def under(self, change: Change) -> "Look":
-        """Only the cells that read what is changed are worked out again, unless there is something new to tell of."""
+        """Only the cells that read what is changed are worked out again."""
+
+        def again(survey: Survey, grid: Grid) -> Grid:
+            return survey.retried(grid, range(grid.size), change, survey.how)
+
         changed = self.survey.under(change)
-        with suppress(OddsmithError):
-            if self.grid:
-                grid = self.survey.retried(self.grid, range(self.grid.size), change, self.survey.how)
-                if _cells(found := patterns(grid, changed)) <= _cells(self.patterns):
-                    return Look(changed, found, grid)
-        return Look.at(changed)
+        if not self.grid:
+            return Look.at(changed)
+        try:
+            grid = again(self.survey, self.grid)
+            weighed = [
+                Weighing(axis, wide.under(change), whole and again(wide, whole))
+                for axis, wide, whole in self.weighed
+                if wide
+            ]
+            return Look(changed, patterns(grid, changed, weighed), grid)
+        except OddsmithError:
+            return Look(changed, [], failed=True)
 
 
 def _at_words(survey: Survey) -> Look:
