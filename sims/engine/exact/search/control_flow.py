@@ -12,9 +12,7 @@ from typing import Any, cast
 
 from sims.engine.exact.budget import blame
 from sims.engine.exact.search.locations import Flow, Location, either
-from sims.engine.model.arithmetic.algebra import (
-    add,
-)
+from sims.engine.model.arithmetic.algebra import add, select
 from sims.engine.model.arithmetic.nodes import Node, Number, Var, kind_of, variables_of
 from sims.engine.model.arithmetic.rewriting import Frontier, Substitution, assuming, frontier, names_in
 from sims.engine.model.blocks import Rewrite, any_value, reads, rewritten, set_in, sets, walk
@@ -178,7 +176,12 @@ class ControlFlow:
         found, rewrite = self._split([*reads(statement), *flow.numbers()], sets(statement))
         location = self._location(kind, found.variables, found.values)
         location.statement, location.flow = rewritten((statement,), rewrite)[0], flow.rewritten(rewrite)
-        return Flow({location: (True, *found.values)})
+        values: dict[Var, Any] = dict(zip(found.variables, found.values, strict=True))
+        # Where nothing will read a variable, it should not tell states apart.
+        if guards := location.guards(self._odds):
+            meant = Substitution(dict(values))
+            values |= {one: select(meant(test), values[one], any_value(one)) for one, test in guards.items()}
+        return Flow({location: (True, *values.values())})
 
     def _branches(self, branch: If, after: Flow) -> Flow:
         test = branch.test

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cache, cached_property
+from itertools import chain
 from typing import Any, Literal, TypeAlias, cast
 
 from sims.engine.model.arithmetic.algebra import (
@@ -16,8 +17,8 @@ from sims.engine.model.arithmetic.algebra import (
     terms_of,
 )
 from sims.engine.model.arithmetic.evaluation import Code
-from sims.engine.model.arithmetic.nodes import Node, Number, Var
-from sims.engine.model.blocks import Rewrite, sets
+from sims.engine.model.arithmetic.nodes import Node, Number, Var, variables_in
+from sims.engine.model.blocks import Rewrite, reads, sets
 from sims.engine.model.program import Check
 
 Guarded: TypeAlias = tuple[Number, ...]  # a test, and then values that matter only where it holds
@@ -122,6 +123,21 @@ class Location:
         flow = self.flow
         exits = (number for numbers in flow.exits.values() for number in numbers)
         return self.code([*(check[0] for check in flow.checks.values()), *flow.gains.values(), *exits], self.outputs)
+
+    def guards(self, unknown: frozenset[Var]) -> dict[Var, Number]:
+        """The variables that only some exits read, each with a test of the state that holds if those are taken."""
+        flow, later = self.flow, unknown.union(self.outputs)
+        if len(flow.exits) < 2:
+            return {}
+        always = [*reads(self.statement), *flow.gains.values(), *chain(*flow.checks.values())]
+        tests: dict[Var, tuple[Node, ...]] = {}
+        for test, *values in flow.exits.values():
+            parts = conjuncts(test) if isinstance(test, Node) else ()
+            always += (known := [part for part in parts if later.isdisjoint(part.variables)])
+            for variable in variables_in((test, *values)):
+                tests[variable] = tuple(part for part in tests.get(variable, known) if part in known)
+        read = variables_in(always)
+        return {one: all_of(tests[one]) for one in self.variables if tests.get(one) and one not in read}
 
     def code(self, roots: Sequence[Number], more: Sequence[Var] = ()) -> Code:
         return Code([*self.free, *self.variables, *more], roots)
