@@ -12,7 +12,7 @@ from sims.compiler.simplify.editing import Program, as_model, unused_name
 from sims.compiler.simplify.exits import Exits
 from sims.compiler.simplify.faces import with_faces_merged
 from sims.compiler.simplify.fusion import fused
-from sims.compiler.simplify.guarding import with_rolls_guarded
+from sims.compiler.simplify.guarding import with_rolls_behind_tests, with_rolls_guarded
 from sims.compiler.simplify.interleaving import with_pools_interleaved
 from sims.compiler.simplify.liveness import Liveness, pruned, without_derived, without_idle
 from sims.compiler.simplify.nesting import with_rolls_nested
@@ -169,7 +169,7 @@ def _for_one_question(program: Program, wanted: Wanted) -> Program:
         program = program if singly else with_faces_counted(program)
         program = fused(pruned(program), everywhere=wanted.purpose != "solve", few=FEW_ROLLS * singly)
         program = program if singly else with_targets_as_keys(program)
-    program = with_rolls_guarded(program)
+    program = with_rolls_guarded(program if singly else with_rolls_behind_tests(program))
     return program.with_body(with_early_gains(program.body)) if Gain in program.kinds else program
 
 

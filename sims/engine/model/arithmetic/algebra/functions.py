@@ -35,6 +35,9 @@ def multiply(a: Number, b: Number) -> Any:
         return linear(((b * 1, a),))
     if a.kind == "b" or b.kind == "b":
         return add(select(a, b, 0) if a.kind == "b" else select(b, a, 0), 0)
+    for flag, other in (a, b), (b, a):
+        if flag.kind == "i" and flag.low == 0 and flag.high == 1:
+            return add(select(at_least(flag, 1), other, 0), 0)
     return make("mul", (a, b) if a.serial < b.serial else (b, a), widest((a, b)))
 
 
