@@ -6,8 +6,6 @@ from functools import cached_property
 from math import inf, prod
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
 from analysis import frames
 from analysis.audit.around import values_around, with_role
 from analysis.audit.detectors import Sign
@@ -17,9 +15,11 @@ from analysis.frames import is_numeric
 from analysis.questions.question import Question
 from analysis.questions.wording import better_of, command
 from analysis.questions.work import spend
-from sims.engine.exact.policies.decisions import decisions
+from sims.engine.exact.budget import Budget
+from sims.engine.exact.policies.policy import Strategy
+from sims.engine.exact.policies.usage import Usage
 from sims.engine.plan import Method
-from sims.engine.sweep import WORK_OF_A_GROUP
+from sims.engine.sweep import TRANSITIONS_IN_ONE, WORK_OF_A_GROUP
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -29,7 +29,6 @@ FEWEST_CASES = 6  # of which such a share means anything
 NEARLY_ALL_PICKS = 0.95
 MOST_OPTIONS = 12  # beyond this they are moves on a board, and some are bound to be bad
 MOST_CELLS = 400  # to which a sweep is widened
-WORK_OF_A_POSITION = 2  # as `Estimates.work` counts it
 CHOICE, OPTION, SHARE = "choice", "option", "share"
 
 Line = dict[Any, int]  # the row of each option that is allowed in one case
@@ -127,16 +126,10 @@ class Picks(Survey):
     looks_for: str = "picks"
 
     def _shares(self) -> dict[tuple[str, Any], float]:
-        shares = {}
-        for name, decision in decisions(self.procedures[0]).items():
-            spend(2 * WORK_OF_A_GROUP + WORK_OF_A_POSITION * len((decision.whole or decision).times))
-            if len(decision.options) <= MOST_OPTIONS and decision.times.any():
-                times = np.bincount(decision.move, decision.times) / decision.times.sum()
-                moves = [(decision.parts(move), time) for move, time in enumerate(times.tolist())]
-                for at in np.flatnonzero(np.isfinite(decision.loss[:, : len(decision.options)]).any(axis=0)).tolist():
-                    share = sum(time * parts.get(at, 0) for parts, time in moves)
-                    shares[name, decision.options[at].label] = float(share)
-        return shares
+        strategy = Strategy.of(self.procedures[0], Budget())
+        spend(WORK_OF_A_GROUP + len(strategy.graph.target) // TRANSITIONS_IN_ONE)
+        found = {} if strategy.graph.mover is None else Usage(strategy).shares(MOST_OPTIONS)
+        return {(choice, option): share for choice, shares in found.items() for option, share in shares.items()}
 
     def frame(self) -> "pd.DataFrame":
         import pandas as pd

@@ -40,6 +40,10 @@ class FromRules(Procedure):
         consult(name for name in self.cache.readings if name in compiled.fixed)
         return compiled
 
+    def compiling_to(self, compiled: Compiled) -> Self:
+        vars(self)["_compiled"] = compiled
+        return self
+
     def _compile(self, narrate: bool) -> Compiled:
         # A stated rule is for a choice that the rules leave to the player.
         values = {**self._values, **self.accept(self._declared.best_play)} if self._stated else self._values

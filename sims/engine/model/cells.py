@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from sims.engine.model.compiled import Compiled
 from sims.engine.model.procedure import Procedure
 from sims.errors import OddsmithError
 from sims.rows import Array, grouped
@@ -20,6 +21,10 @@ class Cells:
     values: Mapping[str, Sequence[Any]]  # those that each varied parameter takes
     codes: Mapping[str, Array]  # which of them each cell has
     places: Array  # each cell's row in the whole
+    compiled: Compiled | None = None  # if they are all known to share it
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Cells, (self.base, self.values, self.codes, self.places)
 
     @staticmethod
     def listed(base: Procedure, changes: Sequence[Mapping[str, Any]]) -> "Cells":
@@ -36,7 +41,8 @@ class Cells:
         return len(self.places)
 
     def take(self, rows: Any) -> "Cells":
-        return Cells(self.base, self.values, {name: code[rows] for name, code in self.codes.items()}, self.places[rows])
+        codes = {name: code[rows] for name, code in self.codes.items()}
+        return Cells(self.base, self.values, codes, self.places[rows], self.compiled)
 
     def trimmed(self) -> "Cells":
         """Without the values that none of them has, to send to a worker."""
@@ -64,7 +70,8 @@ class Cells:
         return self._holding(0)
 
     def _holding(self, row: int) -> Procedure:
-        return self.base.holding(self.base.settings | self.changes(row))
+        procedure = self.base.holding(self.base.settings | self.changes(row))
+        return procedure.compiling_to(self.compiled) if self.compiled else procedure
 
     def varying(self) -> list[str]:
         return [name for name, code in self.codes.items() if len(code) > 1 and (code != code[0]).any()]

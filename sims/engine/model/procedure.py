@@ -74,6 +74,10 @@ class Procedure:
         """The rules as the engine plays them; with `narrate`, also as a trace tells them."""
         raise NotImplementedError
 
+    def compiling_to(self, compiled: Compiled) -> Self:
+        """Itself, once it is known that these compiled rules serve it. That may save it from looking for them."""
+        return self
+
     def opened(self, names: Iterable[str]) -> Self:
         """The same, compiled with these parameters left open where they can be, so that a sweep shares its work."""
         return self._with(_opened=self._opened.union(names))

@@ -7,15 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from sims.engine.exact.best_play.following import followed
-from sims.engine.exact.best_play.induction import picks_of
-from sims.engine.exact.best_play.two_player import mixes
 from sims.engine.exact.budget import Budget
-from sims.engine.exact.graphs.coded import Coded
-from sims.engine.exact.graphs.graph import OPPONENT, TOGETHER, Graph
-from sims.engine.exact.graphs.scc import reachable
-from sims.engine.exact.linear.equations import Equations
 from sims.engine.exact.policies.sight import strategy_in_sight, worth_looking_at
+from sims.engine.exact.policies.usage import UNUSED, Usage
 from sims.engine.exact.search.locations import Location
 from sims.engine.model.arithmetic.nodes import kind_of
 from sims.engine.model.procedure import Procedure
@@ -25,7 +19,6 @@ from sims.rows import Array, Columns, group, take
 
 MAX_CELLS = 60_000_000  # positions times options, at one choice
 MOST_MIXES = 24  # that a rule of thumb may be made of
-UNUSED = 1e-9  # a smaller share of a mix is rounding
 
 
 @dataclass(frozen=True)
@@ -98,15 +91,8 @@ def decisions(procedure: Procedure, budget: Budget | None = None, using: Sequenc
     strategy = strategy_in_sight(procedure, budget or Budget(), using)
     if (graph := strategy.graph).mover is None:
         return {}
-    start, played = graph.start(0), strategy.played
-    # Only the mixes of secret choices are not in the graph's table of odds.
-    odds = Coded.each(played) if (graph.mover == TOGETHER).any() else Coded.odds(graph, 0)
-    times = _times(graph, odds, best_picks := picks_of(graph, played))
-    own = [played]  # for each side, what is possible while it plays at best
-    if graph.mover.max() >= OPPONENT:
-        possible = (graph.odds[:, 0] > 0)[graph.outcome]
-        own = [possible & (mix > 0) for mix in mixes(graph, played)]
-    met = [reachable(graph, chances, start) for chances in own]
+    played, usage = strategy.played, Usage(strategy)
+    times, met = usage.times, usage.met
     # Random weights, by which positions with the same onward states get the same number.
     marks = np.random.default_rng(0).random(len(graph)).take(graph.target) + strategy.play.reward
 
@@ -115,9 +101,8 @@ def decisions(procedure: Procedure, budget: Budget | None = None, using: Sequenc
         states, seen = strategy.space.read(location, choose.seen)
         if len(states) * np.prod([len(one.open) for one in choose.sides]) > MAX_CELLS:
             raise OddsmithError(f"The choice {choose.sides[side].name} has too many positions and options for a table.")
-        if len(choose.sides) == 1:
-            rows = (graph.mover[states] == OPPONENT) == is_opponents  # type: ignore[index]
-            states, seen = states[rows], take(seen, rows)
+        rows = usage.chooses(states, is_opponents)
+        states, seen = states[rows], take(seen, rows)
 
         def table(values: Array, closed: float) -> Array:
             found = strategy.by_option(location, states, values, closed)
@@ -140,29 +125,19 @@ def decisions(procedure: Procedure, budget: Budget | None = None, using: Sequenc
         return _Part(choose.sides[side].options, seen, words, times[states], future, shares, worth, always_open, *where)
 
     def times_under(states: Array, transitions: Array, moves: Array) -> Array:
-        picks, chosen = best_picks.copy(), transitions[np.arange(len(moves)), moves]
+        picks, chosen = usage.picks.copy(), transitions[np.arange(len(moves)), moves]
         picks[states[chosen >= 0]] = chosen[chosen >= 0]
-        return _times(graph, odds, picks)[states]
+        return usage.times_with(picks)[states]
 
     parts: dict[tuple[bool, str], list[_Part]] = {}
-    for location in strategy.choices:
-        sides = location.statement.sides
-        for side, is_opponents in [(0, False), (len(sides) - 1, True)][: len(own)]:
-            if len((found := part(location, side, is_opponents)).times):
-                parts.setdefault((is_opponents, sides[side].name), []).append(found)
+    for location, side, is_opponents in usage.sides():
+        if len((found := part(location, side, is_opponents)).times):
+            parts.setdefault((is_opponents, location.statement.sides[side].name), []).append(found)
     return {
         (OPPONENTS if is_opponents else "") + name: _joined(some, is_opponents, bool(using), times_under)
         for (is_opponents, name), some in sorted(parts.items(), key=lambda item: item[0][0])
         if any(one.met.any() for one in some)
     }
-
-
-def _times(graph: Graph, odds: Coded, picks: Array) -> Array:
-    """How often play comes to each state."""
-    part, states = followed(graph, odds, picks, graph.starts[0])
-    times = np.zeros(len(graph))
-    times[states] = Equations(part, part.chances()).visits(part.start(0))
-    return times
 
 
 def _joined(parts: list[_Part], is_opponents: bool, keep_all: bool, times_under: Callable[..., Array]) -> Decision:

@@ -264,7 +264,8 @@ def compiled_alike(cells: Cells, budget: Budget) -> Iterator[Shared]:
             holds &= found == assumed
         holds[0] = True
         waiting[rows[holds]] = False
-        yield Shared(cells.take(rows[holds]), compiled, taken(inputs, np.flatnonzero(holds)), tables)
+        group = replace(cells, compiled=compiled).take(rows[holds])
+        yield Shared(group, compiled, taken(inputs, np.flatnonzero(holds)), tables)
 
 
 def _form(value: Any) -> int:
