@@ -110,6 +110,8 @@ def extreme_die(cx: Context, pool: FewPlaces, highest: bool, default: Value) -> 
 
 
 def extreme(cx: Context, runs: Runs, key: Value, highest: bool, default: Value) -> Value:
+    if key is None and set(map(type, items := items_of(runs))) == {int} and is_plain(runs):
+        return max(items) if highest else min(items)
     runs, keys = _with_keys(cx, runs, key)
     empty = _checked_empty(cx, sequences.size_of(runs), highest, default)
     if not runs:
