@@ -6,6 +6,6 @@ of what it has `found`; `states` is the result. Outside a search, `walk` moves r
 numpy.
 
 The rest save work. `watch` tells progress by the `course` of a search, and gives up on one if `scouting` shows its
-`size` to be too large. `pushing`, `summing` and `race` take rules that need no graph, and `foresight` lists many keys
-at once.
+`size` to be too large. `pushing`, `crossing`, `summing` and `race` take rules that need no graph, and `foresight` lists
+many keys at once.
 """

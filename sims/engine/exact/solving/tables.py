@@ -11,6 +11,7 @@ import numpy as np
 from sims.dice.basic import total
 from sims.dice.draw import VALUE, Draw
 from sims.engine.exact.budget import Budget, StillGrowing
+from sims.engine.exact.search.crossing import crossed
 from sims.engine.exact.search.outcomes import (
     Listing,
     Outcomes,
@@ -85,6 +86,7 @@ class Tables:
         inputs = {name: as_kind(key, one.kind) for (name, one), key in zip(model.inputs.items(), keys, strict=True)}
         if not table.solved:
             found = sum_of_rolls(model, inputs, size, self.__getitem__)
+            found = found or crossed(model, inputs, size, self.__getitem__, self.budget.outcomes)
             return found or pushed(model, inputs, size, self.__getitem__, self.budget)
         if not self.budget.nested:
             raise TooLarge("it rolls a whole procedure")
