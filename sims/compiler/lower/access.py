@@ -19,10 +19,12 @@ from sims.compiler.lower.values import (
     Method,
     OneOf,
     Ref,
+    Runs,
     Span,
     Value,
     called,
     gather,
+    is_plain,
     is_set,
     is_static,
     join,
@@ -178,6 +180,9 @@ def item(cx: Context, value: Value, key: Value) -> Value:
             return gather(value.tag, [option[key] for option in value.options])
         if any(isinstance(option, Table | Row) or ref_kind(option) in ("dict", "record") for option in value.options):
             return cx.each(value, lambda one: item(cx, one, key))
+        if isinstance(key, Node) and (rows := _grid(cx, value)):
+            place = add(multiply(value.tag, len(rows[0])), sequences.checked_index(cx, rows[0], key))
+            return gather(place, [square for row in rows for square, _ in row])
     if isinstance(value, Table):
         return cx.each(as_words(cx, key), lambda one: _row(cx, value, one))
     if isinstance(value, Ref) and value.kind == "dict":
@@ -195,6 +200,15 @@ def item(cx: Context, value: Value, key: Value) -> Value:
         return value.at(place)
     runs = sequences.present(runs_of(cx, value))
     return sequences.item_in(cx, runs, sequences.checked_index(cx, runs, key))
+
+
+def _grid(cx: Context, row: OneOf) -> list[Runs]:
+    """All that a row may be, if they are of one length and hold only what never changes, as those of a board do."""
+    if not all(type(one) in (str, tuple) or (type(one) is Ref and one.kind == "list") for one in row.options):
+        return []
+    rows = [runs_of(cx, one) for one in row.options]
+    is_even = all(len(one) == len(rows[0]) > 0 and is_plain(one) for one in rows)
+    return rows if is_even and all(is_static(square) for one in rows for square, _ in one) else []
 
 
 def _looked_up(cx: Context, ref: Ref, key: Value) -> Value:
