@@ -1,8 +1,8 @@
-"""Draws a pool only as finely as it is read. A pool is drawn as how many of its dice show each face.
+"""Draws a pool, or a hand of cards, only as finely as it is read. Each is drawn as how many it has of each face.
 
-Faces that every sum counts alike are drawn as one. If all that is read is one score, such as hits less ones, the pool
-is a single roll of that score. And one that is read from its lowest face up is drawn in that order, so that each count
-can be forgotten at once.
+Faces that every sum counts alike are drawn as one. If all that is read of a pool is one score, such as hits less ones,
+it is a single roll of that score. And what is read from its last face to its first is drawn in that order, so that each
+count can be forgotten at once.
 """
 
 from collections import Counter, defaultdict
@@ -11,18 +11,19 @@ from math import gcd
 from typing import Any
 
 from sims.compiler.simplify.editing import Program, edited
-from sims.engine.model.arithmetic.algebra import lookup, multiply, subtract
-from sims.engine.model.arithmetic.nodes import Node, Var, bounds_of, in_order, interval
+from sims.engine.model.arithmetic.algebra import at_least, lookup, multiply, subtract, total, truth
+from sims.engine.model.arithmetic.nodes import Node, Var, bounds_of, in_order, interval, kind_of, variables_in
 from sims.engine.model.arithmetic.rewriting import Substitution
 from sims.engine.model.blocks import set_in
-from sims.engine.model.program import Binomial, Model, Pick, Repeated, Roll, Subprogram
+from sims.engine.model.program import Binomial, Hypergeometric, Model, Pick, Repeated, Roll, Subprogram
 
-FEWEST_TO_REVERSE = 4  # draws
+FEWEST = 4  # draws that are worth putting in another order or form
 
 Use = tuple[Any, ...]  # what one die of some face adds to each number that the rules read
 
 
 def with_faces_merged(program: Program) -> Program:
+    program = _with_cards_counted(program)
     while changed := next(
         filter(None, (_merged(program, one) or _reversed(program, one) for one in _pools(program))), None
     ):
@@ -30,23 +31,41 @@ def with_faces_merged(program: Program) -> Program:
     return program
 
 
+def _with_cards_counted(program: Program) -> Program:
+    """Of a card that has one copy, whether a hand holds it is how many it holds."""
+    draws = [one for one in program.statements if type(one) is Roll and type(one.table) is Hypergeometric]
+    counts = [count for draw in draws if bounds_of(count := draw.outputs[0]) == (0, 1)]
+    if len(counts) < FEWEST:
+        return program
+    counted = Substitution({at_least(count, 1): count for count in counts})
+    return program.rewritten(lambda number: truth(counted(number)) if kind_of(number) == "b" else counted(number))
+
+
 def _pools(program: Program) -> list[list[Roll]]:
-    """Draws that each take the dice which the one before has left."""
+    """Draws that each take the dice, or the places in a hand, which the one before has left."""
     pools: list[list[Roll]] = []
-    by_dice_left: dict[Any, list[Roll]] = {}
+    by_what_is_left: dict[Any, list[Roll]] = {}
     for draw in program.statements:
-        if type(draw) is Roll and type(draw.table) is Binomial and not draw.table.cut:
-            place = program.places[draw]
-            if (pool := by_dice_left.pop((draw.keys[0], place), None)) is None:
+        if type(draw) is Roll and isinstance(draw.table, Binomial | Hypergeometric):
+            if isinstance(draw.table, Binomial) and draw.table.cut:
+                continue
+            place, (*cards, dice) = program.places[draw], draw.keys
+            if (pool := by_what_is_left.pop((dice, total(cards) if cards else None, place), None)) is None:
                 pools.append(pool := [])
             pool.append(draw)
-            by_dice_left[subtract(draw.keys[0], draw.outputs[0]), place] = pool
-    return [pool for pool in pools if len(pool) > 1]
+            by_what_is_left[subtract(dice, draw.outputs[0]), cards[1] if cards else None, place] = pool
+    # A hand is rearranged only if what the deck holds of each card is known before its first draw.
+    return [pool for pool in pools if len(pool) > 1 and _is_one_deal(program, pool)]
+
+
+def _is_one_deal(program: Program, pool: list[Roll]) -> bool:
+    between = program.statements[program.statements.index(pool[0]) : program.statements.index(pool[-1])]
+    return set_in(tuple(between)).isdisjoint(variables_in(key for draw in pool for key in draw.keys[:-1]))
 
 
 def _roots(program: Program, pool: list[Roll]) -> list[Node]:
     """All that reads the pool, but for its own draws."""
-    own, keys = set_in(tuple(pool)), Counter[Any](draw.keys[0] for draw in pool)
+    own, keys = set_in(tuple(pool)), Counter[Any](draw.keys[-1] for draw in pool)
     return [root for root in Counter(program.roots) - keys if not own.isdisjoint(root.variables)]
 
 
@@ -61,8 +80,10 @@ def _uses(program: Program, pool: list[Roll]) -> list[Use]:
     return [tuple(row.get(count, 0) for row in rows) for count in counts]
 
 
-def _chances(pool: list[Roll]) -> list[float]:
-    """For one die to be counted by each draw, and by none."""
+def _weights(pool: list[Roll]) -> list[Any]:
+    """The chance for one die to be counted by each draw, and by none; or so many cards of the deck."""
+    if isinstance(pool[0].table, Hypergeometric):
+        return [*(draw.keys[0] for draw in pool), pool[-1].keys[1]]
     chances = [1.0]
     for draw in pool:
         assert isinstance(draw.table, Binomial)
@@ -70,13 +91,16 @@ def _chances(pool: list[Roll]) -> list[float]:
     return chances
 
 
-def _drawn(like: list[Roll], weights: list[float], dice: Any) -> list[Roll]:
-    """Draws from so many dice, in place of these. One more weight is for the dice that they leave."""
+def _drawn(like: list[Roll], weights: list[Any], dice: Any) -> list[Roll]:
+    """Draws from so many dice or cards, in place of these. One more weight is for what they leave."""
     draws, most = [], bounds_of(dice)[1]
     for at, draw in enumerate(like):
-        assert isinstance(draw.table, Binomial)
-        table = replace(draw.table, probability=weights[at] / sum(weights[at:]), die=None)
-        draws.append(Roll((count := Var(draw.outputs[0].name, "i", (0, most)),), table, (dice,)))
+        if isinstance(table := draw.table, Binomial):
+            table = replace(table, probability=weights[at] / sum(weights[at:]), die=None)
+            cards, high = [], most
+        else:
+            cards, high = [weights[at], total(weights[at + 1 :])], min(most, bounds_of(weights[at])[1])
+        draws.append(Roll((count := Var(draw.outputs[0].name, "i", (0, max(high, 0))),), table, (*cards, dice)))
         dice = subtract(dice, count)
     return draws
 
@@ -88,17 +112,16 @@ def _replaced(program: Program, pool: list[Roll], new: dict[Any, Roll], values: 
 
 def _merged(program: Program, pool: list[Roll]) -> Program | None:
     firsts: dict[Use, Roll] = {}
-    chances: dict[Use, float] = defaultdict(float)
-    *each, unread = _chances(pool)
-    for draw, use, chance in zip(pool, _uses(program, pool), each, strict=True):
+    alike: dict[Use, list[Any]] = defaultdict(list)
+    (*each, left), unread = _weights(pool), list[Any]()
+    for draw, use, weight in zip(pool, _uses(program, pool), each, strict=True):
+        (alike[use] if any(use) else unread).append(weight)
         if any(use):
             firsts.setdefault(use, draw)
-            chances[use] += chance
-        else:
-            unread += chance
-    weights, dice, kept = [*chances.values(), unread], pool[0].keys[0], list(firsts.values())
+    is_dice, dice, kept = isinstance(pool[0].table, Binomial), pool[0].keys[-1], list(firsts.values())
+    weights = [sum(some) if is_dice else total(some) for some in (*alike.values(), [left, *unread])]
     values: dict[Var, Any] = {draw.outputs[0]: 0 for draw in pool}
-    if scores := _scores(list(firsts)):
+    if is_dice and (scores := _scores(list(firsts))):
         place, unit = Var("face", "i", (0, len(scores))), list(map(abs, scores)).index(1)
         die = Subprogram(Model({}, (Pick(place, tuple(weights)),), {"each": lookup(place, [*scores, 0])}))
         bounds = interval("mul", None, "i", [(0, max(bounds_of(dice)[1], 0)), (min(*scores, 0), max(*scores, 0))])
@@ -113,14 +136,14 @@ def _merged(program: Program, pool: list[Roll]) -> Program | None:
 
 def _reversed(program: Program, pool: list[Roll]) -> Program | None:
     at, own = program.statements.index(pool[0]), set_in(tuple(pool))
-    if len(pool) < FEWEST_TO_REVERSE or list(program.statements[at : at + len(pool)]) != pool:
+    if len(pool) < FEWEST or list(program.statements[at : at + len(pool)]) != pool:
         return None
     readings = (own.intersection(node.args) for node in in_order(_roots(program, pool)))
     order = list(dict.fromkeys(count for counts in readings if len(counts) == 1 for count in counts))
     if order != [draw.outputs[0] for draw in reversed(pool)]:
         return None
-    draws = _drawn(pool, _chances(pool)[::-1], pool[0].keys[0])
-    counts = [*(draw.outputs[0] for draw in draws[1:]), subtract(draws[-1].keys[0], draws[-1].outputs[0])]
+    draws = _drawn(pool, _weights(pool)[::-1], pool[0].keys[-1])
+    counts = [*(draw.outputs[0] for draw in draws[1:]), subtract(draws[-1].keys[-1], draws[-1].outputs[0])]
     return _replaced(program, pool, dict(zip(pool, draws, strict=True)), dict(zip(order, counts, strict=True)))
 
 

@@ -1,7 +1,7 @@
 """Pools whose faces are read alike, against every throw."""
 
 from itertools import product
-from math import factorial
+from math import comb, factorial
 
 import numpy as np
 import pytest
@@ -57,3 +57,14 @@ def test_a_pool_that_is_read_from_its_lowest_face_up_needs_little_remembered(tmp
     at_most_three = np.polynomial.polynomial.polypow([1, 1, 1 / 2, 1 / 6], 10)[22] * factorial(22) / 10**22
     found = solve(load(tmp_path / "alike.py"), budget=Budget(5000, 50_000))["most <= 3"]
     assert found.mean == pytest.approx(at_most_three)
+
+
+def test_a_hand_is_drawn_by_rank_where_its_suits_are_not_read(tmp_path):
+    (tmp_path / "trips.py").write_text(
+        "@procedure\ndef trips(n=9):\n"
+        "    hand = deck([(rank, suit) for rank in range(1, 14) for suit in 'SHDC']).draw(n)\n"
+        "    ranks = [rank for rank, suit in hand]\n"
+        "    return {'most': max(ranks.count(rank) for rank in range(1, 14))}\n"
+    )
+    found = solve(load(tmp_path / "trips.py"), budget=Budget(5000, 50_000))["most <= 2"]
+    assert found.mean == pytest.approx(np.polynomial.polynomial.polypow([1, 4, 6], 13)[9] / comb(52, 9))
