@@ -14,6 +14,7 @@ Each module stands on those below it.
     requests      what the machine asks of Python
     throws        the steps that throw dice
     instructions  the steps that work out an expression
+    values        registers, their types, and steps
     tables        what the machine looks up
     machine       the kernel that runs a program
     operations    what it can do to a row of lanes

@@ -1,18 +1,19 @@
 """Gives each register of some segments a place in memory, and writes their steps as the machine's instructions."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from copy import copy
+from itertools import pairwise
 from math import sqrt
 from typing import Any
 
 import numpy as np
 
 from sims.engine.kernels.alignment import CACHE_LINE, aligned_bytes
-from sims.engine.sample.lanes.instructions import Step, Value, wrapped
 from sims.engine.sample.lanes.machine import CONTROLS
 from sims.engine.sample.lanes.operations import CODES, FLOAT, LONG, OPERATIONS, TYPES, WIDTHS
 from sims.engine.sample.lanes.requests import Request
 from sims.engine.sample.lanes.segment import Segment
+from sims.engine.sample.lanes.values import Step, Value, wrapped
 from sims.rows import Array
 
 # What things cost, where an operation on bytes costs 1.
@@ -22,28 +23,25 @@ _COSTS = {
     "slot": 12,
     "look up": 35,
     "tidy": 40,
-    "below": 18,
+    "below": 14,
+    "four entries": 2,
     "share": 14,
     "quotient": 10,
     "note": 40,
     "log": 10,
 }
+SELDOM = (
+    16  # where loops lie within loops, play is taken to start and end this many times less often than it goes round
+)
 
 
 class Assembly:
     """`code` for the machine, which starts at the first instruction, and the memory of so many lanes.
 
-    Each register in `sharing` has the place of another. The log is to be emptied once it has over `log_rows` rows.
+    The log is to be emptied once it has over `log_rows` rows.
     """
 
-    def __init__(
-        self,
-        segments: Sequence[Segment],
-        lasting: Collection[Value],
-        sharing: Mapping[Value, Value],
-        lanes: int,
-        log_rows: int,
-    ) -> None:
+    def __init__(self, segments: Sequence[Segment], lasting: Collection[Value], lanes: int, log_rows: int) -> None:
         self.lanes, self._size = lanes, 0
         self.requests: list[Request] = []
         self._places: dict[Any, int] = {}  # in bytes
@@ -51,8 +49,8 @@ class Assembly:
         self._lasting = {value.register for value in lasting}
         self._free: dict[int, list[int]] = {width: [] for width in WIDTHS.values()}
         for value in lasting:
-            self._places[_key(value)] = self._place(sharing.get(value, value))
-        end = [CONTROLS["end"], 0, 0, 0, 0, log_rows, 0]
+            self._place(value)
+        end = [CONTROLS["end"], 0, 0, 0, 0, 0, log_rows, 0]
         code, starts, self.costs, self.most_notes = [end], [], [], 1
         for segment in segments:
             steps = segment.finished()
@@ -63,7 +61,8 @@ class Assembly:
         self.code = np.array(code, np.int64)
         # Costly loops wait for more lanes: the square root makes the total cost least.
         levels = [segment.level for segment in segments]
-        totals = np.bincount(levels, self.costs)
+        totals = np.bincount(levels, self.costs).astype(float)
+        totals[:2] /= SELDOM if any(level < after for level, after in pairwise(levels) if level > 1) else 1
         rows = [[start, round(2**20 / sqrt(totals[level])), 0, 0] for start, level in zip(starts, levels, strict=True)]
         self.segments = np.array(rows, np.int64)
         memory = aligned_bytes(self._size)
@@ -107,14 +106,14 @@ class Assembly:
             places = [self._place(value) // WIDTHS[value.type] for value in values]
             if name == "ask":
                 self.requests.append(k)
-                code.append([CONTROLS[name], 0, places[bool(result)], 0, 0, len(self.requests) - 1, 0])
+                code.append([CONTROLS[name], 0, places[bool(result)], 0, 0, 0, len(self.requests) - 1, 0])
             elif name in CONTROLS:
-                code.append([CONTROLS[name], 0, places[0], 0, 0, k, m])
+                code.append([CONTROLS[name], 0, places[0], 0, 0, 0, k, m])
             else:
                 number = CODES[name, "".join([value.type for value in values])]
                 if k or m:
                     k, m = map(_fitted, (k, m), OPERATIONS[number].constant_types)
-                code.append([number, *places, *[0] * (4 - len(places)), k, m])
+                code.append([number, *places, *[0] * (5 - len(places)), k, m])
             for operand in operands:
                 if (
                     operand.register >= 0

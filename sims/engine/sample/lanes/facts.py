@@ -20,7 +20,7 @@ from sims.engine.model.arithmetic.nodes import (
 )
 from sims.engine.model.blocks import reads, tally_kinds, walk
 from sims.engine.model.program import Gain, Loop, Model, Pick, Track
-from sims.engine.sample.lanes.instructions import type_for
+from sims.engine.sample.lanes.values import type_for
 from sims.engine.sample.marks import marks
 from sims.engine.sample.memories import ROUNDS, TICKS, last
 
@@ -34,7 +34,7 @@ class ModelFacts:
     Its memories are what a trial keeps but never reads: tallies, its rounds and ticks, and the last tracked values.
     """
 
-    def __init__(self, model: Model, horizon: int) -> None:
+    def __init__(self, model: Model) -> None:
         self.model, statements = model, list(walk(model.body))
         self.kinds: dict[str, Kind] = {ROUNDS: "i", **tally_kinds(model)}
         sizes: dict[str, Any] = Counter({ROUNDS: 1})
@@ -46,8 +46,7 @@ class ModelFacts:
                 sizes[last(name)] = inf
             if isinstance(statement, Track):
                 self.kinds[TICKS], sizes[TICKS] = "i", sizes[TICKS] + 1
-        rounds = horizon + len(statements)
-        self.types = {name: type_for(kind, 0, max(sizes[name], 1) * rounds) for name, kind in self.kinds.items()}
+        self._sizes, self._statements = sizes, len(statements)
 
         roots = [*(node for statement in statements for node in reads(statement)), *model.ends.values()]
         nodes = in_order(roots)
@@ -66,6 +65,17 @@ class ModelFacts:
         self.masks = {node: found for node in nodes if (found := _as_masked(node))}
         # A mask that only another reads is worked out as part of that one.
         self.skipped = {inner for _, _, inner in self.masks.values() if inner in self.masks and users[inner] == 1}
+
+    def read_after(self, loop: Loop) -> list[Number]:
+        """All that is read outside a loop."""
+        inside = {loop, *walk(loop.body)}
+        outside = (one for one in walk(self.model.body) if one not in inside)
+        return [*(node for one in outside for node in reads(one)), *self.model.ends.values()]
+
+    def types(self, horizon: int) -> dict[str, str]:
+        """Of the memories, in trials of up to so many rounds."""
+        rounds = horizon + self._statements
+        return {name: type_for(kind, 0, max(self._sizes[name], 1) * rounds) for name, kind in self.kinds.items()}
 
 
 def _size(number: Number) -> int:

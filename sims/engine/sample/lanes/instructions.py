@@ -5,54 +5,24 @@ multiplied in the width of the result, where they wrap round: the result is righ
 do. Lanes that are out of play may break the bounds. They then get any value, which nothing reads.
 """
 
-from collections.abc import Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from functools import reduce
 from math import inf
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from sims.engine.model.arithmetic.evaluation import operation
 from sims.engine.model.arithmetic.fractions import tidy
-from sims.engine.model.arithmetic.nodes import Kind, Node, interval
+from sims.engine.model.arithmetic.nodes import Interval, Kind, Node, interval
 from sims.engine.sample.lanes.operations import BYTE, FLOAT, INT, LONG, SHORT, WIDTHS
 from sims.engine.sample.lanes.tables import WordTable
+from sims.engine.sample.lanes.values import Step, Value, constant, type_for, wrapped
 from sims.rows import Array
 
 MAX_CHANGES = 24  # in a table that is worked out by comparisons; more would cost as much as looking it up
 MAX_TABLE = 4096  # values of a whole number, for each of which something slow is worked out beforehand
-
-
-def type_for(kind: Kind, low: Any, high: Any) -> str:
-    """The narrowest type that holds these bounds."""
-    if kind == "f":
-        return FLOAT
-    size = max(-1 - low, high)
-    return BYTE if size < 2**7 else SHORT if size < 2**15 else INT if size < 2**31 else LONG
-
-
-class Value(NamedTuple):
-    """A register and bounds on what it holds. A constant has the register -1."""
-
-    register: int
-    type: str
-    low: Any = -inf
-    high: Any = inf
-
-
-def constant(number: Any) -> Value:
-    return Value(-1, FLOAT if isinstance(number, float) else type_for("i", number, number), number, number)
-
-
-class Step(NamedTuple):
-    """An operation, or one of the machine's controls. One that is `pure` does nothing but make its result."""
-
-    name: str
-    result: Value | None
-    operands: Sequence[Value]
-    k: Any = 0
-    m: Any = 0
-    pure: bool = False
 
 
 class Instructions:
@@ -63,7 +33,9 @@ class Instructions:
         self.table, self._registers = table, registers
         self._taken: dict[tuple[Any, ...], Value] = {}
         self._opposites: dict[int, Value] = {}  # the test that each negation is of
+        self._choices: dict[int, tuple[Value, Value, Value]] = {}  # the test and the two values of each `select`
         self._negatives: dict[int, Value] = {}  # likewise, the number that each negative is of
+        self._places: set[int] = set()  # in lists, which are mostly tested for being one place
         self._tabulated: dict[int, tuple[Value, Array]] = {}  # fractions, for each value of a whole number
 
     def new(self, type: str, low: Any = -inf, high: Any = inf) -> Value:
@@ -134,8 +106,10 @@ class Instructions:
             return None
         a, b = args
         both = type_for("i", min(a.low, b.low), max(a.high, b.high))
+        if op == "ge" and b.register < 0 and a.high - a.low > 1 and b.low == a.low + 1 and a.register in self._places:
+            return self.negated(self.step("is", BYTE + both, a, k=a.low))
         if op in ("ge", "eq") and b.register < 0:
-            return self.step("reaches" if op == "ge" else "is", BYTE + both, a, k=b.low)
+            return self.step("is" if op == "eq" or b.low == a.high else "reaches", BYTE + both, a, k=b.low)
         if op in ("ge", "eq"):
             return self.step("at least" if op == "ge" else "equal", BYTE + both * 2, a, b)
         if op in ("min", "max"):
@@ -153,7 +127,9 @@ class Instructions:
         if type == FLOAT:
             return self._fractional_total(factors, terms, plus)
         parts = []
-        for factor, term in zip(factors, terms, strict=True):
+        for factor, term in self._with_mask_apart(factors, terms, type):
+            if term.register in self._opposites:
+                plus, factor, term = plus + factor, -factor, self._opposites[term.register]
             if term.register in self._negatives:
                 factor, term = -factor, self._negatives[term.register]
             if term.register < 0:
@@ -176,6 +152,14 @@ class Instructions:
             total = self.step("add" if sign > 0 else "subtract", type * 3, total, term, k=plus * (place == len(parts)))
         return total
 
+    def _with_mask_apart(self, factors: Sequence[Any], terms: Sequence[Value], type: str) -> list[tuple[Any, Value]]:
+        """The terms of a sum. If all are 0 unless one test holds, as a pile's cards may be, they are added up first."""
+        choices = [one for term in terms if (one := self._choices.get(term.register)) and one[2] == constant(0)]
+        if len(choices) < max(len(terms), 3) or any(test != choices[0][0] for test, _, _ in choices):
+            return list(zip(factors, terms, strict=True))
+        whole = self.total(factors, [value for _, value, _ in choices], 0, type)
+        return [(1, self.select(choices[0][0], whole, constant(0), type))]
+
     def _in_bytes(self, parts: list[tuple[int, Value]]) -> list[tuple[int, Value]]:
         """The terms of a wide sum, with those added up beforehand whose total fits a byte."""
         fewer = parts[:1]
@@ -194,10 +178,13 @@ class Instructions:
         if test.register in self._opposites:
             test, a, b = self._opposites[test.register], b, a
         if type != FLOAT and b.register < 0:
-            return self.step("masked", type * 2 + BYTE, a, test, k=b.low)
-        if type != FLOAT and a.register < 0:
-            return self.step("unmasked", type * 2 + BYTE, b, test, k=a.low)
-        return self.step("select", type * 3 + BYTE, a, b, test)
+            found = self.step("masked", type * 2 + BYTE, a, test, k=b.low)
+        elif type != FLOAT and a.register < 0:
+            found = self.step("unmasked", type * 2 + BYTE, b, test, k=a.low)
+        else:
+            found = self.step("select", type * 3 + BYTE, a, b, test)
+        self._choices[found.register] = test, a, b
+        return found
 
     def either(self, test: Value, a: Value, b: Value) -> Value:
         """`select`, with bounds."""
@@ -225,7 +212,7 @@ class Instructions:
         if test.register in self._opposites:
             return self._opposites[test.register]
         opposite = self.step("take from", BYTE * 2, test, k=1)
-        self._opposites[opposite.register] = test
+        self._opposites[opposite.register] = test._replace(low=0, high=1)
         return opposite
 
     def all_of(self, tests: Sequence[Value]) -> Value:
@@ -243,6 +230,19 @@ class Instructions:
             return self.negated(joined("or", failing))
         return self.step("and not", BYTE * 3, joined("and", holding), joined("or", failing))
 
+    def outside(self, values: Iterable[tuple[Value, Interval]]) -> Value:
+        """Whether any of these values is outside its bounds."""
+        found, alike = constant(False), defaultdict[tuple[str, Interval], list[Value]](list)
+        for value, bounds in values:
+            alike[value.type, bounds].append(value)
+        for (type, (low, high)), some in alike.items():
+            while type == BYTE and len(some) > 1:
+                three, some = (some * 2)[:3], some[3:]
+                found = self.step("outside three", BYTE * 5, *three, found, k=low, m=high)
+            for value in some:
+                found = self.step("outside", BYTE + type + BYTE, value, found, k=low, m=high)
+        return found
+
     def looked_up(self, index: Value, entries: Sequence[Any] | Array, start: int = 0) -> Value:
         """The first entry is for an index of `start`. An index beyond the entries takes the nearest."""
         first, last = (int(min(max(end - start, 0), len(entries) - 1)) for end in (index.low, index.high))
@@ -255,6 +255,13 @@ class Instructions:
         if low == high:
             return constant(low)
         type, changes = type_for("f" if isinstance(low, float) else "i", low, high), np.diff(entries)
+        if type == index.type == BYTE and index.low == start and index.high - start + 1 == lengths.sum() <= 128:
+            usual, fours = _in_fours(entries.repeat(lengths).tolist())
+            if 2 * len(fours) <= np.count_nonzero(changes):
+                found = constant(usual)
+                for place, four in fours.items():
+                    found = self.step("four entries", BYTE * 3, index, found, k=start + place, m=four)
+                return Value(found.register, type, low, high)
         if np.count_nonzero(changes) <= MAX_CHANGES and {type, index.type} <= {BYTE, SHORT}:
             found = constant(entries[0].item())
             for place, change in zip(
@@ -327,6 +334,11 @@ class Instructions:
         return self.step("simplest", FLOAT * 3, total, size)
 
 
-def wrapped(number: int, type: str) -> int:
-    half = 1 << (8 * WIDTHS[type] - 1)
-    return (number + half) % (2 * half) - half
+def _in_fours(entries: list[int]) -> tuple[int, dict[int, int]]:
+    """The commonest entry, and by their places some runs of four that hold all the others, packed as bytes."""
+    usual, fours, covered = Counter(entries).most_common(1)[0][0], {}, 0
+    for place, entry in enumerate(entries):
+        if entry != usual and place >= covered:
+            covered = place + 4
+            fours[place] = int.from_bytes(bytes(one % 256 for one in entries[place:covered]), "little")
+    return usual, fours

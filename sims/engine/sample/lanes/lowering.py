@@ -5,30 +5,35 @@ exception, though lanes that are not to enter it leave after one round. So each 
 order. What a loop does not change is worked out before it, and what it does not need is worked out after it.
 """
 
-from collections.abc import Sequence
+from collections.abc import Container, Iterable, Sequence
 from functools import partial
 from itertools import count, takewhile
 from typing import Any, NamedTuple, TypeAlias
 
+from sims.engine.model.arithmetic.algebra import select
 from sims.engine.model.arithmetic.evaluation import operation
 from sims.engine.model.arithmetic.nodes import (
     MAX_NUMBER,
+    Interval,
     Node,
     Number,
     Var,
+    bounds_of,
+    hull,
     in_order,
     kind_of,
     variables_of,
 )
 from sims.engine.model.program import Block, Check, Dice, Gain, If, Loop, Pick, Roll, Track
 from sims.engine.sample.lanes.facts import ModelFacts, without_cancelling
-from sims.engine.sample.lanes.instructions import Step, Value, constant, type_for
 from sims.engine.sample.lanes.operations import BYTE, FLOAT, LONG, WIDTHS
 from sims.engine.sample.lanes.requests import Learnt, Widening, stop
 from sims.engine.sample.lanes.segment import Segment
+from sims.engine.sample.lanes.values import Step, Value, constant, type_for
 from sims.engine.sample.memories import ROUNDS, TICKS, last
 
 FINISHED, CUT_OFF, TICKED = range(3)  # why a row is in the log
+SHORT_PLAY = 30_000  # rounds, which two bytes can count
 
 Branches: TypeAlias = tuple[tuple[Number, bool], ...]  # the tests on the way to a statement, and whether each held
 
@@ -41,17 +46,19 @@ class _Made(NamedTuple):
 
 class Lowering:
     """The `segments` of a model without inputs or choices. Play is cut off after `horizon` rounds, or `ticks` ticks.
+    Without a horizon, no trial may be played for more than `SHORT_PLAY` rounds.
 
     `lasting` has the registers that carry a trial from one run to the next. It has the same keys whatever bounds are
     assumed, so that trials can go on in another program. The log's columns are `logged`, and then the model's ends.
     """
 
     def __init__(
-        self, facts: ModelFacts, learnt: Learnt, logged: Sequence[str], horizon: int, ticks: int | None
+        self, facts: ModelFacts, learnt: Learnt, logged: Sequence[str], horizon: int | None, ticks: int | None
     ) -> None:
         self._facts, self._learnt, self._logged, self._horizon, self._ticks = facts, learnt, logged, horizon, ticks
         self._registers = count()
         self._made: dict[Node, _Made] = {}
+        self._left: set[Node] = set()  # values that a loop has left in the registers of its variables
         self._thrown: dict[Any, list[tuple[list[Value], list[Branches]]]] = {}
         self._open: list[int] = []  # for each segment, itself or else the first after the finished loops that it is in
         self.segments: list[Segment] = []
@@ -59,7 +66,7 @@ class Lowering:
         self.lasting: dict[Any, Value] = {}
         self._cut, self._here = self._segment(0), self._segment(1)
         start = self.start = self._here
-        for name, type in facts.types.items():
+        for name, type in facts.types(horizon or SHORT_PLAY).items():
             self.lasting[name] = start.new(type)
             start.keep(self.lasting[name], constant(0), start.playing, start.steps)
         self._block(facts.model.body, ())
@@ -73,30 +80,6 @@ class Lowering:
             segment.moves += self._logging(segment.going, reason, ends)
             segment.moves.append(Step("restart", start.waiting, ()))
             segment.leads_to[start] = None
-        self.left_behind: dict[Node, tuple[Loop, Value]] = {}  # values that stay in the register of a loop's variable
-        for loop in self.loops:
-            self._leave_behind(loop)
-
-    def _leave_behind(self, loop: Loop) -> None:
-        """What follows a loop mostly reads the `next` values of its last round. They need no registers of their own."""
-        final = self.loops[loop][-1]
-        later = (step for one in self.segments[final.number + 1 :] for step in (*one.steps, *one.saves, *one.moves))
-        read = {operand.register for step in later for operand in step.operands}
-        saves = {step.result: step for step in final.saves}
-        moves = {step.result: place for place, step in enumerate(final.moves)}
-        for one in loop.carried:
-            register, saved = self.lasting[one.variable], self.lasting.get(one.next)
-            unread = register in moves and register.register not in read
-            if (
-                unread
-                and saved in saves
-                and isinstance(one.next, Node)
-                and saves[saved].operands[0].type == register.type
-            ):
-                final.saves.remove(saves.pop(saved))
-                move = final.moves[moves[register]]
-                final.moves[moves[register]] = move._replace(operands=(move.operands[0], final.playing))
-                self.left_behind[one.next] = loop, register
 
     def _segment(self, level: int) -> Segment:
         self.segments.append(segment := Segment(len(self.segments), level, self._registers, self._learnt))
@@ -211,7 +194,7 @@ class Lowering:
         if not isinstance(number, Node):
             return constant(number)
         home, value, _ = self._made[number]
-        if home is segment:
+        if home is segment or number in self._left:
             return value
         if number not in self.lasting:
             self.lasting[number] = value if value.register < 0 else home.new(*value[1:])
@@ -260,44 +243,100 @@ class Lowering:
                 least, most = (end if abs(end) < 2**31 else 0 for end in first[2:])
                 bounds = self._learnt.assume(variable, least, max(most, self._facts.heights.get(variable, 0)))
             self.lasting[variable] = before.new(type_for(variable.kind, *bounds), *bounds)
-        self._carry(variables, firsts, entering, before.going)
+        reaching = self._heeding(branches[:-1])
         head = self._here = self._segment(len(self.segments))
-        before.send(before.going, head)
         self._made |= {variable: _Made(head, self.lasting[variable], branches) for variable in variables}
         self._block(loop.body, branches)
 
         here, self._branches = self._here, branches
         nexts, wanting = [self._value(one.next) for one in loop.carried], self._heeding((*branches, (loop.again, True)))
-        self._gain(ROUNDS, constant(1), self._heeding(branches))
-        again = here.all_of([wanting, here.negated(self._cut_off(wanting, ROUNDS, self._horizon))])
-        self._carry(variables, nexts, again, again)
+        self._gain(ROUNDS, constant(1), inside := self._heeding(branches))
+        again = wanting
+        if self._horizon:
+            again = here.all_of([wanting, here.negated(self._cut_off(wanting, ROUNDS, self._horizon))])
+        left = self._left_by(loop, head, branches)
+        entered = self._carry(before, zip(variables, firsts, strict=True), entering, reaching, left)
+        ended = self._carry(here, zip(variables, nexts, strict=True), again, inside, left)
+        before.send(before.going, head)
         here.send(again, head)
         self.loops[loop] = self.segments[head.number :]
         self._here = self._segment(before.level)
         self._open[head.number :] = [self._here.number] * (len(self._open) - head.number)
         here.send(here.all_of([here.going, here.negated(wanting)]), self._here)
+        for variable, (last_value, either) in left.items():
+            self._leave(last_value, variable, ended[variable], branches)
+            if either is not None:
+                self._leave(either, variable, hull(entered[variable], ended[variable]), branches[:-1])
 
-    def _carry(self, variables: Sequence[Var], values: Sequence[Value], heeding: Value, moving: Value) -> None:
-        """Gives a loop's variables their values for the next round, and watches that they keep their bounds."""
-        here, registers = self._here, [self.lasting[variable] for variable in variables]
-        own, watched = {one.register for one in registers}, {}
-        for variable, value, register in zip(variables, values, registers, strict=True):
+    def _leave(self, node: Node, variable: Var, bounds: Interval, branches: Branches) -> None:
+        self._made[node] = _Made(self._here, Value(*self.lasting[variable][:2], *bounds), branches)
+        self._left.add(node)
+
+    def _left_by(self, loop: Loop, head: Segment, branches: Branches) -> dict[Var, tuple[Node, Node | None]]:
+        """The variables that may take their next values in the last round too, since nothing reads them afterwards.
+
+        What follows a loop mostly reads that value, or else the first if the loop was not entered. Neither then needs
+        a register of its own. Each variable has the node for the one, and perhaps the node that chooses between them.
+        """
+        variables, found = {one.variable for one in loop.carried}, {}
+        for variable, first, following in ((one.variable, one.first, one.next) for one in loop.carried):
+            if not isinstance(following, Node) or following in variables or not _fits(variable, following):
+                continue
+            if self._made[following].segment.number >= head.number:
+                either = None
+                if branches and _fits(variable, first):
+                    test, holds = branches[-1]
+                    either = select(test, following, first) if holds else select(test, first, following)
+                is_new = isinstance(either, Node) and either not in self._made and either not in self._facts.skipped
+                found[variable] = following, either if is_new else None
+        while found:
+            known = {*self._made, *(either for _, either in found.values() if either is not None)} - variables
+            if (later := set(in_order(self._facts.read_after(loop), known))).isdisjoint(found):
+                break
+            found = {variable: nodes for variable, nodes in found.items() if variable not in later}
+        return found
+
+    def _carry(
+        self,
+        here: Segment,
+        values: Iterable[tuple[Var, Value]],
+        going_on: Value,
+        all_lanes: Value,
+        left: Container[Var],
+    ) -> dict[Var, Interval]:
+        """Gives a loop's variables their values in the lanes that are `going_on` to a round, and watches that they keep
+        their bounds. Those that are to be `left` get them in all lanes. It gives the bounds on what those then hold.
+        """
+        values = list(values)
+        own, bounds = {self.lasting[variable].register for variable, _ in values}, {}
+        watched: dict[Value, dict[Var, tuple[Value, Interval]]] = {}
+        for variable, value in values:
+            register = self.lasting[variable]
+            bounds[variable] = value[2:]
             if value.register == register.register:
                 continue
             value = here.copied(value) if value.register in own else value
-            if max(value.low, variable.low) < register.low or min(value.high, variable.high) > register.high:
+            low = register.low if register.low > max(value.low, variable.low) else value.low
+            high = register.high if register.high < min(value.high, variable.high) else value.high
+            if (low, high) != value[2:]:
                 # It is read from its register if that is wide enough, so that a sum can be made in place.
-                watched[variable] = value._replace(register=register.register) if value.type == register.type else value
-            here.keep(register, value, moving, here.moves)
-        with here.after_the_moves():
-            outside = constant(False)
-            for variable, value in watched.items():
-                register = self.lasting[variable]
-                low, high = max(register.low, value.low), min(register.high, value.high)
-                type = max(value.type, register.type, key=WIDTHS.__getitem__)
-                outside = here.step("outside", BYTE + type + BYTE, value, outside, k=low, m=high)
-            reads = [(value, variable.kind) for variable, value in watched.items()]
-            here.ask(here.all_of([heeding, outside]), Widening(self._learnt, list(watched)), reads)
+                fits = value.type == register.type
+                lanes = all_lanes if variable in left and not fits else going_on
+                seen = value._replace(register=register.register) if fits else value
+                watched.setdefault(lanes, {})[variable] = seen, (low, high)
+                bounds[variable] = value[2:] if fits else (low, high)
+            here.keep(register, value, all_lanes if variable in left else going_on, here.moves)
+        for lanes, some in watched.items():
+            with here.after_the_moves():
+                reads = [(value, variable.kind) for variable, (value, _) in some.items()]
+                here.ask(here.all_of([lanes, here.outside(some.values())]), Widening(self._learnt, list(some)), reads)
+        return bounds
+
+
+def _fits(variable: Var, number: Number) -> bool:
+    """Whether the variable's register can be made to hold it. That is at least a byte, and at most its own bounds."""
+    low, high = bounds_of(number)
+    return variable.kind == kind_of(number) and low >= min(variable.low, -128) and high <= max(variable.high, 127)
 
 
 def _by_python(segment: Segment, lanes: Value, node: Node, args: Sequence[Value]) -> Value:

@@ -13,7 +13,7 @@ from sims.engine.kernels.machine_code import compiled_as
 from sims.engine.sample.lanes.operations import BLOCK, OPERATIONS, RANDOM, operate
 from sims.rows import Array
 
-# An instruction is a code, four registers (the result, a, b and c) and two numbers (k and m). These codes follow those
+# An instruction is a code, five registers (the result, and a to d) and two numbers (k and m). These codes follow those
 # of the operations.
 CONTROLS = {
     name: len(OPERATIONS) + place for place, name in enumerate(("ask", "note", "log", "restart", "wait", "end"))
@@ -33,17 +33,25 @@ START, PRIORITY, WAITING, TIMES_RUN = range(4)
 
 PAUSED, DONE = -1, -2
 
+_EVEN_BYTES = 0x00FF00FF00FF00FF
 
-def _counting(flags: Array, first: int, lanes: int) -> int:
-    total = np.uint32(0)
-    for lane in range(np.uint64(lanes)):
-        total = np.uint32(total + np.uint8(flags[np.uint64(first) + lane]))
+
+def _counting(words: Array, first: int, lanes: int) -> int:
+    """Eight flags are added at a time. A block has too few words for any byte of their sum to overflow."""
+    total = np.uint64(0)
+    for block in range(np.uint64(first >> 3), np.uint64(first + lanes >> 3), np.uint64(BLOCK >> 3)):
+        eight = np.uint64(0)
+        for word in range(np.uint64(BLOCK >> 3)):
+            eight += np.uint64(words[np.uint64(block) + word])
+        four = (eight & np.uint64(_EVEN_BYTES)) + (eight >> np.uint64(8) & np.uint64(_EVEN_BYTES))
+        total += four * np.uint64(0x0001000100010001) >> np.uint64(48)
     return int(total)
 
 
 @compiled_as(_counting)
-def _count(flags: Array, first: int, lanes: int) -> int:
-    return int(np.count_nonzero(flags[first : first + lanes]))
+def _count(words: Array, first: int, lanes: int) -> int:
+    """How many of the flags from the byte `first` on are 1."""
+    return int(np.count_nonzero(np.asarray(words).view(np.int8)[first : first + lanes]))
 
 
 @Kernel
@@ -63,16 +71,16 @@ def run(
     """Until it is `DONE` or `PAUSED`, or some lane asks for Python: then it gives that request's number."""
     lanes, place, count = len(noted) // BLOCK * BLOCK, status[PLACE], status[COUNT]
     while True:
-        action, result, a, k = code[place, 0], code[place, 1], code[place, 2], code[place, 5]
-        b, c, m = code[place, 3], code[place, 4], code[place, 6]
+        action, result, a, k = code[place, 0], code[place, 1], code[place, 2], code[place, 6]
+        b, c, d, m = code[place, 3], code[place, 4], code[place, 5], code[place, 7]
         place += 1
         if action < _ASK:
-            operate(action, lanes, count, table, int8, int16, int32, int64, float64, result, a, b, c, k, m)
+            operate(action, lanes, count, table, int8, int16, int32, int64, float64, result, a, b, c, d, k, m)
             count += lanes if action < RANDOM else 0
         elif action == _WAIT:  # the lanes in `a` wait for segment k
-            segments[k, WAITING] = _count(int8, a, lanes)
+            segments[k, WAITING] = _count(int64, a, lanes)
         elif action == _ASK:
-            if _count(int8, a, lanes):
+            if _count(int64, a, lanes):
                 status[PLACE], status[COUNT] = place, count
                 return int(k)
         elif action == _NOTE:  # each lane in `a` gets a row of the log, which begins with k

@@ -1,13 +1,13 @@
 """What the machine can do to a row of lanes. Each operation is one formula, from which come both a numpy expression
 and a loop for numba to vectorise.
 
-A formula reads the registers `a`, `b` and `c`, the earlier value of its `result`, the whole numbers `k` and `m`, and
-the `table`. `random` is 64 new random bits for each lane. Whole results wrap round at their width.
+A formula reads the registers `a` to `d`, the earlier value of its `result`, the whole numbers `k` and `m`, and the
+`table`. `random` is 64 new random bits for each lane. Whole results wrap round at their width.
 """
 
 import re
 from collections.abc import Callable, Iterator
-from functools import cache
+from functools import cache, reduce
 from itertools import product
 from typing import Any, NamedTuple
 
@@ -29,7 +29,7 @@ BLOCK = 1024  # the lanes are a multiple of this
 # and T is any type. V is any whole type again, and N and M are each a byte or a short.
 _FORMULAS = [
     ("bits", "q", "random"),  # a quarter of a row of these is a row of shorts
-    ("below", "bb", "np.int32(as_share(random) * a)"),
+    ("below", "bb", "((random >> np.uint64(8)) * np.uint64(np.uint8(a))) >> np.uint64(56)"),
     ("below", "ii", "np.int32(as_share(random) * a)"),
     ("share", "dd", "as_share(random) * a"),
     ("word", "q", "random"),
@@ -44,7 +44,7 @@ _FORMULAS = [
     ("take from", "WW", "k - a"),
     ("multiply", "TTT", "a * b"),
     ("least", "TTT", "_where(a < b, a, b)"),
-    ("most", "TTT", "_where(a > b, a, b)"),
+    ("most", "TTT", "_most(a, b)"),
     ("at least", "bTT", "a >= b"),
     ("equal", "bTT", "a == b"),
     ("reaches", "bW", "a >= k"),
@@ -62,14 +62,30 @@ _FORMULAS = [
     ("add unmasked", "bbbb", "c + _where(b != 0, 0, a)"),
     ("subtract masked", "bbbb", "c - _where(b != 0, a, 0)"),
     ("subtract unmasked", "bbbb", "c - _where(b != 0, 0, a)"),
+    ("add is", "bbb", "b + (a == k)"),
+    ("subtract is", "bbb", "b - (a == k)"),
     ("add three", "NNNN", "a + b + c + k"),
+    ("add four", "bbbbb", "a + b + c + d + k"),
+    ("count reached", "bbbb", "c + (a >= b)"),
+    ("count two reached", "bbbbb", "d + (a >= b) + (a >= np.int8(b + c))"),
+    (
+        "outside three",
+        "bbbbb",
+        "d | (_most(_most(np.uint8(a - k), np.uint8(b - k)), np.uint8(c - k)) > np.uint8(m - k))",
+    ),
+    # Where `a` is k or one of the next three, that byte of m.
+    ("four entries", "bbb", reduce("_where(a == np.int8(k + {1}), np.int8(m >> 8 * {1}), {0})".format, range(4), "b")),
     ("and three", "bbbb", "a & b & c"),
     ("or three", "bbbb", "a | b | c"),
     ("and neither", "bbbb", "c & ~(a | b)"),
     ("reaches and", "bNb", "(a >= k) & (b != 0)"),
     ("keep", "TTb", "_where(b != 0, a, result)"),
+    ("set", "Nb", "_where(a != 0, m, result)"),
     ("keep add", "bbbb", "_where(c != 0, np.int8(a + b + k), result)"),
     ("keep subtract", "bbbb", "_where(c != 0, np.int8(a - b + k), result)"),
+    ("keep subtract is", "bbbb", "_where(c != 0, np.int8(b - (a == k)), result)"),
+    ("add to is", "bbb", "result + ((a == k) & (b != 0))"),
+    ("subtract from is", "bbb", "result - ((a == k) & (b != 0))"),
     ("add to", "NNb", "result + _where(b != 0, a + k, 0)"),
     ("subtract from", "NNb", "result - _where(b != 0, a - k, 0)"),
     ("join", "Wb", "result + a"),
@@ -99,6 +115,10 @@ def _where(test: Any, a: Any, b: Any) -> Any:
     return np.where(test, a, b)
 
 
+def _most(a: Any, b: Any) -> Any:
+    return _where(a > b, a, b)
+
+
 compiled_as(simplest_number)(simplest)  # which makes it fit for a formula
 
 
@@ -126,9 +146,9 @@ class Operation(NamedTuple):
 
     @property
     def constant_types(self) -> tuple[str, str]:
-        """`k` has the type of `a`, and `m` of the result, or else of `a` too if that is compared with it."""
+        """`k` has the type of `a`, and `m` of the result, unless it is compared with `a` or is a packed table."""
         first = self.types[1:2] or LONG
-        return first, first if self.name in ("outside", "look up") else self.types[0]
+        return first, {"outside": first, "look up": first, "four entries": INT}.get(self.name, self.types[0])
 
 
 def _operations() -> Iterator[Operation]:
@@ -145,16 +165,16 @@ OPERATIONS = list(_operations())
 CODES = {operation[:2]: code for code, operation in enumerate(OPERATIONS)}
 RANDOM = sum("random" in operation.formula for operation in OPERATIONS)  # they come first
 
-_ARGUMENTS = "code, lanes, count, table, int8, int16, int32, int64, float64, result, a, b, c, k, m"
+_ARGUMENTS = "code, lanes, count, table, int8, int16, int32, int64, float64, result, a, b, c, d, k, m"
 
 
 def _statement(operation: Operation, row: str, place: str) -> str:
     """`row` makes the index of a register from its name, and `place` is the lanes' numbers."""
-    registers = zip(("result", "a", "b", "c"), operation.types, strict=False)
+    registers = zip(("result", *"abcd"), operation.types, strict=False)
     words = {name: f"{_NAMES[kind]}[{row.format(name)}]" for name, kind in registers}
     words |= {name: f"np.{_NAMES[kind]}({name})" for name, kind in zip("km", operation.constant_types, strict=True)}
     words["random"] = f"split_mix(np.uint64(count) + {place})"
-    return re.sub(r"\b(result|[abckm]|random)\b", lambda found: words[found[0]], f"result = {operation.formula}")
+    return re.sub(r"\b(result|[abcdkm]|random)\b", lambda found: words[found[0]], f"result = {operation.formula}")
 
 
 def _size(operation: Operation) -> str:
@@ -162,7 +182,7 @@ def _size(operation: Operation) -> str:
 
 
 def _defined(name: str, lines: list[str]) -> Callable[..., None]:
-    called = _where, simplest, _tidy, _floor, as_share, split_mix
+    called = _where, _most, simplest, _tidy, _floor, as_share, split_mix
     scope: dict[str, Any] = {"np": np, **{function.__name__: function for function in called}}
     exec("\n".join([f"def {name}({_ARGUMENTS}):", *lines]), scope)
     function: Callable[..., None] = scope[name]
@@ -172,7 +192,7 @@ def _defined(name: str, lines: list[str]) -> Callable[..., None]:
 def _as_loops() -> Callable[..., None]:
     """One function for numba, which has a loop over the lanes for each operation."""
     # Without a sign, an index needs no test for whether it counts from the end.
-    lines = [f"    {name}_ = np.uint64({name})" for name in ("result", "a", "b", "c")]
+    lines = [f"    {name}_ = np.uint64({name})" for name in ("result", *"abcd")]
     for code, operation in enumerate(OPERATIONS):
         lines += f"    if code == {code}:", f"        for lane{code} in range(np.uint64({_size(operation)})):"
         lines += f"            {_statement(operation, f'{{}}_ + lane{code}', f'lane{code}')}", "        return"

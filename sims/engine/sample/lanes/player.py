@@ -14,8 +14,7 @@ from sims.engine.model.program import Carried, Loop, Model
 from sims.engine.sample.lanes import machine
 from sims.engine.sample.lanes.assembly import Assembly
 from sims.engine.sample.lanes.facts import ModelFacts
-from sims.engine.sample.lanes.instructions import Value
-from sims.engine.sample.lanes.lowering import CUT_OFF, FINISHED, TICKED, Lowering
+from sims.engine.sample.lanes.lowering import CUT_OFF, FINISHED, SHORT_PLAY, TICKED, Lowering
 from sims.engine.sample.lanes.machine import (
     COUNT,
     DONE,
@@ -29,6 +28,8 @@ from sims.engine.sample.lanes.machine import (
 )
 from sims.engine.sample.lanes.operations import BLOCK, FLOAT
 from sims.engine.sample.lanes.requests import Learnt, Widening
+from sims.engine.sample.lanes.values import Value
+from sims.engine.sample.memories import ROUNDS
 from sims.engine.sample.odds import Outcomes
 from sims.engine.sample.variates import STREAM
 from sims.rows import Array, Columns, stack, take
@@ -66,7 +67,7 @@ class Player:
     def __init__(
         self, model: Model, outcomes: Outcomes, horizon: int, memories: Sequence[str], ticks: int | None = None
     ) -> None:
-        self._facts, self._outcomes, self._logged = ModelFacts(model, horizon), outcomes, memories
+        self._facts, self._outcomes, self._logged = ModelFacts(model), outcomes, memories
         self._whole_horizon, self._ticks = horizon, ticks
         self.kinds = self._facts.kinds | {name: kind_of(end) for name, end in model.ends.items()}
         self._as_new = False  # whether there is a program, and it is still the one that play begins with
@@ -104,7 +105,7 @@ class Player:
                 return
             if enough and self._status[UNSTARTED] and enough(trials - int(self._status[UNSTARTED])):
                 self._status[UNSTARTED] = 0
-            if self._learnt.outgrown or self._is_impatient():
+            if self._nears_the_horizon() | self._is_impatient() or self._learnt.outgrown:
                 self._go_on_afresh()
 
     def looks(self, rng: np.random.Generator, loops: Sequence[Loop], lanes: int, fewest: int) -> list[Sightings]:
@@ -122,16 +123,17 @@ class Player:
         with np.errstate(all="ignore"):
             while (is_early := ended < lanes and len(seen) < MOST_LOOKS) or len(seen) < fewest:
                 status[RUNS] = gap = 1 + runs // SLOWING if is_early else gap
-                lost = None
+                lost = []
                 while (number := next(stops)) >= 0:
                     if isinstance((request := program.requests[number]).answer, Widening):
-                        lost, status[RUNS] = program.row(request.lanes).nonzero()[0], 0
+                        lost.append(program.row(request.lanes).nonzero()[0])
+                        status[RUNS] = 0
                     else:
                         self._answer(program, number, {})
-                if lost is not None:
+                for some in lost:
                     for place, row in enumerate(waiting):
-                        row[lost] = place == start
-                    program.segments[start, WAITING] += len(lost)
+                        row[some] = place == start
+                    program.segments[start, WAITING] += len(some)
                 seen.append(np.concatenate(as_bytes))
                 runs, ended, status[LOGGED] = runs + gap, ended + status.item(LOGGED), 0
         parts = np.split(np.array(seen), list(accumulate(map(len, as_bytes)))[:-1], axis=1)
@@ -146,6 +148,9 @@ class Player:
     def _begin(self, trials: int, rng: np.random.Generator) -> None:
         """The same random numbers give the same trials, whatever was played before."""
         self._trials, self._horizon, self._idle, self.work = trials, self._whole_horizon, 0, 0.0
+        self._is_far = (
+            self._horizon > 2 * BETWEEN_PAUSES // BLOCK
+        )  # whether no trial can come to the horizon before a pause
         self._status = np.zeros(STATUS, np.int64)
         self._status[COUNT], self._status[UNSTARTED] = rng.integers(STREAM), trials
         if not (self._as_new and self._program.lanes == self._lanes()):
@@ -166,13 +171,9 @@ class Player:
             saved[variable][lanes] = values
         self._learnt.outgrown.clear()
         self._assemble(before.lanes)
-        lowering, row = self._lowering, self._program.row
-        for key, value in lowering.lasting.items():
-            if value.register >= 0 and key not in lowering.left_behind:
-                row(value)[: before.lanes] = saved[key]
-        for key, (loop, register) in lowering.left_behind.items():
-            inside = sum(row(one.waiting)[: before.lanes] for one in lowering.loops[loop])
-            row(register)[: before.lanes] = np.where(inside, row(register)[: before.lanes], saved[key])
+        for key, value in self._lowering.lasting.items():
+            if value.register >= 0:
+                self._program.row(value)[: before.lanes] = saved[key]
         self._fill_lanes(before.lanes)
 
     def _lanes(self) -> int:
@@ -181,10 +182,10 @@ class Player:
 
     def _assemble(self, fewest_lanes: int = 0) -> None:
         self._as_new = False
-        lowering = self._lowering = Lowering(self._facts, self._learnt, self._logged, self._horizon, self._ticks)
+        horizon = None if self._is_far else self._horizon
+        lowering = self._lowering = Lowering(self._facts, self._learnt, self._logged, horizon, self._ticks)
         lanes = max(self._lanes(), fewest_lanes)
-        sharing = {lowering.lasting[key]: register for key, (_, register) in lowering.left_behind.items()}
-        self._program = Assembly(lowering.segments, lowering.lasting.values(), sharing, lanes, LOG_ROWS)
+        self._program = Assembly(lowering.segments, lowering.lasting.values(), lanes, LOG_ROWS)
         self._noted = np.zeros(lanes + 1, np.int32)
         columns = 1 + len(self._logged) + len(lowering.ends)
         self._log = np.empty((columns, LOG_ROWS + self._program.most_notes * lanes), np.int64)
@@ -250,13 +251,20 @@ class Player:
             self._idle += BETWEEN_PAUSES
         return columns
 
+    def _nears_the_horizon(self) -> bool:
+        """Whether rounds must from now on be checked against it. A trial has at most one in each run."""
+        rounds = self._program.row(self._lowering.lasting[ROUNDS])
+        nears = self._is_far and int(rounds.max()) + BETWEEN_PAUSES // BLOCK >= min(self._horizon, SHORT_PLAY)
+        self._is_far &= not nears
+        return nears
+
     def _is_impatient(self) -> bool:
         """Whether the horizon has just been brought nearer. It stays well beyond every trial that has finished."""
         longest = int(self._program.row(self._lowering.longest).max())
         nearer = max(PATIENCE // min(self._trials, 2**18), 2 * longest) + (self._ticks or 0)
         if self._idle < PATIENCE or nearer >= self._horizon:
             return False
-        self._horizon = nearer
+        self._horizon, self._is_far = nearer, False
         return True
 
 

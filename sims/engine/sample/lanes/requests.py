@@ -9,8 +9,8 @@ import numpy as np
 from sims.engine.exact.search.walk import failure
 from sims.engine.model.arithmetic.nodes import MAX_NUMBER, Interval, Kind, Var
 from sims.engine.model.program import Binomial, Check, Hypergeometric, Table
-from sims.engine.sample.lanes.instructions import Value
 from sims.engine.sample.lanes.tables import Layout, WordTable
+from sims.engine.sample.lanes.values import Value
 from sims.engine.sample.odds import Outcomes
 from sims.errors import OddsmithError
 from sims.rows import Array, group, tuples

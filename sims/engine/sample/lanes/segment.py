@@ -12,11 +12,11 @@ from sims.engine.model.arithmetic.evaluation import as_kind
 from sims.engine.model.arithmetic.nodes import Interval, Kind, kind_of
 from sims.engine.model.interval_analysis import table_bounds
 from sims.engine.model.program import Binomial, Drawn, Hypergeometric, Roll
-from sims.engine.sample.lanes.instructions import Step, Value, constant, type_for
-from sims.engine.sample.lanes.operations import BYTE, CODES, FLOAT, INT, LONG
+from sims.engine.sample.lanes.operations import BYTE, CODES, FLOAT, INT, LONG, SHORT
 from sims.engine.sample.lanes.requests import Learnt, Request
 from sims.engine.sample.lanes.tables import Layout
 from sims.engine.sample.lanes.throws import Thrower
+from sims.engine.sample.lanes.values import Step, Value, constant, type_for
 from sims.errors import OddsmithError
 
 MAX_CASES = 6  # of a roll's keys, for which plain dice are all thrown
@@ -27,11 +27,14 @@ _FUSIONS = {
     **{("add", inner, place): f"add {inner}" for inner in ("masked", "unmasked") for place in (0, 1)},
     **{("subtract", inner, 1): f"subtract {inner}" for inner in ("masked", "unmasked")},
     **{(name, name, place): f"{name} three" for name in ("add", "and", "or") for place in (0, 1)},
+    **{("add three", "add", place): "add four" for place in (0, 1, 2)},
     **{("and", "reaches", place): "reaches and" for place in (0, 1)},
     ("and not", "or", 1): "and neither",
     **{("offset", inner, 0): inner for inner in ("add", "subtract", "add three")},
     **{("keep", inner, 0): f"keep {inner}" for inner in ("add", "subtract")},
 }
+# The same for a test of one value, which is made again for each that reads it.
+_WITH_TESTS = {("add", 0), ("add", 1), ("subtract", 1), ("keep subtract", 1), ("add to", 0), ("subtract from", 0)}
 # For a sum that is kept in one of its own operands, and which operand that is: what changes the register in place.
 _IN_PLACE = {("keep add", 0): "add to", ("keep add", 1): "add to", ("keep subtract", 0): "subtract from"}
 
@@ -55,7 +58,16 @@ class Segment(Thrower):
 
     def keep(self, register: Value, value: Value, lanes: Value, steps: list[Step]) -> None:
         """Sets a lasting register in some lanes."""
-        steps.append(Step("keep", register, (self.converted(value, register.type), lanes)))
+        if value.register in self._choices and value.type == register.type:
+            test, a, b = self._choices[value.register]
+            for own, other, holds in (a, b, False), (b, a, True):
+                if own.register == register.register and other.register < 0:  # the other lanes need no change
+                    value, lanes = other, self.all_of([lanes, test if holds else self.negated(test)])
+        value = self.converted(value, register.type)
+        if value.register < 0 and register.type in (BYTE, SHORT):
+            steps.append(Step("set", register, (lanes,), m=value.low))
+        else:
+            steps.append(Step("keep", register, (value, lanes)))
 
     @contextmanager
     def after_the_moves(self) -> Iterator[None]:
@@ -143,7 +155,8 @@ class Segment(Thrower):
         waits = [Step("wait", None, (target.waiting,), target.number) for target in self.leads_to]
         needed: set[int] = set()
         steps = _needed([*self.steps, *self.saves, *self.moves, *waits], needed)
-        return _needed(self.throwing(needed, self.waiting, self.playing), needed) + _fused(steps)
+        steps = _needed(_with_tests(_fused(_fused(steps))), set())
+        return _needed(self.throwing(needed, self.waiting, self.playing), needed) + steps
 
 
 def _needed(steps: list[Step], needed: set[int]) -> list[Step]:
@@ -180,9 +193,26 @@ def _fused(steps: list[Step]) -> list[Step]:
                 exists = (name, operand.type + "".join([one.type for one in operands])) in CODES
                 if exists and not (name.endswith("masked") and (step.k or inner.k)):
                     gone.add(operand.register)
-                    fused[-1] = Step(name, step.result, operands, k)
+                    fused[-1] = Step(name, step.result, operands, k, 0, step.pure)
                     break
     return fused[::-1]
+
+
+def _with_tests(steps: list[Step]) -> list[Step]:
+    """One is added to, or taken from, the count that an index picks in a single operation."""
+    changing = {step.result.register for step in steps if step.result and not step.pure}
+    tests = {step.result.register: step for step in steps if step.name == "is" and step.result}
+    fused = []
+    for step in steps:
+        for place, operand in enumerate(step.operands) if tests and not step.k else ():
+            test = tests.get(operand.register)
+            if test and (step.name, place) in _WITH_TESTS and test.operands[0].register not in changing:
+                operands = (*test.operands, *step.operands[:place], *step.operands[place + 1 :])
+                if all(one.type == BYTE for one in operands):
+                    step = step._replace(name=f"{step.name} is", operands=operands, k=test.k)
+                    break
+        fused.append(step)
+    return fused
 
 
 def _combinations(keys: Sequence[Value]) -> Any:

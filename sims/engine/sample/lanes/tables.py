@@ -9,6 +9,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from sims.engine.exact.interpreter.memory import grown
 from sims.engine.exact.search.outcomes import TableTooLarge
 from sims.engine.kernels.arrays import Floats, Int64s
 from sims.engine.kernels.kernel import Kernel
@@ -33,8 +34,7 @@ class WordTable:
         if self._used > MAX_WORDS:
             raise TooLarge(f"The tables of its rolls have more than {MAX_WORDS:,} entries.")
         if self._used > len(self.array):
-            before, self.array = self.array, np.zeros(2 * self._used, np.int64)
-            self.array[:place] = before[:place]
+            self.array = grown(self.array, place, self._used, np.zeros)
         return place
 
     def added(self, words: Array) -> int:

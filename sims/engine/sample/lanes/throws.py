@@ -8,9 +8,10 @@ from math import lcm, prod
 import numpy as np
 
 from sims.engine.model.arithmetic.nodes import Interval, Kind
-from sims.engine.sample.lanes.instructions import Instructions, Step, Value, constant, type_for
+from sims.engine.sample.lanes.instructions import Instructions
 from sims.engine.sample.lanes.operations import BYTE, FLOAT, INT, LONG, SHORT
 from sims.engine.sample.lanes.tables import Layout, WordTable
+from sims.engine.sample.lanes.values import Step, Value, constant, type_for
 from sims.engine.sample.odds import as_counts
 from sims.rows import Array
 
@@ -133,6 +134,13 @@ class Thrower(Instructions):
                 point = self.step("quotient", SHORT * 3, spread, constant(ways))
         else:
             point = self._below(Value(total.register, total.type, 0, most))
+        if type == BYTE == type_for("i", 0, len(sums)):  # every other sum then needs no row of its own
+            place = constant(0)
+            for so_far, weight in zip(sums[:-1:2], weights[1::2], strict=False):
+                place = self.step("count two reached", BYTE * 5, point, so_far, weight, place)
+            place = self.step("count reached", BYTE * 4, point, sums[-1], place) if len(sums) % 2 else place
+            self._places.add(place.register)
+            return self.bounded(place, "i", 0, len(sums))
         passed = [self.step("at least", BYTE + type * 2, point, so_far) for so_far in sums]
         return self.bounded(self.total([1] * len(sums), passed, 0, type_for("i", 0, len(sums))), "i", 0, len(sums))
 

@@ -1,0 +1,45 @@
+"""What a program is made of: values in registers, each in the narrowest type that holds it, and steps."""
+
+from collections.abc import Sequence
+from math import inf
+from typing import Any, NamedTuple
+
+from sims.engine.model.arithmetic.nodes import Kind
+from sims.engine.sample.lanes.operations import BYTE, FLOAT, INT, LONG, SHORT, WIDTHS
+
+
+def type_for(kind: Kind, low: Any, high: Any) -> str:
+    """The narrowest type that holds these bounds."""
+    if kind == "f":
+        return FLOAT
+    size = max(-1 - low, high)
+    return BYTE if size < 2**7 else SHORT if size < 2**15 else INT if size < 2**31 else LONG
+
+
+class Value(NamedTuple):
+    """A register and bounds on what it holds. A constant has the register -1."""
+
+    register: int
+    type: str
+    low: Any = -inf
+    high: Any = inf
+
+
+def constant(number: Any) -> Value:
+    return Value(-1, FLOAT if isinstance(number, float) else type_for("i", number, number), number, number)
+
+
+class Step(NamedTuple):
+    """An operation, or one of the machine's controls. One that is `pure` does nothing but make its result."""
+
+    name: str
+    result: Value | None
+    operands: Sequence[Value]
+    k: Any = 0
+    m: Any = 0
+    pure: bool = False
+
+
+def wrapped(number: int, type: str) -> int:
+    half = 1 << (8 * WIDTHS[type] - 1)
+    return (number + half) % (2 * half) - half
