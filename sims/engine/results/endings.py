@@ -133,6 +133,14 @@ class FarSighted(Protocol):
         """The bounds that `endings` would give it, if there is a shorter way to them."""
 
 
+@runtime_checkable
+class Summing(Protocol):
+    """A source that can follow a sum of tallies as one tally."""
+
+    def summed(self, measure: Measure, condition: Measure | None) -> tuple[Source, Measure, Measure | None] | None:
+        """The same question of such a source, if it reads several tallies and only as one sum."""
+
+
 def as_chance(yes: Any, no: Any) -> float:
     """Exactly 1 only for what is certain."""
     return min(float(yes / (yes + no)), NEARLY_CERTAIN) if no else 1.0

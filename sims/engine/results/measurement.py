@@ -11,7 +11,7 @@ import numpy as np
 
 from sims.engine.model.measures import Measure, Statistic
 from sims.engine.results import exactly, sampling
-from sims.engine.results.endings import NEARLY_CERTAIN, FarSighted, Source
+from sims.engine.results.endings import NEARLY_CERTAIN, FarSighted, Source, Summing
 from sims.engine.results.estimates import Estimate
 from sims.engine.results.sampling import Spread
 from sims.engine.results.table import Table, constant, tabulated
@@ -232,16 +232,30 @@ class Measurement:
                 raise
         return self._tables[depth]
 
+    @cached_property
+    def _summed(self) -> tuple[Source, Measure, Measure | None] | None:
+        return self._source.summed(self.measure, self._condition) if isinstance(self._source, Summing) else None
+
+    def _from_endings(self, depth: int | None) -> Table:
+        def table(source: Source, measure: Measure, condition: Measure | None) -> Table:
+            names = Measure.columns([measure, condition] if condition else [measure])
+            return tabulated(measure, condition, source.endings(*names, depth))
+
+        if self._summed:
+            with suppress(TooLarge):
+                return table(*self._summed)
+            self._summed = None  # the tallies may yet fit apart, where each goes only one way
+        return table(self._source, self.measure, self._condition)
+
     def _tabulated(self, depth: int | None) -> Table:
-        measure, condition = self.measure, self._condition
+        measure = self.measure
         if measure.fixed:
             value = measure.values({}, 1)
             return constant(measure, value * 1 if self.kind == "chance" else value)
         # How tallies are related may settle a yes or no, with no need for their joint distribution.
         decidable = self.kind == "chance" and not self._sampled
         if not (decidable and len(measure.tallies) > 1 and self._range[0] == self._range[1]):
-            names = Measure.columns([measure, condition] if condition else [measure])
-            table = tabulated(measure, condition, self._source.endings(*names, depth))
+            table = self._from_endings(depth)
             if not (decidable and len(table.low) and depth is None and self._range[0] == self._range[1]):
                 return table
         return constant(measure, np.array([int(self._range[0])]))

@@ -125,3 +125,16 @@ def test_a_chain_is_freed_without_the_collector():
     graph = weakref.ref(chain.graph)
     del chain
     assert graph() is None
+
+
+def test_tallies_that_are_read_as_one_sum_are_followed_as_that(monkeypatch, tmp_path):
+    monkeypatch.delattr("sims.engine.exact.distributions.transient.Joint")
+    (tmp_path / "match.py").write_text(
+        "@procedure\ndef match():\n    a, b, left = 0, 0, 5\n    while left > 0:\n"
+        "        a, b, left = a + roll('d3'), b + roll('d2'), left - chance(0.5)\n    return {'a': a, 'b': b}\n"
+    )
+    a_round = np.fft.fft(np.bincount([(a - b) % 512 for a in (1, 2, 3) for b in (1, 2)], minlength=512) / 6)
+    leads = np.fft.ifft((a_round / (2 - a_round)) ** 5).real
+    result = solve(load(tmp_path / "match.py"))
+    assert (result["a > b"].mean, result["a == b + 3"].mean) == pytest.approx((leads[1:256].sum(), leads[3]), rel=1e-9)
+    assert result["2 * (a - b)"].quantile(0.5) == 2 * (np.roll(leads, 256).cumsum().searchsorted(0.5) - 256)

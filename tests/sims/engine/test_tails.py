@@ -173,6 +173,7 @@ def test_evaluate_samples_only_the_statistics_that_are_too_large(count, monkeypa
     procedure = count(12, "1", 'x = "die"; y = "die * die % 7"')
     truth = solve(procedure)["x > y + 14"].mean
     monkeypatch.setattr("sims.engine.exact.distributions.clocks.MAX_TRANSITIONS", 100)
+    monkeypatch.setattr("sims.engine.exact.distributions.counting.MAX_QUEUE", 100)
     monkeypatch.setattr(transient, "MAX_ROWS", 100)
     with pytest.raises(TooLarge):
         solve(procedure)["x > y + 14"].mean  # noqa: B018

@@ -1,6 +1,7 @@
 """The exact answer for one cell: the distributions, means and spreads that its Markov chain gives."""
 
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -17,7 +18,7 @@ from sims.engine.model.arithmetic.bounds import Bounds
 from sims.engine.model.arithmetic.forms import Linear
 from sims.engine.model.measures import Measure
 from sims.engine.results.endings import FAINTEST, Endings, as_chance
-from sims.errors import TooLarge
+from sims.errors import OddsmithError, TooLarge
 from sims.rows import Array, take
 
 PART = 2**16  # states
@@ -152,6 +153,22 @@ class Solved(Chain):
                 surprise = gains + values[graph.target[moves]] - values[states].repeat(graph.degree[states])
                 variance += flow @ surprise**2
         return float(scale * np.sqrt(variance)) if variance > 1e-26 else 0.0
+
+    def summed(self, measure: Measure, condition: Measure | None) -> "tuple[Solved, Measure, Measure | None] | None":
+        from sims.engine.exact.distributions.family import Family, Part
+        from sims.engine.exact.distributions.one_sum import as_one_tally
+
+        if self.trapped.any() or self.missing:  # what is known of such play is known of each tally
+            return None
+        found, cell = None, np.zeros(1, int)
+        with suppress(OddsmithError):  # it may be at fault only in an end that is out of reach
+            found = as_one_tally(Family(self.graph, cell, cell), [Part(cell, measure, condition)])
+        if found is None:
+            return None
+        family, (part,) = found
+        chain = Solved(family.graph, self.start, self.paths)
+        chain.condition, chain.missing, chain.visits = self.condition, 0.0, self.visits
+        return chain, part.measure, part.condition
 
     def given(self, condition: Measure) -> "Solved | None":
         """For a condition on the last state: Doob's transform weights each transition by the chance of meeting it."""

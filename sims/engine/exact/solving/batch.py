@@ -105,6 +105,7 @@ def _by_distribution(family: Family, parts: list[Part], statistic: Statistic) ->
         with suppress(TooLarge):  # loops may both raise and lower the sum
             # Where play never ends, the tallies may all be infinite, and their sum has no meaning.
             return np.where(family.always_ends(), swept(*summed, statistic), np.nan)
+        return np.full(len(family), np.nan)
     return swept(family, parts, statistic)
 
 

@@ -87,6 +87,11 @@ class Exact:
         solution = self.solution(measure.tallies, measure.variables)
         return solution.far_quantile(measure, share) if isinstance(solution, Solved) else None
 
+    def summed(self, measure: Measure, condition: Measure | None) -> tuple[Solved, Measure, Measure | None] | None:
+        tallies, variables = Measure.columns([measure, condition] if condition else [measure])
+        solution = self.solution(tallies, variables) if len(tallies) > 1 else None
+        return solution.summed(measure, condition) if isinstance(solution, Solved) else None
+
     def given(self, condition: Measure) -> "Exact | None":
         if condition.tallies or condition.fixed:
             return None
