@@ -219,3 +219,23 @@ def test_a_search_that_is_too_far_on_to_be_hasty_comes_to_its_end(game, monkeypa
     return {"ahead": red > blue}
 """)
     assert solve(rules)["ahead"].mean == pytest.approx(200 / 401)
+
+
+def test_long_play_whose_numbers_have_no_known_bounds_is_searched_to_its_end(game, failures):
+    rules = game("""
+    red, blue = 1, 1
+    while red + blue < 602:
+        red, blue = (red + 1, blue) if chance(red / (red + blue)) else (red, blue + 1)
+    return {"ahead": red > blue}
+""")
+    assert (solve(rules)["ahead"].mean, failures) == (pytest.approx(300 / 601), [])
+
+
+def test_long_play_that_has_no_bounds_is_still_cut_off(game):
+    rules = game("""
+    hits, misses = 0, 0
+    while hits < 60 + misses // 100000:
+        hits, misses = (hits + 1, misses) if chance(0.5) else (hits, misses + 1)
+    return {"misses": misses}
+""")
+    assert solve(rules, budget=Budget(200_000))["misses"].mean == pytest.approx(60)

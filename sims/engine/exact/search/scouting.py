@@ -13,12 +13,14 @@ import numpy as np
 from sims.engine.exact.search.found import Found
 from sims.engine.exact.search.locations import Location
 from sims.engine.exact.search.odds import Odds
+from sims.engine.exact.search.outcomes import each_outcome
 from sims.engine.exact.search.size import states_reachable
 from sims.rows import Array
 
 STEPS = 48  # from one location to the next, that the walks take in all
 FEWEST_ROUNDS, MOST_ROUNDS = 4, 12  # through all the locations
 FURTHER = 2  # times that the estimate is taken to rise again
+PLAYS, SOON = 32, 30  # that tell whether play ends soon; and within how many rounds most must
 
 
 class Size(NamedTuple):
@@ -52,6 +54,29 @@ def scout(odds: Odds, found: Found, rng: np.random.Generator) -> dict[Location, 
         states = states_reachable(columns, walks, FURTHER) if columns else 1
         sizes[location] = Size(states, states * degrees[location] / len(walks), columns)
     return sizes
+
+
+def is_fading(odds: Odds, starts: Found) -> bool:
+    """Whether real play from the starts tends to end soon. Only then is it quick to follow until little is left."""
+    walk, rng = odds.walk, np.random.default_rng(0)
+    waiting: dict[Location, list[list[Array]]] = defaultdict(list)
+    states, columns = starts.at(walk.control.start)
+    waiting[walk.control.start].append([np.resize(column, PLAYS) for column in (states, *columns)])
+    for location in [one for one in walk.control.locations if one in starts.places and one.kind != "end"] * SOON:
+        if location in waiting:
+            plays, *columns = _joined(waiting.pop(location))
+            if location.kind == "roll":
+                table, first, counts = odds.rows(location, columns, len(plays))
+                own = each_outcome(first, counts, len(plays))
+                reach = table.chances[own].reshape(len(own), -1).mean(axis=1).cumsum()
+                picked = own.take(reach.searchsorted(np.arange(len(plays)) + rng.random(len(plays))), mode="clip")
+                columns += [one.take(picked) for one in table.columns]
+            for there, rows, _, values in walk.onward(location, columns, len(plays), []):
+                if there.holds_states:
+                    waiting[there].append([plays if rows is None else plays.take(rows), *values])
+            if 2 * sum(len(batch[0]) for batch in waiting.get(walk.control.end, ())) > PLAYS:
+                return True
+    return False
 
 
 def _any_outcome(

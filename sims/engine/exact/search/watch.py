@@ -15,7 +15,7 @@ from sims.engine.exact.interpreter.records import TOTAL
 from sims.engine.exact.search.building import GraphBuilder
 from sims.engine.exact.search.course import Course
 from sims.engine.exact.search.locations import Location
-from sims.engine.exact.search.scouting import scout
+from sims.engine.exact.search.scouting import PLAYS, is_fading, scout
 from sims.engine.exact.search.script import KINDS
 from sims.engine.exact.search.size import WALKS
 from sims.engine.model.blocks import walk
@@ -36,7 +36,8 @@ TOO_MANY, FAR_TOO_MANY = 1.5, 10
 GRACE = 1.5  # times the usual budget, to which a search may go on if it is nearly done
 
 # A hasty search gives up after so many rounds, so that the state can be cut off instead. It does not if it has so few
-# transitions that they are quicker than cutting off, or so many that it would be dear to begin again.
+# transitions that they are quicker than cutting off, or so many that it would be dear to begin again, or if play is
+# too long to be cut off quickly.
 HASTY_ROUNDS, TRIFLE, HASTY_TRANSITIONS = 200, 200_000, 1_000_000
 
 
@@ -47,6 +48,7 @@ class Watch:
         self._builder, self._starts, self._odds = builder, starts, builder.odds
         self._status, self._places, self._budget = builder.memory.status, builder.script.places, builder.odds.budget
         self._control, self._hasty = builder.script.control, self._budget.hasty
+        self._is_put_off = False  # whether cutting off waits until the budget is spent, as play is long
         self._courses: dict[Location, Course] = {}
         self._scout_at, self._reported = int(SCOUT_AT * max(self._budget.states, Budget.states)), 0
         self._rounds = self._slow_rounds = 0  # a slow one is a round in which Python was called for
@@ -109,6 +111,8 @@ class Watch:
         """Gives up on a long search in which a number without bounds is still growing."""
         transitions, rounds = self._status.item(TRANSITIONS), self._rounds
         slow, past = self._slow_rounds > self._patience, self._past_budget()
+        if self._is_put_off and past and self._grows():
+            raise self._too_large(f"its state was still growing after {rounds:,} rounds", StillGrowing)
         if rounds <= self._patience or not (rounds > self._look_at or slow or past):
             return
         if self._hasty and self._look_at == self._patience and transitions > HASTY_TRANSITIONS:
@@ -116,10 +120,16 @@ class Watch:
         spent = transitions + THIN * rounds > TRIFLE if self._hasty else rounds > NATIVE_ROUNDS * self._patience
         self._look_at = rounds + rounds // 2
         if rounds > self._patience and (spent or slow or past):
-            grows = not self._is_bounded and self._builder.found().has_grown()
+            grows = self._grows()
+            if grows and self._hasty and not past and not is_fading(self._odds, self._builder.found(slice(PLAYS))):
+                self._hasty, self._is_put_off, self._patience = False, True, self._budget.rounds
+                return
             if grows or self._slow_rounds > 4 * self._budget.rounds:
                 raise self._too_large(f"its state was still growing after {rounds:,} rounds", StillGrowing)
             self._patience += self._patience // 2 if slow else 0
+
+    def _grows(self) -> bool:
+        return not self._is_bounded and self._builder.found().has_grown()
 
     @cached_property
     def _is_bounded(self) -> bool:
