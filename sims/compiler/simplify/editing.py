@@ -7,7 +7,7 @@ from itertools import chain, count
 from typing import Any, NamedTuple
 
 from sims.engine.model.arithmetic.effort import spend
-from sims.engine.model.arithmetic.nodes import Interval, Node, Number, Var, by_age, in_order
+from sims.engine.model.arithmetic.nodes import Interval, Node, Number, Var, bounds_of, by_age, in_order, kind_of
 from sims.engine.model.arithmetic.rewriting import Substitution, frontier
 from sims.engine.model.blocks import Rewrite, read_in, reads, rewritten_with_ends, set_in, walk
 from sims.engine.model.program import (
@@ -23,6 +23,8 @@ from sims.engine.model.program import (
     Statement,
     Subprogram,
 )
+
+FEW_VALUES = 16
 
 
 class Place(NamedTuple):
@@ -146,6 +148,12 @@ def each_round(loop: Loop) -> list[Node]:
     """What a loop reads in each round, as against what it starts from."""
     numbers = [*read_in(loop.body), loop.again, *(one.next for one in loop.carried)]
     return [number for number in numbers if isinstance(number, Node)]
+
+
+def has_few_values(number: Number) -> bool:
+    """Whether a table can afford a part for each, as for `min(armies, 3)`."""
+    low, high = bounds_of(number)
+    return kind_of(number) != "f" and high - low < FEW_VALUES
 
 
 def unused_name(wishes: Sequence[str], taken: Container[str]) -> str:

@@ -9,12 +9,12 @@ from collections.abc import Iterable
 from math import inf, prod
 from typing import Any
 
-from sims.compiler.simplify.editing import Program, apart, as_model, as_roll
+from sims.compiler.simplify.editing import Program, apart, as_model, as_roll, has_few_values, may_never_end
 from sims.compiler.simplify.masks import masked
 from sims.engine.model.arithmetic.algebra import all_of, at_least, conjuncts
-from sims.engine.model.arithmetic.nodes import Node, Number, Var, by_age, variables_in
+from sims.engine.model.arithmetic.nodes import Node, Number, Var, by_age, in_order, variables_in
 from sims.engine.model.arithmetic.rewriting import Split
-from sims.engine.model.blocks import read_in, reads, rewritten, set_in, walk
+from sims.engine.model.blocks import has_any, read_in, reads, rewritten, set_in, walk
 from sims.engine.model.program import (
     Block,
     Carried,
@@ -31,12 +31,18 @@ from sims.engine.model.program import (
 
 MAX_OUTCOMES = 20_000  # that a table with several outputs might have; past this, one roll at a time is safer
 MAX_KEYS = 3  # parts of the state that one run of rolls may rest on
+MAX_TESTS = 10  # of the state, that it may rest on besides
+MAX_ACROSS = 400  # outcomes of a table that takes in such tests
 
 
 class _Run:
-    """Rolls in a row, which rest only on each other, on the open parameters and on a few `keys`."""
+    """Rolls in a row, which rest only on each other, on the open parameters and on a few `keys`.
 
-    def __init__(self, inputs: frozenset[Var]) -> None:
+    One that goes `across` also takes in branches that test the state, and loops that only go through what was rolled.
+    """
+
+    def __init__(self, inputs: frozenset[Var], across: bool) -> None:
+        self.across = across
         self.statements: list[Statement] = []
         self.drawn: frozenset[Var] = frozenset()
         self.inputs, self.keys = inputs, set[Node]()
@@ -68,22 +74,27 @@ class _Run:
         return False
 
     def _fits(self, statement: Statement, now: Any) -> bool:
-        if not isinstance(statement, Roll | Pick | If | Check):
+        if self.across and isinstance(statement, Loop) and not has_any(statement.body, Roll, Pick):
+            self.drawn |= set_in((statement,))
+        elif not isinstance(statement, Roll | Pick | If | Check):
             return False
         solved = isinstance(statement, Roll) and isinstance(statement.table, Subprogram) and statement.table.solved
-        if solved and not variables_in(map(now, reads(statement))) <= self.inputs:
-            return False  # it is a table already
         nodes = [now(node) for node in ([statement.bad] if isinstance(statement, Check) else reads(statement))]
-        if isinstance(statement, Roll) and not isinstance(statement.table, Hypergeometric):
-            open_keys = [node for node in nodes if not self.is_closed(node)]
-            if open_keys:
-                outside = Split(open_keys, lambda node: self.drawn.isdisjoint(node.variables), self.is_closed)
-                if len(self.keys.union(outside.values)) > MAX_KEYS:
-                    return False
-                self.keys.update(outside.values)
-                self._closed.clear()
-        elif not all(map(self.is_closed, nodes)):
-            return False
+        if solved and not (variables_in(nodes) <= self.inputs or (self.across and all(map(has_few_values, nodes)))):
+            return False  # it is a table already
+        if open_nodes := [node for node in nodes if not self.is_closed(node)]:
+            is_keyed = isinstance(statement, Roll) and not isinstance(statement.table, Hypergeometric)
+            if not (is_keyed or (self.across and isinstance(statement, If))):
+                return False
+            outside = Split(open_nodes, lambda node: self.drawn.isdisjoint(node.variables), self.is_closed)
+            if not (is_keyed or all(node.kind == "b" for node in outside.values)):
+                return False
+            keys = self.keys.union(outside.values)
+            tests = sum(key.kind == "b" for key in keys) if self.across else 0
+            if tests > MAX_TESTS or len(keys) - tests > MAX_KEYS:
+                return False
+            self.keys = keys
+            self._closed.clear()
         self.drawn |= set_in((statement,)) if not isinstance(statement, If) else frozenset()
         return True
 
@@ -91,8 +102,8 @@ class _Run:
 class _Fusing:
     """Goes through a program in order. `pending` counts the expressions that the statements still to come read."""
 
-    def __init__(self, program: Program, everywhere: bool, few: int) -> None:
-        self.inputs, self.everywhere, self.few = program.inputs, everywhere, few
+    def __init__(self, program: Program, everywhere: bool, few: int, across: bool) -> None:
+        self.inputs, self.everywhere, self.few, self.across = program.inputs, everywhere, few, across
         self.pending = Counter(program.roots)
         self.current: dict[Number, Any] = {}
         self.program = program
@@ -107,7 +118,7 @@ class _Fusing:
 
     def block(self, block: Block, looping: bool) -> Block:
         result: list[Statement] = []
-        run, waiting = _Run(self.inputs), list[Statement]()
+        run, waiting = _Run(self.inputs, self.across), list[Statement]()
         for statement in (*block, None):
             if statement and (looping or self.everywhere):
                 if (run.statements or not isinstance(statement, Check)) and run.takes(statement, self.now):
@@ -122,7 +133,7 @@ class _Fusing:
             if run.statements:
                 result += self._fused(run, block[0])
                 result += rewritten(tuple(waiting), self.take)
-                run, waiting = _Run(self.inputs), []
+                run, waiting = _Run(self.inputs, self.across), []
                 if statement and run.takes(statement, self.now):
                     continue
             result += self._alone(statement, looping) if statement else ()
@@ -170,7 +181,7 @@ class _Fusing:
         groups = _groups(statements, split.values, drawn)
         kept: frozenset[Var] = frozenset()
         for members, outputs in groups:
-            if not _is_worth_it(members, outputs) or self._is_light(members):
+            if not _is_worth_it(members, outputs, self.across) or self._is_light(members):
                 kept |= set_in(members)
         if kept >= drawn:
             return list(statements)
@@ -215,7 +226,7 @@ def _groups(statements: Block, outputs: list[Node], drawn: frozenset[Var]) -> li
     return [(tuple(one for one, tied in zip(statements, ties, strict=True) if not tied), []), *found]
 
 
-def _is_worth_it(members: Block, outputs: list[Node]) -> bool:
+def _is_worth_it(members: Block, outputs: list[Node], across: bool) -> bool:
     own = set_in(members)
 
     def values(node: Node) -> float:
@@ -232,6 +243,9 @@ def _is_worth_it(members: Block, outputs: list[Node]) -> bool:
 
     if not outputs or (len(members) == 1 and not isinstance(members[0], If) and own <= set(outputs)):
         return False
+    if across:  # only where the states between the rolls would have to remember dice
+        rolls = sum(isinstance(one, Roll | Pick) for one in walk(members))
+        return rolls > 0 if has_any(members, Loop) else rolls > 1 and ways(outputs) <= min(ways(own) / 2, MAX_ACROSS)
     return len(outputs) == 1 or len(own) == 1 or min(ways(outputs), ways(own)) <= MAX_OUTCOMES
 
 
@@ -242,7 +256,25 @@ def fused(program: Program, everywhere: bool, few: int = 0) -> Program:
     """
     if not (everywhere or program.loops):
         return program
-    fusing = _Fusing(program, everywhere, few)
+    program = _fused_once(program, everywhere, few, across=False)
+    return _fused_once(program, everywhere, few, across=True) if not few and _may_go_across(program) else program
+
+
+def _may_go_across(program: Program) -> bool:
+    """Whether a loop has one inside it, or several rolls and a branch on its state."""
+    for loop in program.loops:
+        statements, state = walk(loop.body), program.inputs.union(one.variable for one in loop.carried)
+        if any(map(may_never_end, statements)):
+            return True
+        tests = (test for one in statements if type(one) is If for test in in_order([one.test]))
+        several = sum(type(one) in (Roll, Pick) for one in statements) > 1
+        if several and any(test.kind == "b" and test.variables <= state for test in tests):
+            return True
+    return False
+
+
+def _fused_once(program: Program, everywhere: bool, few: int, across: bool) -> Program:
+    fusing = _Fusing(program, everywhere, few, across)
     body = fusing.block(program.body, False)
     if not fusing.current:
         return program

@@ -105,11 +105,19 @@ def _nested(block: Block) -> Block:
     result: list[Statement] = []
     for statement in map(_upright, block):
         first = result[-1] if result else None
-        if isinstance(first, If) and (inner := _within((statement,), _tests(first.test))) and _only_rolls(inner):
-            result[-1] = If(first.test, (*first.then, *inner), first.otherwise)
+        if joined := isinstance(first, If) and _joined(first, statement):
+            result[-1] = joined
         else:
             result.append(statement)
     return tuple(with_blocks(statement, _nested) for statement in result)
+
+
+def _joined(first: If, second: Statement) -> If | None:
+    if not (inner := _within((second,), _tests(first.test))) or not _only_rolls(inner):
+        return None
+    if not set_in(first.otherwise).isdisjoint(variables_in(read_in(inner))):
+        return None  # passes rely on no variable being mentioned before the statement that sets it
+    return If(first.test, (*first.then, *inner), first.otherwise)
 
 
 def _only_rolls(block: Block) -> bool:

@@ -17,7 +17,7 @@ from sims.compiler.simplify.interleaving import with_pools_interleaved
 from sims.compiler.simplify.liveness import Liveness, pruned, without_derived, without_idle
 from sims.compiler.simplify.nesting import with_rolls_nested
 from sims.compiler.simplify.saturation import saturated
-from sims.compiler.simplify.shifting import shifted
+from sims.compiler.simplify.shifting import counted_from_zero, shifted
 from sims.compiler.simplify.summaries import with_aims_apart, with_inner_loops_apart
 from sims.compiler.simplify.tallies import Tallies, with_early_gains
 from sims.compiler.simplify.thresholds import with_faces_counted, with_targets_as_keys
@@ -158,19 +158,33 @@ class Simplified:
 
 
 def _for_one_question(program: Program, wanted: Wanted) -> Program:
-    program = with_faces_merged(program)
-    program, singly = without_counted_loops(program, with_dice=wanted.subprograms), wanted.purpose == "trials"
-    program = program if singly else saturated(program)
-    if wanted.subprograms:
-        if wanted.purpose == "solve":
-            program = with_inner_loops_apart(program, _inner_model)
-        # Only now: a roll that sets an inner loop up must still stand beside it, to be solved with it.
-        program = program if singly else with_rolls_nested(program)
-        program = program if singly else with_faces_counted(program)
-        program = fused(pruned(program), everywhere=wanted.purpose != "solve", few=FEW_ROLLS * singly)
-        program = program if singly else with_targets_as_keys(program)
+    program, singly = with_faces_merged(program), wanted.purpose == "trials"
+    program = without_counted_loops(program, with_dice=wanted.subprograms)
+    if not wanted.subprograms:
+        program = program if singly else saturated(program)
+    elif singly:
+        program = fused(pruned(program), everywhere=True, few=FEW_ROLLS)
+    else:
+        program = _with_most_tables(program, wanted.purpose == "solve")
     program = with_rolls_guarded(program if singly else with_rolls_behind_tests(program))
     return program.with_body(with_early_gains(program.body)) if Gain in program.kinds else program
+
+
+def _with_most_tables(program: Program, solving: bool) -> Program:
+    """Inner loops count from 0 only if they then become tables. Or the state would have a count and its start too."""
+    if solving and (rebased := counted_from_zero(program)) is not program:
+        tabled = _with_tables(rebased, solving)
+        if len(tabled.loops) <= sum(not program.places[loop].loops for loop in program.loops):
+            return tabled
+    return _with_tables(program, solving)
+
+
+def _with_tables(program: Program, solving: bool) -> Program:
+    program = saturated(program)
+    program = with_inner_loops_apart(program, _inner_model) if solving else program
+    # Only now: a roll that sets an inner loop up must still stand beside it, to be solved with it.
+    program = with_faces_counted(with_rolls_nested(program))
+    return with_targets_as_keys(fused(pruned(program), everywhere=not solving))
 
 
 def _inner_model(program: Program) -> Model:

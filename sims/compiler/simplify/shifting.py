@@ -1,29 +1,37 @@
 """Counts towards a target are measured from the target, so that all targets share their states.
 
 In `while progress < needed`, the loop carries `progress - needed`, and `needed` decides only where it starts.
+Likewise, an inner loop that only adds to a variable of an outer one can count from 0, and need not know that variable.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 from sims.compiler.simplify.editing import Program, carrying, each_round, until_stable
 from sims.engine.model.arithmetic.algebra import add, from_terms, multiply, select, subtract, terms_of
 from sims.engine.model.arithmetic.nodes import Node, Var, in_order, variables_in, variables_of
 from sims.engine.model.arithmetic.rewriting import Substitution
-from sims.engine.model.blocks import rewritten, set_in
-from sims.engine.model.program import Carried, If, Loop
+from sims.engine.model.blocks import has_any, rewritten, set_in
+from sims.engine.model.program import Carried, Choose, Gain, If, Loop, Track
 
 MAX_TRIES = 3  # for each variable
 
+Shift = Callable[[Program, Loop, Carried], tuple[Loop, Substitution] | None]
+
 
 def shifted(program: Program) -> Program:
-    return until_stable(program, _shift_all)
+    return until_stable(program, partial(_shift_all, _shift))
 
 
-def _shift_all(program: Program, loop: Loop) -> Program | None:
+def counted_from_zero(program: Program) -> Program:
+    return until_stable(program, partial(_shift_all, _from_zero)) if len(program.loops) > 1 else program
+
+
+def _shift_all(shift: Shift, program: Program, loop: Loop) -> Program | None:
     place, changed = program.loops.index(loop), None
     for at in range(len(loop.carried)):
-        if found := _shift(program, loop, loop.carried[at]):
+        if found := shift(program, loop, loop.carried[at]):
             count, (new, rewrite) = len(program.loops), found
             changed = program = program.replacing(loop, (new,), rewrite)
             if len(program.loops) != count:
@@ -49,6 +57,23 @@ class _Shifting(Substitution):
                 part = multiply(sum(rates), self.offset)
                 return subtract(select(args[0], add(args[1], part), add(args[2], part)), part)
         return super().rebuilt(node, args)
+
+
+def _from_zero(program: Program, loop: Loop, carried: Carried) -> tuple[Loop, Substitution] | None:
+    variable, first, around = carried.variable, carried.first, program.places[loop].loops
+    if not around or variable.kind != "i" or not isinstance(first, Node) or has_any(loop.body, Choose, Gain, Track):
+        return None
+    outer = frozenset(one.variable for other in around for one in other.carried)
+    offset = from_terms({term: -factor for term, factor in terms_of(first)[0].items() if term.variables <= outer})
+    if not isinstance(offset, Node):
+        return None
+    others = carrying(loop, (one for one in loop.carried if one is not carried))
+    if variable in variables_in([subtract(carried.next, variable), *each_round(others)]):
+        return None
+    moved = Var(variable.name, "i", meaning=add(variable, offset))
+    new = Carried(moved, add(first, offset), add(carried.next, offset))
+    rewrite = _Shifting(variable, moved, offset, set_in((loop,)) | {moved} | _deciding(program, offset))
+    return carrying(loop, (new if one is carried else one for one in loop.carried)), rewrite
 
 
 def _shift(program: Program, loop: Loop, carried: Carried) -> tuple[Loop, Substitution] | None:

@@ -6,7 +6,7 @@ be played for its own objective.
 
 from collections.abc import Callable
 
-from sims.compiler.simplify.editing import Program, apart, as_roll, edited, until_stable
+from sims.compiler.simplify.editing import Program, apart, as_roll, each_round, edited, has_few_values, until_stable
 from sims.compiler.simplify.exits import Exits
 from sims.compiler.simplify.masks import masked
 from sims.engine.model.arithmetic.nodes import variables_in
@@ -51,7 +51,8 @@ def with_inner_loops_apart(program: Program, make: Callable[[Program], Model]) -
             return None
         around = program.places[loop].loops[::-1]
         # It pays only if something passes through the loop unread, and so would multiply its states.
-        passing = frozenset(one.variable for other in around for one in other.carried) - variables_in(read_in((loop,)))
+        read = [*each_round(loop), *(one.first for one in loop.carried if not has_few_values(one.first))]
+        passing = frozenset(one.variable for other in around for one in other.carried) - variables_in(read)
         closed = around and variables_in(read_in((loop,))) - set_in((loop,)) <= program.inputs
         return _summarised(program, _with_its_start(program, loop, around[0].body), make) if passing or closed else None
 

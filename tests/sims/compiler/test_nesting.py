@@ -64,3 +64,19 @@ def test_a_roll_that_sets_an_inner_loop_up_is_solved_with_it():
     model = tote.Wealth().compiled().model(Wanted(frozenset(tote.Wealth().compiled().ends)))
     (roll,) = (one for one in walk(model.body) if isinstance(one, Roll))
     assert roll.table.solved
+
+
+def test_a_roll_whose_guard_reads_both_sides_of_a_branch(tmp_path):
+    body = (
+        'harm = roll("d3")\nif foe > 1:\n    y = roll("d2")\nelse:\n'
+        "    y = max(pick([0, 1, 3]) for _ in range(min(hero, 3)))\n"
+        "if y > 1:\n    foe -= 1\nelif foe > 1:\n    hero -= harm"
+    )
+
+    @cache
+    def chance(hero, foe):
+        if hero <= 0 or foe == 1:
+            return float(hero > 0)
+        return chance(hero, foe - 1) / 2 + sum(chance(hero - harm, foe) for harm in (1, 2, 3)) / 6
+
+    assert solved(tmp_path, body)["won"].mean == pytest.approx(chance(20, 20), rel=1e-12)

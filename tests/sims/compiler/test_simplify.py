@@ -26,7 +26,7 @@ from tests.making import game_from_text
 PASSES = [
     *["fused", "saturated", "shifted", "with_inner_loops_apart", "with_pools_interleaved", "with_rolls_guarded"],
     *["with_targets_as_keys", "without_counted_loops", "without_derived", "without_idle", "with_counters_apart"],
-    "with_rolls_nested",
+    *["with_rolls_nested", "counted_from_zero"],
 ]
 
 
@@ -435,4 +435,4 @@ def test_the_ways_of_many_wide_rolls_are_counted_without_overflow():
     wide = [Var("wide", "i", (0, 10**15)) for _ in range(25)]
     rolls = [*wide, Var("endless", "i", (0, inf))]
     members = tuple(Roll((one,), Dice(("d6",), "a test")) for one in rolls)
-    assert not fusion._is_worth_it(members, rolls)
+    assert not fusion._is_worth_it(members, rolls, across=False)

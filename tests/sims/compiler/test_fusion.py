@@ -1,0 +1,84 @@
+"""Battles whose dice depend on the state, in the ways that designers write them: one state for each position."""
+
+from functools import cache
+from itertools import product
+from textwrap import indent
+
+import pytest
+
+from sims import load, solve
+
+COMPARE = "for x, y in zip(a, d):\n    if x > y:\n        blue -= 1\n    else:\n        red -= 1"
+POP = "while a and d:\n    if a.pop() > d.pop():\n        blue -= 1\n    else:\n        red -= 1"
+LOSE_ONE = "if x > y:\n    blue -= 1\nelse:\n    red -= 1"
+
+
+def sorted_pairs(a, d):
+    return zip(sorted(a)[::-1], sorted(d)[::-1], strict=False)
+
+
+def highest(a, d):
+    return [(max(a), max(d))]
+
+
+def as_they_fall(a, d):
+    return zip(a, d, strict=False)
+
+
+ROUNDS = {
+    "a comprehension": (
+        sorted_pairs,
+        'a = sorted([roll("d4") for _ in range(min(red, 3))], reverse=True)\n'
+        'd = sorted([roll("d4") for _ in range(min(blue, 2))], reverse=True)\n' + COMPARE,
+    ),
+    "append": (
+        sorted_pairs,
+        'a, d = [], []\nfor _ in range(min(red, 3)):\n    a.append(roll("d4"))\n'
+        'for _ in range(min(blue, 2)):\n    d.append(roll("d4"))\na.sort(reverse=True)\nd.sort(reverse=True)\n'
+        + COMPARE,
+    ),
+    "pop": (sorted_pairs, 'a, d = sorted(pool(f"{min(red, 3)}d4")), sorted(pool(f"{min(blue, 2)}d4"))\n' + POP),
+    "the best of a generator": (
+        highest,
+        'x = max(roll("d4") for _ in range(min(red, 3)))\ny = max(roll("d4") for _ in range(min(blue, 2)))\n'
+        + LOSE_ONE,
+    ),
+    "the best so far": (
+        highest,
+        'x = y = 0\nfor _ in range(min(red, 3)):\n    x = max(x, roll("d4"))\n'
+        'for _ in range(min(blue, 2)):\n    y = max(y, roll("d4"))\n' + LOSE_ONE,
+    ),
+    "extra dice": (
+        highest,
+        'x, y = roll("d4"), roll("d4")\nif red > 1:\n    x = max(x, roll("d4"))\n'
+        'if blue > 1:\n    y = max(y, roll("d4"))\nif red > 2:\n    x = max(x, roll("d4"))\n' + LOSE_ONE,
+    ),
+    "a pair at a time": (
+        as_they_fall,
+        'for _ in range(min(red, blue, 2)):\n    x, y = roll("d4"), roll("d4")\n' + indent(LOSE_ONE, "    "),
+    ),
+}
+
+
+@cache
+def wins(pairs, red, blue):
+    if not (red and blue):
+        return float(red > 0)
+    total, attack = 0, min(red, 3)
+    throws = list(product(range(4), repeat=attack + min(blue, 2)))
+    for dice in throws:
+        won = [x > y for x, y in pairs(dice[:attack], dice[attack:])]
+        total += wins(pairs, red - won.count(False), blue - won.count(True))
+    return total / len(throws)
+
+
+@pytest.mark.parametrize("form", ROUNDS)
+def test_a_round_is_one_table_however_its_dice_are_counted(tmp_path, form):
+    pairs, body = ROUNDS[form]
+    (file := tmp_path / "battle.py").write_text(
+        f"@procedure\ndef battle(red=7, blue=6):\n    while red > 0 and blue > 0:\n{indent(body, ' ' * 8)}\n"
+        "    return {'won': red > 0}\n"
+    )
+    result = solve(load(file))
+    assert result["won"].mean == pytest.approx(wins(pairs, 7, 6), rel=1e-12)
+    assert len(result._source.solution(frozenset(), frozenset()).graph) <= 7 * 6 + 3
