@@ -210,6 +210,7 @@ def fight_rows(trials=2_000_000):
         ("treks with encounters", "wilds.py", ["arrived", "days", "fights"], numba_fights.trek),
         ("fights of five against five, with conditions", "warbands.py", ["won", "rounds"], numba_fights.warbands),
         ("games of a deck-builder", "deck_builder.py", ["turns", "size"], numba_fights.deck_builder),
+        ("card battles", "tower.py", ["won", "turns"], numba_fights.tower),
     ):
         path = rule_file(file)
         yield row(

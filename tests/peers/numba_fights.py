@@ -288,3 +288,44 @@ def deck_builder(trials, *, seed=1, goal=27):
     coins, draws, points = np.array([[0, 3, 1, 2, 0, 1], [0, 0, 1, 0, 0, 0], [6, 0, 0, 0, 1, 0]])
     start, buys = np.array([4] * 3 + [5] * 7, np.uint8), np.array([5, 5, 5, 3, 3, 2, 1, 1, 0], np.uint8)
     return _play_decks(trials, seed, goal, start, coins, draws, buys, points)
+
+
+@njit
+def _play_towers(trials, seed, full, start, damage_of, block_of, sweep_of, wound):
+    """One array holds the draw pile and then the discards, so a reshuffle only moves the mark between them."""
+    counter, wins, turns = _mix(uint64(seed)), 0, 0
+    cards = np.empty(256, np.uint8)
+    for _ in range(trials):
+        pile = size = uint64(len(start))
+        for place in range(len(start)):
+            cards[place] = start[place]
+        hp, first, second, third = full, 18, 24, 36
+        while (hp > 0) & ((first > 0) | (second > 0) | (third > 0)):
+            turns += 1
+            block = 0
+            for _ in range(3):
+                pile = pile if pile else size
+                counter += GOLDEN
+                drawn = ((_mix(counter) >> HALF) * pile) >> HALF
+                pile, card = pile - uint64(1), cards[drawn]
+                cards[drawn], cards[pile] = cards[pile], card
+                damage, sweep = damage_of[card], sweep_of[card]
+                block += block_of[card]
+                third -= sweep + damage * ((first <= 0) & (second <= 0))
+                second -= sweep + damage * ((first <= 0) & (second > 0))
+                first -= sweep + damage * (first > 0)
+            counter += GOLDEN
+            dice = np.int64(_mix(counter))  # three bits are a d8
+            blow = (first > 0) * (2 + (dice & 7)) + (second > 0) * (2 + (dice >> 3 & 7))
+            blow = max(blow + (third > 0) * (2 + (dice >> 6 & 7)) - block, 0)
+            hp -= blow
+            cards[size] = wound
+            size += uint64(blow >= 8)
+        wins += hp > 0
+    return wins / trials, turns / trials
+
+
+def tower(trials, *, seed=1, hp=45):
+    """The chance to win tower.py, and its mean turns. Its cards are numbered in the order of their table."""
+    damage, block, sweep = np.array([[6, 0, 4, 0, 12, 0], [0, 5, 3, 0, 0, 0], [0, 0, 0, 3, 0, 0]])
+    return _play_towers(trials, seed, hp, np.arange(5, dtype=np.uint8).repeat([5, 4, 2, 2, 1]), damage, block, sweep, 5)

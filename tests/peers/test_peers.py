@@ -205,6 +205,7 @@ def test_numpy_models_play_their_procedure_files(name):
         ("trek", "wilds.py", ["arrived", "days", "fights"]),
         ("warbands", "warbands.py", ["won", "rounds"]),
         ("deck_builder", "deck_builder.py", ["turns", "size"]),
+        ("tower", "tower.py", ["won", "turns"]),
     ],
 )
 def test_numba_fights_play_their_rule_files(numba_models, peer, file, metrics):

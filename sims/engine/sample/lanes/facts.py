@@ -51,7 +51,9 @@ class ModelFacts:
         roots = [*(node for statement in statements for node in reads(statement)), *model.ends.values()]
         nodes = in_order(roots)
         picks = [one for one in statements if isinstance(one, Pick) and any(map(variables_of, one.weights))]
-        self.most_weights = max([len(one.weights) for one in picks], default=1)  # such as the kinds of card in a deck
+        # A pick is quickest while its weights, such as a deck's cards of each kind, add up to a byte. Each may have
+        # grown by one at each pick before it.
+        self.small_count = 127 // max([len(one.weights) for one in picks], default=1) - max(len(picks) - 1, 0)
         self.marks = marks(nodes)
         # How high each variable of a loop is first guessed to go. A wrong guess costs a new program.
         self.heights = self.marks | {

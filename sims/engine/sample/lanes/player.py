@@ -154,7 +154,7 @@ class Player:
         self._status = np.zeros(STATUS, np.int64)
         self._status[COUNT], self._status[UNSTARTED] = rng.integers(STREAM), trials
         if not (self._as_new and self._program.lanes == self._lanes()):
-            self._learnt = Learnt(self._outcomes, rng, self._facts.most_weights)
+            self._learnt = Learnt(self._outcomes, rng, self._facts.small_count)
             self._assemble()
         self._learnt.rng, self._as_new = rng, True
         for value in self._lowering.lasting.values():

@@ -44,7 +44,7 @@ class Learnt:
 
     outcomes: Outcomes
     rng: np.random.Generator  # for what numpy draws
-    most_weights: int = 1  # of a pick, which is quickest while their total fits a byte
+    small_count: int = 127  # a size to try first for a variable that is never below 0
     table: WordTable = field(default_factory=WordTable)
     assumed: dict[Var, Interval] = field(default_factory=dict)  # bounds on the variables of loops
     # A variable, the lanes in which its register is too narrow, and its values there.
@@ -54,7 +54,7 @@ class Learnt:
     def assume(self, variable: Var, least: Any, most: Any) -> Interval:
         """Bounds that take in these, and are wide enough to last a while."""
         least, most = min(least, variable.high), max(most, variable.low)
-        small = [size] if variable.low == 0 and MIN_SIZE <= (size := 127 // self.most_weights) < _SIZES[0] else []
+        small = [self.small_count] if variable.low == 0 and MIN_SIZE <= self.small_count < _SIZES[0] else []
         sizes = [next((size for size in (*small, *_SIZES) if end <= size), MAX_NUMBER) for end in (-least, most)]
         if max(sizes) > _SIZES[1]:  # it needs two bytes anyway
             sizes = [max(sizes)] * 2
