@@ -10,7 +10,7 @@ inlined, both sides of an uncertain `if` are followed and then joined, and a loo
 | the syntax                       | `statements`, `expressions`, `assignment`, `calls`, `comprehensions`  |
 | loops                            | `loops`, `shapes`                                                     |
 | each kind of value               | `operators`, `access`, `sequences`, `ordering`, `dicts`, `text`       |
-| quick ways to read pools         | `places`, `neighbours`, `subsets`                                     |
+| quick ways to read pools         | `places`, `neighbours`, `subsets`, `keeping`                          |
 | the language's own functions     | `words`, `methods`, `chance`, `choices`                               |
 | what the text alone shows        | `names`, `order`, `slips`                                             |
 | what designers type and are told | `aims`, `messages`, `narration`, `sight`                              |

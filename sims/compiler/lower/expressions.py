@@ -9,6 +9,7 @@ from typing import Any
 from sims.compiler.lower import access, dicts, neighbours, sequences, slips
 from sims.compiler.lower.comprehensions import added_up, generated, rolls_for_each
 from sims.compiler.lower.context import Context
+from sims.compiler.lower.keeping import as_pool
 from sims.compiler.lower.names import set_in
 from sims.compiler.lower.operators import arithmetic, as_number, compare, no_such, truth
 from sims.compiler.lower.text import as_words, text_of
@@ -271,7 +272,8 @@ def _call(cx: Context, node: ast.Call) -> Value:
                 return WORDS[function.name](cx, Ref("list", generated(cx, first, until=function.name == "any")))
     elif isinstance(function, Method) and first and function.name in ("get", "count"):
         slips.check_sought(cx, first, function.owner)
-    args = _values(cx, node.args)
+    thrown = function is _WORDS["sorted"] and as_pool(cx, node)
+    args = [thrown] if thrown else _values(cx, node.args)
     keywords: dict[str, Value] = {}
     for keyword in node.keywords:
         value = evaluate(cx, keyword.value)

@@ -431,6 +431,20 @@ def test_exploding_dice_at_several_places_of_a_pool_are_one_total():
     assert by_place.mean == pytest.approx(kept.values @ kept.chances, rel=1e-10)
 
 
+@pytest.mark.parametrize(
+    ("lines", "notation"),
+    [
+        ('dice = sorted([roll("d10!") for _ in range(n)], reverse=True); total = sum(dice[:3])', "5d10!!kh3"),
+        ('die = "d6!"; total = sum(sorted(roll(die) for _ in range(1, n + 2))[:-2])', "6d6!!dh2"),
+        ('total = sum(sorted([roll("d6!") for _ in range(n - 9)])[-2:]) + roll("d2")', "d2"),
+    ],
+)
+def test_the_best_few_of_some_exploding_rolls_are_added_up_exactly(lines, notation):
+    rules = game_from_text("game.py", f'@procedure\ndef play(n=5):\n    {lines}\n    return {{"total": total}}')
+    kept, total = parse(notation).draw(), solve(rules.procedure("play")(), budget=Budget(states=2_000_000))["total"]
+    assert total.mean == pytest.approx(kept.values @ kept.chances, rel=1e-10)
+
+
 def test_the_ways_of_many_wide_rolls_are_counted_without_overflow():
     wide = [Var("wide", "i", (0, 10**15)) for _ in range(25)]
     rolls = [*wide, Var("endless", "i", (0, inf))]

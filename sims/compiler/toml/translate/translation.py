@@ -58,7 +58,7 @@ class Translation:
     def _lines(self) -> list[Line]:
         design, terms = self.design, self.terms
         title = design.title or Path(design.file).stem
-        lines = [*_docstring(0, title), Line(0, ""), Line(0, "from sims.rules import *")]
+        lines = [*_docstring(0, title), Line(0, ""), Line(0, "from sims.rules import *")] if terms.to_keep else []
         for helper in terms.helpers.values():
             lines += [*_GAP, *(Line(0, text, helper.place) for text in helper.text.split("\n"))]
         body = [*self._play.lines, *self._returned()]
@@ -74,7 +74,7 @@ class Translation:
         ]
         lines += [*_GAP, Line(0, f"@procedure{self._aim()}", f"{design.file}, [objective]", [("objective", "")])]
         lines += self._listed(0, f"def {self.name}(", arguments, "):")
-        return lines + _docstring(1, f"{title}\n\n{design.description}".strip()) + body
+        return lines + (_docstring(1, f"{title}\n\n{design.description}".strip()) if terms.to_keep else []) + body
 
     def _aim(self) -> str:
         if not self.design.objective:
