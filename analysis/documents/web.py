@@ -2,17 +2,23 @@
 
 import html
 import re
+from functools import cache
+from typing import TYPE_CHECKING
 
 from analysis.documents.model import USUAL_WIDTH, paragraphs
 from analysis.documents.prepared import Piece, Prepared, numbered
 from analysis.tables import to_html
+
+if TYPE_CHECKING:
+    from jinja2 import Template
 
 # In mm. Shrunk to a phone, a chart's text would be too small to read, so there it is laid out afresh.
 SCREEN_WIDTHS = (USUAL_WIDTH, 74.0)
 _DOWNLOADS = {"svg": "SVG", "csv": "CSV", "md": "Markdown", "tex": "LaTeX", "typ": "Typst"}
 
 
-def web_page(prepared: Prepared) -> str:
+@cache
+def page_template() -> "Template":
     from jinja2 import Environment, PackageLoader, StrictUndefined
     from markupsafe import Markup
 
@@ -23,21 +29,25 @@ def web_page(prepared: Prepared) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    pieces = prepared.pieces
-    places = {piece.name: place for place, piece in enumerate(pieces)}
     environment.filters.update(
         paragraphs=paragraphs,
         table=lambda table: Markup(to_html(table)),
-        charts=lambda piece: Markup(
+        charts=lambda piece, place: Markup(
             "\n".join(
-                _inline(piece, width, shape, f"{shape}{places[piece.name]}-")
+                _inline(piece, width, shape, f"{shape}{place}-")
                 for shape, width in zip(("wide", "narrow"), SCREEN_WIDTHS, strict=True)
             )
         ),
     )
-    page = environment.get_template("page.html").render(
+    return environment.get_template("page.html")
+
+
+def web_page(prepared: Prepared) -> str:
+    pieces = prepared.pieces
+    page = page_template().render(
         vars(prepared),
         shown_in=prepared.shown_in,
+        places={piece.name: place for place, piece in enumerate(pieces)},
         labels=numbered({piece.name: bool(piece.svgs) for piece in pieces}),
         downloads=_DOWNLOADS,
         files={path: text for piece in pieces for path, text in piece.files.items()},

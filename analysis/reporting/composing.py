@@ -12,6 +12,7 @@ from analysis.balance.file import Balance
 from analysis.charts.drawing import load_drawing
 from analysis.documents import Chapter, Document, Exhibit, Finding, Listing, slugify
 from analysis.documents.prepared import unique_names
+from analysis.documents.web import page_template
 from analysis.gate import outputs
 from analysis.gate.checking import checked
 from analysis.reporting import printed
@@ -89,6 +90,7 @@ def composed(source: Source) -> Composed:
 def _getting_ready(source: Source, audited: Sequence[Planned]) -> list[Look]:
     """What would otherwise be done while the other cores wait, or by each of them."""
     load_drawing()
+    page_template()
     return looks_at_probes(source, audited)
 
 

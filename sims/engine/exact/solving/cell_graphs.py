@@ -31,6 +31,8 @@ def varied_in(model: Model, inputs: Mapping[str, Any]) -> list[str]:
 
 def taken(inputs: Mapping[str, Any], rows: Array) -> dict[str, Any]:
     """The inputs of some cells. One on which they agree is a plain number."""
+    if len(rows) == 1:
+        return {name: value.item(rows[0]) if isinstance(value, np.ndarray) else value for name, value in inputs.items()}
     columns = {name: value[rows] for name, value in inputs.items() if isinstance(value, np.ndarray)}
     return {**inputs} | {name: one.item(0) if (one == one[0]).all() else one for name, one in columns.items()}
 
