@@ -8,6 +8,7 @@ from analysis.audit.found import Found, described
 from analysis.audit.patterns import Pattern, merged
 from analysis.audit.review import Review, levers_of
 from analysis.audit.survey import Survey
+from sims.engine.exact.solving.recall import recalling
 from sims.engine.workers import spread
 
 
@@ -38,7 +39,8 @@ def changed(before: Review, after: Review) -> Changed:
     earlier, later = ({survey.key: survey for survey in reversed(side.surveys)} for side in (before, after))
     keys = list(dict.fromkeys(survey.key for side in (before, after) for survey in side.surveys))
     pairs = [(earlier.get(key), later.get(key)) for key in keys]
-    found = spread(partial(_on_each_side, before, after), pairs, "Comparing findings", at_once=True)
+    with recalling(graphs=True):
+        found = spread(partial(_on_each_side, before, after), pairs, "Comparing findings", at_once=True)
     by_key = dict(zip(keys, found, strict=True))
     was = [pattern for survey in before.surveys for pattern in by_key[survey.key][0]]
     return between(was, [pattern for survey in after.surveys for pattern in by_key[survey.key][1]])

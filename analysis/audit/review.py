@@ -79,11 +79,12 @@ class Look(NamedTuple):
 def _at_words(survey: Survey) -> Look:
     """The rows that showed every word last time, or else the usual case, are likely to be enough."""
     likely = survey.enough or [USUAL]
-    if not (survey.only_rows(likely).questions[""].estimates(survey.how).value > 0).any(axis=0).all():
+    found = survey.estimates(survey.only_rows(likely).questions[""], survey.how)
+    if not (found.value > 0).any(axis=0).all():
         survey = replace(survey, enough=())
         if not (likely := rows_with_every_word(grid := survey.grid())):
             return Look.of(survey, grid)
-    return Look(_knowing_levers(replace(survey, enough=likely)), [])
+    return Look(replace(survey, enough=likely), [])
 
 
 class Review:
@@ -117,7 +118,7 @@ class Review:
     def looks(self) -> list[Look]:
         """At each of its surveys."""
         unseen = [survey for survey in self.surveys if survey.key not in self._looks]
-        for look in spread(Look.at, unseen, "Looking for trouble", at_once=True):
+        for look in spread(_first_look, unseen, "Looking for trouble", at_once=True):
             self._looks.setdefault(look.survey.key, look)
         return list(map(self.look, self.surveys))
 
@@ -196,6 +197,12 @@ class Review:
 
 def _key(survey: Survey, change: Change) -> Hashable:
     return survey.key, frozenset((lever, repr(value)) for lever, value in change.items())
+
+
+def _first_look(survey: Survey) -> Look:
+    """Which rules it reads is found now, while they are compiled, even if that is in another process."""
+    levers_of((look := Look.at(survey)).survey)
+    return look
 
 
 def _knowing_levers(survey: Survey) -> Survey:

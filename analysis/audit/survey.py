@@ -45,6 +45,7 @@ class Survey:
     about: str = ""  # the parameter that such a survey is about
     order: Sequence[int] = ()  # the cell of its question in each row of its grid, where match-ups have been ranked
     enough: Sequence[str] = ()  # named rows that alone show that there is no trouble, whatever the others do
+    open_numbers: Sequence[str] = ()  # once a number of the rules is changed, all of those that it reads
 
     @cached_property
     def key(self) -> Hashable:
@@ -121,7 +122,12 @@ class Survey:
             }
             return replace(question, cases={name: rules(case) for name, case in question.cases.items()}, rows=rows)
 
-        return replace(self, questions={name: changed(one) for name, one in self.questions.items()})
+        questions = {name: changed(one) for name, one in self.questions.items()}
+        return replace(self, questions=questions, open_numbers=_numbers(self.levers) if _numbers(change) else ())
+
+    def estimates(self, question: Question, how: Method) -> Estimates:
+        """For some of its cells."""
+        return (self.open_numbers and _with_open(self.open_numbers, question, how)) or question.estimates(how)
 
     def retried(
         self, grid: Grid, rows: Sequence[int], change: Change, how: Method, statistics: Sequence[str] = ()
@@ -136,13 +142,12 @@ class Survey:
             question, name, values = changed.place(row)
             if any(one.row == name if one.row else one in self.reads[row] for one in change):
                 asked.setdefault(id(question), (question, {}))[1][str(place)] = values
-        numbers = _numbers(self.levers) if _numbers(change) else []
         for question, wanted in asked.values():
             question, names = replace(question, grid={}, rows=wanted), list(cells)
             if 0 < len(statistics) < len(names) and len(question.cases) == 1:
                 metrics = dict(zip(names, question.metrics, strict=False))
                 question, names = replace(question, metrics=[metrics[name] for name in statistics]), list(statistics)
-            found = (numbers and _with_open(numbers, question, how)) or question.estimates(how)
+            found = changed.estimates(question, how)
             for column, statistic in enumerate(names):
                 own = found.column(column)
                 for row, place in enumerate(map(int, wanted)):
@@ -194,7 +199,7 @@ def _numbers(levers: Iterable[Lever]) -> list[str]:
     return [lever.name for lever in levers if type(lever.current) in (int, float) and not lever.row]
 
 
-def _with_open(numbers: list[str], question: Question, how: Method) -> Estimates | None:
+def _with_open(numbers: Sequence[str], question: Question, how: Method) -> Estimates | None:
     """From rules that are compiled with these numbers left open, and so serve every change to any of them.
 
     That saves most of the time of a small game. It is None for a larger one, which gains more from knowing them.

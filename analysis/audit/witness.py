@@ -24,12 +24,13 @@ Severity = tuple[float, float]  # how many things are wrong, and then how badly
 _OF_THE_WHOLE = ("choice", "plateau", "unreached", "idle")
 
 
-@dataclass(frozen=True)
+@dataclass
 class Witness:
     survey: Survey
     grid: Grid
     rows: list[int]
     sign: Sign  # one of those that it shows
+    _is_large: bool | None = None  # under the rules in force; to tell takes a search, so it waits until it matters
 
     @staticmethod
     def of(pattern: Pattern, shown: Sequence[Sign]) -> "Witness":
@@ -75,10 +76,11 @@ class Witness:
         retried = partial(self.survey.retried, self.grid, self.rows, change, statistics=statistics)
         if self.survey.how.method != "auto" or not self._before.is_exact:
             return retried(self.survey.how)
-        if not vars(self).get("_is_large"):  # which takes a search, and so is asked only once it matters
+        if not self._is_large:
             try:
                 return retried(self._exact(SMALL))
             except TooLarge:
+                self._is_large = self._is_large is None and not self._fits(SMALL)
                 if not self._is_large:
                     raise
         return retried(self._exact(LARGE))
@@ -86,15 +88,13 @@ class Witness:
     def _exact(self, budget: Budget) -> Method:
         return replace(self.survey.how, method="exact", budget=budget)
 
-    @cached_property
-    def _is_large(self) -> bool:
-        """Under the rules in force."""
+    def _fits(self, budget: Budget) -> bool:
         question, _, values = self.survey.place(self.rows[-1])
         try:
-            replace(question.holding(values), grid={}, rows={}).estimates(self._exact(SMALL))
+            replace(question.holding(values), grid={}, rows={}).estimates(self._exact(budget))
         except TooLarge:
-            return True
-        return False
+            return False
+        return True
 
     def left(self, part: Grid) -> list[Sign]:
         """The signs of its trouble in its rows, under any rules. A cliff that has become endless still counts."""
@@ -119,7 +119,7 @@ class Witness:
             if as_fix and len(self._telling) < len(self.grid.cells) and severity(left) < self.severity:
                 part = self._under(change, list(self.grid.cells))
         except OddsmithError as error:
-            budget = LARGE if vars(self).get("_is_large") else SMALL
+            budget = LARGE if self._is_large else SMALL
             spend(budget.edges // TRANSITIONS_IN_ONE if isinstance(error, TooLarge) else WORK_OF_A_GROUP)
             return None
         return left if not as_fix or self._is_fair(self._before, part) else None

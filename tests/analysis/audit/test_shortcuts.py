@@ -9,6 +9,7 @@ from analysis.audit.probes import probes
 from analysis.audit.review import Look
 from analysis.questions.levers import Lever
 from sims import load
+from sims.engine.exact.budget import Budget
 
 FISHING = """
 pike_from = 9
@@ -52,3 +53,11 @@ def test_a_change_that_empties_another_statistic_is_no_fix(unsung, fix):
     Path("game.py").write_text(CLIMB % unsung)
     (found,) = findings("game.py", {"cliff": "0..3"}, ["made", "fame"]).query("kind == 'wall'").itertuples()
     assert found.fix.partition("\n")[2] == fix
+
+
+def test_a_game_past_the_small_budget_still_gets_its_fix(monkeypatch):
+    monkeypatch.setattr("analysis.audit.witness.SMALL", Budget(states=1, edges=1))
+    monkeypatch.setattr("analysis.audit.survey.TINY", Budget(states=1, edges=1))
+    Path("game.py").write_text(CLIMB % 5)
+    (found,) = findings("game.py", {"cliff": "0..3"}, "made").query("kind == 'wall'").itertuples()
+    assert found.fix.partition("\n")[2] == "height = 7"
