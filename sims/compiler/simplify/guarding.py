@@ -1,17 +1,29 @@
 """Throws dice only where they are needed: a player who holds does not roll, and a blow that misses has no damage."""
 
-from collections.abc import Iterator
+from collections.abc import Mapping
 from functools import partial
-from itertools import takewhile
 
 from sims.compiler.simplify.editing import Program, may_never_end, with_blocks
 from sims.engine.model.arithmetic.algebra import all_of, conjuncts, equal, negated
-from sims.engine.model.arithmetic.nodes import Node, Var, by_age, variables_in
+from sims.engine.model.arithmetic.nodes import Node, Number, Var, by_age, variables_in
 from sims.engine.model.arithmetic.rewriting import Substitution
-from sims.engine.model.blocks import has_any, read_in, set_in
-from sims.engine.model.program import Block, Check, Choose, Dice, If, Loop, Roll, Statement, Subprogram, Track
+from sims.engine.model.blocks import has_any, read_in, reads, set_in, sets, walk
+from sims.engine.model.program import (
+    Block,
+    Check,
+    Choose,
+    Dice,
+    Gain,
+    If,
+    Pick,
+    Roll,
+    Statement,
+    Subprogram,
+)
 
 MAX_OPTIONS = 4
+
+Tests = frozenset[Node]  # that must all hold
 
 
 def with_rolls_guarded(program: Program) -> Program:
@@ -34,63 +46,98 @@ def with_rolls_guarded(program: Program) -> Program:
     return program.with_body(guarded(program.body)) if Choose in program.kinds else program
 
 
-def with_rolls_behind_tests(program: Program) -> Program:
-    """A die that is read only if some tests hold, as in `damage * (attack >= 9)`, is thrown only then."""
-    if not program.loops or not (needs := _needs(program)):
+def with_rolls_behind_tests(program: Program, of_state: bool = False) -> Program:
+    """A die that is read only if some tests hold, as in `damage * (attack >= 9)`, is thrown only then.
+
+    With `of_state`, only if one of those tests reads the state of a loop. Fusion sees through the others by itself.
+    """
+    if not program.loops or sum(type(one) in (Roll, Pick) for one in program.statements) < 2:
         return program
-
-    def guarded(block: Block, known: frozenset[Var]) -> Block:
-        result, waiting = list[Statement](), list(block)
-        while waiting:
-            statement = waiting.pop(0)
-            if tests := needs.pop(statement, None):
-                # It may wait for later rolls that settle more of its tests.
-                delay, later = 0, known
-                for at, other in enumerate(_passed(statement, waiting), 1):
-                    sets = set_in((other,))
-                    later |= sets
-                    delay = at if any(test.variables <= later and test.variables & sets for test in tests) else delay
-                if delay:
-                    needs[statement] = tests
-                    waiting.insert(delay, statement)
-                    continue
-                if settled := sorted((test for test in tests if test.variables <= known), key=by_age):
-                    statement = If(all_of(settled), (statement,))
-            elif isinstance(statement, If | Loop):
-                inside = known.union(one.variable for one in getattr(statement, "carried", ()))
-                statement = with_blocks(statement, partial(guarded, known=inside))
-            result.append(statement)
-            known |= set_in((statement,))
-        return tuple(result)
-
-    return program.with_body(guarded(program.body, program.inputs))
+    needed_if = _needed_if(program)
+    guards = {one: _guard(program, one, needed_if) for one in program.statements if type(one) is Roll}
+    carried = frozenset(one.variable for loop in program.loops for one in loop.carried)
+    guards = {
+        roll: tests for roll, tests in guards.items() if tests and (not of_state or carried & variables_in(tests))
+    }
+    return program.with_body(_sunk(program.body, program.inputs, guards)) if guards else program
 
 
-def _passed(roll: Statement, later: list[Statement]) -> Iterator[Statement]:
-    """The statements after a roll that could as well come before it."""
-    own = set_in((roll,))
-    return takewhile(
-        lambda one: not has_any((one,), Choose, Track, Loop) and own.isdisjoint(variables_in(read_in((one,)))), later
-    )
+def tests_of(test: Number, holds: bool = True) -> Tests:
+    """All that is so where a test holds, or where it does not."""
+    return frozenset(conjuncts(test if holds else negated(test))) if isinstance(test, Node) else frozenset()
 
 
-def _needs(program: Program) -> dict[Statement, frozenset[Node]]:
-    """For each roll in a loop that cannot go wrong, the further tests that hold wherever it is read."""
-    none = frozenset[Node]()
-    behind: dict[Node, frozenset[Node]] = dict.fromkeys(program.roots, none)
+def has_only_rolls(block: Block) -> bool:
+    """Whether it has nothing that a roll may not be moved past, such as a choice, which is made knowing the roll."""
+    return all(type(one) in (Roll, Pick, If, Check, Gain) for one in walk(block))
+
+
+def _needed_if(program: Program) -> dict[Node, Tests]:
+    """For each node, tests without which nothing depends on its value."""
+    found: dict[Node, Tests] = {}
+
+    def note(node: Number, tests: Tests) -> None:
+        if isinstance(node, Node):
+            found[node] = found.get(node, tests) & tests
+
+    for result in program.results.values():
+        note(result, frozenset())
+    for statement, place in program.places.items():
+        around = frozenset[Node]().union(*(tests_of(*one) for one in place.tests))
+        for node in reads(statement):
+            note(node, around)
     for node in reversed(program.nodes):
-        for at, arg in enumerate(node.args):
-            if isinstance(arg, Node) and behind.get(arg) is not none:
-                tests = behind[node]
-                if node.op == "select" and at:
-                    tests = tests.union(conjuncts(node.args[0] if at == 1 else negated(node.args[0])))
-                behind[arg] = (tests & behind.get(arg, tests)) or none
-    found: dict[Statement, frozenset[Node]] = {}
-    for roll in program.statements:
-        if type(roll) is Roll and (read := [behind[one] for one in roll.outputs if one in behind]) and all(read):
-            place, table = program.places[roll], roll.table
-            is_plain = isinstance(table, Subprogram) and not table.solved and not has_any(table.model.body, Check)
-            if place.loops and (is_plain or isinstance(table, Dice)) and variables_in(roll.keys) <= program.inputs:
-                holding = (conjuncts(test if holds else negated(test)) for test, holds in place.tests)
-                found[roll] = frozenset.intersection(*read).difference(*holding)
-    return {roll: tests for roll, tests in found.items() if tests}
+        if (tests := found.get(node)) is None:
+            continue
+        if node.op == "select":
+            test, then, otherwise = node.args
+            note(test, tests)
+            note(then, tests | tests_of(test))
+            note(otherwise, tests | tests_of(test, False))
+        else:
+            for arg in node.args:
+                note(arg, tests.union(node.args) if node.op == "and" else tests)
+    return found
+
+
+def _guard(program: Program, roll: Roll, needed_if: Mapping[Node, Tests]) -> Tests:
+    """For a roll in a loop that cannot go wrong, the further tests that hold wherever it is read."""
+    place, table = program.places[roll], roll.table
+    each = [needed_if[one] for one in roll.outputs if one in needed_if]
+    if not (place.loops and each and all(each)):
+        return frozenset()
+    is_plain = isinstance(table, Subprogram) and not (may_never_end(roll) or has_any(table.model.body, Check))
+    if not (isinstance(table, Dice) or (is_plain and variables_in(roll.keys) <= program.inputs)):
+        return frozenset()
+    tests = frozenset.intersection(*each).difference(*(tests_of(*one) for one in place.tests))
+    return frozenset(one for one in tests if one.variables.isdisjoint(roll.outputs))
+
+
+def _sunk(block: Block, known: frozenset[Var], guards: Mapping[Roll, Tests]) -> Block:
+    """Each of these rolls waits for the rolls that settle its tests. `known` variables have values before the block."""
+    result: list[Statement] = []
+    waiting: list[Roll] = []
+
+    def throw(roll: Roll) -> None:
+        nonlocal known
+        test = all_of(sorted((one for one in guards[roll] if one.variables <= known), key=by_age))
+        result.append(If(test, (roll,)) if isinstance(test, Node) else roll)
+        known = known.union(roll.outputs)
+        waiting.remove(roll)
+
+    for statement in block:
+        if waiting:
+            may_pass, read = has_only_rolls((statement,)), variables_in(read_in((statement,)))
+            for roll in [one for one in waiting if not (may_pass and read.isdisjoint(one.outputs))]:
+                throw(roll)
+        if isinstance(statement, Roll) and statement in guards:
+            waiting.append(statement)
+        else:
+            inside = known.union(sets(statement))
+            result.append(with_blocks(statement, partial(_sunk, known=inside, guards=guards)))
+            known |= set_in((statement,))
+        while ready := [roll for roll in waiting if variables_in(guards[roll]) <= known]:
+            throw(ready[0])
+    for roll in list(waiting):
+        throw(roll)
+    return tuple(result)
