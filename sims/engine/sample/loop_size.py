@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from sims.engine.sample.lanes.player import Sightings
 
 FEWEST_VARIABLES = 3  # a loop with fewer may have a shortcut, and its search is quick
-DOUBTFUL, PLAIN = 0.2, 2  # budgets, between which an estimate is worth making closer
+DOUBTFUL, PLAIN = 0.2, 1.5  # budgets, between which an estimate is worth making closer
 FURTHER = 3.5  # times that the estimate is taken to rise again, which leaves it seldom over twice too high
 EXAMPLES = 64  # lanes that are read where a rough idea will do
 
@@ -38,6 +38,7 @@ class LoopSize:
         self._late = slice(len(seen.inside) // 4, None)  # the first looks show only the commonest states
         self._inside = seen.inside[self._late]
         self._steps = {one: subtract(one.next, one.variable) for one in loop.carried}
+        self._counters = {one: step for one, step in self._steps.items() if not isinstance(step, Node) and step}
         self._gains = [one for one in walk(model.body) if isinstance(one, Gain)]
         self._sources = _sources(model.body)
         self._budgets: dict[tuple[tuple[Carried, ...], bool], float] = {}
@@ -47,7 +48,8 @@ class LoopSize:
         """How many times over its states seem to fill the budget."""
         gains, needed = {one for one in self._gains if one.tally in wanted.tallies}, self._needed(wanted)
         kept = tuple(one for one in self._loop.carried if one.variable in needed)
-        key = kept, bool(gains) and not gains.isdisjoint(walk(self._loop.body))
+        counted = not self._counters.keys().isdisjoint(kept)
+        key = kept, counted and gains.isdisjoint(walk(self._loop.body))
         if key not in self._budgets:
             self._budgets[key] = self._filled(needed, *key)
         return self._budgets[key]
@@ -67,8 +69,8 @@ class LoopSize:
             needed |= new
         return needed
 
-    def _filled(self, needed: frozenset[Var], kept: tuple[Carried, ...], with_tallies: bool) -> float:
-        counters = {one: step for one in kept if not isinstance(step := self._steps[one], Node) and step}
+    def _filled(self, needed: frozenset[Var], kept: tuple[Carried, ...], may_be_stepped: bool) -> float:
+        counters = {one: step for one, step in self._counters.items() if one in kept}
         if len(others := [self._column(one) for one in kept if one not in counters]) < FEWEST_VARIABLES:
             return 0
         filled = self._states([*others, *map(self._column, counters)]) / self._budget.states
@@ -79,7 +81,7 @@ class LoopSize:
         rolls = list(_rolls(self._loop.body, needed, ()))
         stops = max(rolls.count(()), 1)
         filled *= max(self._taken(rolls), 1) if filled * stops < PLAIN and filled * len(rolls) > DOUBTFUL else stops
-        if not counters or with_tallies or filled < DOUBTFUL:
+        if not may_be_stepped or filled < DOUBTFUL:
             return filled
         # A loop of so many rounds needs no copy for each, if the table of one round is small enough to step through.
         return min(filled, self._states(others) * self._successors(kept) / (self._budget.edges / 3))

@@ -64,6 +64,7 @@ class Sampled:
     ) -> None:
         self.procedure, self.trials, self.seed, self.way, self.work = procedure, trials, seed, way, 0.0
         self._game = game or Game(procedure, horizon, budget)
+        self._census = Census(self._game)
         self._graphs: dict[Model, Chances | None] = {}
         self._crowds: dict[tuple[Model, Names], Endings | None] = {}
         self._on_graphs: dict[tuple[Model, Names], Endings] = {}  # by the tallies that divide the crowd
@@ -91,8 +92,9 @@ class Sampled:
 
     def is_vast(self, measure: Measure, edges: int) -> bool:
         """Whether it is plain that no graph of so many transitions, and no convolution, would give a measure."""
-        model = self._game.compiled.model(Wanted(measure.variables, measure.tallies, "trials"))
-        return self._game.transitions_guessed(model) > VAST * edges and not self._game.strides(model)
+        model = self._game.compiled.model(wanted := Wanted(measure.variables, measure.tallies, "trials"))
+        is_large = self._game.transitions_guessed(model) > VAST * edges or bool(self._played and self._census(wanted))
+        return is_large and not self._game.strides(model)
 
     def _as_a_crowd(self, wanted: Wanted) -> Endings | None:
         game, way, tallies = self._game, self.way, sorted(wanted.tallies)
@@ -129,7 +131,7 @@ class Sampled:
     @cached_property
     def _is_worth_a_search(self) -> bool:
         """Whatever the guess at its size: beside so many trials, a search in vain costs little."""
-        return self.trials > MANY_TRIALS and not Census(self._game)(self._game.everything)
+        return self.trials > MANY_TRIALS and not self._census(self._game.everything)
 
     def _pays(self, crowd: Crowd) -> bool:
         """Whether the trials would share states enough, or else some could get into play that never ends."""

@@ -76,6 +76,13 @@ def test_a_search_that_is_nearly_done_at_the_usual_limit_is_finished(game, monke
         solve(procedure, budget=Budget(states=40_000))
 
 
+def test_a_count_without_known_bounds_is_followed_while_its_end_is_within_the_budget():
+    road = load(rule_file("long_road.py"))
+    assert solve(road, budget=Budget(rounds=20, tails=False))["turns"].mean == pytest.approx(10_000, rel=1e-3)
+    with pytest.raises(TooLarge, match="still growing"):
+        solve(road, budget=Budget(states=20_000, rounds=20, tails=False))
+
+
 def test_each_metric_is_judged_by_the_variables_that_it_needs(game, failures):
     result = evaluate(
         game("""

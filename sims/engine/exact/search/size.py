@@ -29,10 +29,10 @@ def states_reachable(columns: Sequence[Array], walks: Array, further: float, cou
 
     The rise is taken to happen so many times `further`. Only the sightings that are `counted` are compared.
     """
-    keys = row_hashes(columns) & ~np.uint32(GROUPS - 1) | walks.astype(np.uint32) % GROUPS
+    keys = row_hashes(columns) & ~np.uint32(GROUPS - 1) | walks.astype(np.uint32) & GROUPS - 1
     keys = (keys * counted).ravel()
     keys.sort()
-    states = keys[1:][keys[1:] != keys[:-1]] // GROUPS
+    states = keys[1:].compress(keys[1:] != keys[:-1]) // GROUPS
     lasts = (states[1:] != states[:-1]).nonzero()[0]
     counts = np.bincount(lasts[1:] - lasts[:-1], minlength=GROUPS + 1)  # of the states, by how many groups saw them
     least = _chao(len(lasts), counts.item(1), counts.item(2), GROUPS)
@@ -46,7 +46,8 @@ def row_hashes(columns: Iterable[Array]) -> Array:
     hashes: Array = np.zeros(1, np.uint32)
     for column in columns:
         whole = column.view(np.int64) % 4_294_967_291 if column.dtype.kind == "f" else column
-        hashes = whole.astype(np.uint32) + hashes
+        hashes, before = whole.astype(np.uint32), hashes
+        hashes += before
         hashes *= _MIX
     return hashes
 

@@ -51,6 +51,7 @@ class Watch:
         self._is_put_off = False  # whether cutting off waits until the budget is spent, as play is long
         self._courses: dict[Location, Course] = {}
         self._scout_at, self._reported = int(SCOUT_AT * max(self._budget.states, Budget.states)), 0
+        self._share_gone = 0.0
         self._rounds = self._slow_rounds = 0  # a slow one is a round in which Python was called for
         self._patience = min(HASTY_ROUNDS, self._budget.rounds) if self._hasty else self._budget.rounds
         self._look_at = self._patience  # the round after which growth is next looked for
@@ -120,13 +121,18 @@ class Watch:
         spent = transitions + THIN * rounds > TRIFLE if self._hasty else rounds > NATIVE_ROUNDS * self._patience
         self._look_at = rounds + rounds // 2
         if rounds > self._patience and (spent or slow or past):
-            grows = self._grows()
+            grows = self._grows() and (self._hasty or bool(past) or not self._nears_an_end())
             if grows and self._hasty and not past and not is_fading(self._odds, self._builder.found(slice(PLAYS))):
                 self._hasty, self._is_put_off, self._patience = False, True, self._budget.rounds
                 return
             if grows or self._slow_rounds > 4 * self._budget.rounds:
                 raise self._too_large(f"its state was still growing after {rounds:,} rounds", StillGrowing)
             self._patience += self._patience // 2 if slow else 0
+
+    def _nears_an_end(self) -> bool:
+        """Whether it has come so much of the way, and more than when last asked, that the rest would fit the budget."""
+        before, self._share_gone = self._share_gone, self._share()
+        return before < self._share_gone < 1 and bool(self._counts().sum() < self._share_gone * self._budget.states)
 
     def _grows(self) -> bool:
         return not self._is_bounded and self._builder.found().has_grown()

@@ -34,6 +34,7 @@ class Instructions:
         self._taken: dict[tuple[Any, ...], Value] = {}
         self._opposites: dict[int, Value] = {}  # the test that each negation is of
         self._choices: dict[int, tuple[Value, Value, Value]] = {}  # the test and the two values of each `select`
+        self._sums: dict[int, tuple[str, Value, Value, int]] = {}  # the step of each, to add a constant to
         self._negatives: dict[int, Value] = {}  # likewise, the number that each negative is of
         self._places: set[int] = set()  # in lists, which are mostly tested for being one place
         self._tabulated: dict[int, tuple[Value, Array]] = {}  # fractions, for each value of a whole number
@@ -143,13 +144,18 @@ class Instructions:
         parts = parts if type == BYTE else self._in_bytes(parts)
         parts.insert(0, parts.pop(next((place for place, (sign, _) in enumerate(parts) if sign > 0), 0)))
         sign, total = parts[0]
+        if sign > 0 and plus and len(parts) == 1 and total.type == type and total.register in self._sums:
+            name, a, b, k = self._sums[total.register]
+            return self.step(name, type * 3, a, b, k=k + plus)
         if sign < 0 or (plus and len(parts) == 1):
             total = self.step("offset" if sign > 0 else "take from", type * 2, total, k=plus)
             if not plus and len(parts) == 1 and type_for("i", -parts[0][1].high, -parts[0][1].low) == type:
                 self._negatives[total.register] = parts[0][1]
             plus = 0
         for place, (sign, term) in enumerate(parts[1:], 2):
-            total = self.step("add" if sign > 0 else "subtract", type * 3, total, term, k=plus * (place == len(parts)))
+            name, before, k = "add" if sign > 0 else "subtract", total, plus * (place == len(parts))
+            total = self.step(name, type * 3, before, term, k=k)
+            self._sums[total.register] = name, before, term, k
         return total
 
     def _with_mask_apart(self, factors: Sequence[Any], terms: Sequence[Value], type: str) -> list[tuple[Any, Value]]:

@@ -28,13 +28,12 @@ _FUSIONS = {
     **{("subtract", inner, 1): f"subtract {inner}" for inner in ("masked", "unmasked")},
     **{(name, name, place): f"{name} three" for name in ("add", "and", "or") for place in (0, 1)},
     **{("add three", "add", place): "add four" for place in (0, 1, 2)},
+    **{(name, "is", 1): f"{name} is" for name in ("add", "subtract", "keep subtract")},
+    **{(name, "is", 0): f"{name} is" for name in ("add", "add to", "subtract from")},
     **{("and", "reaches", place): "reaches and" for place in (0, 1)},
     ("and not", "or", 1): "and neither",
-    **{("offset", inner, 0): inner for inner in ("add", "subtract", "add three")},
     **{("keep", inner, 0): f"keep {inner}" for inner in ("add", "subtract")},
 }
-# The same for a test of one value, which is made again for each that reads it.
-_WITH_TESTS = {("add", 0), ("add", 1), ("subtract", 1), ("keep subtract", 1), ("add to", 0), ("subtract from", 0)}
 # For a sum that is kept in one of its own operands, and which operand that is: what changes the register in place.
 _IN_PLACE = {("keep add", 0): "add to", ("keep add", 1): "add to", ("keep subtract", 0): "subtract from"}
 
@@ -155,8 +154,7 @@ class Segment(Thrower):
         waits = [Step("wait", None, (target.waiting,), target.number) for target in self.leads_to]
         needed: set[int] = set()
         steps = _needed([*self.steps, *self.saves, *self.moves, *waits], needed)
-        steps = _needed(_with_tests(_fused(_fused(steps))), set())
-        return _needed(self.throwing(needed, self.waiting, self.playing), needed) + steps
+        return _needed(self.throwing(needed, self.waiting, self.playing), needed) + _fused(steps)
 
 
 def _needed(steps: list[Step], needed: set[int]) -> list[Step]:
@@ -169,50 +167,44 @@ def _needed(steps: list[Step], needed: set[int]) -> list[Step]:
 
 
 def _fused(steps: list[Step]) -> list[Step]:
-    """Where one step alone reads another, a single operation may do both."""
+    """Where one step reads another, a single operation may do both."""
     readers = Counter([operand.register for step in steps for operand in step.operands])
     made = {step.result.register: step for step in steps if step.result and step.pure}
     changing = {step.result.register for step in steps if step.result and not step.pure}
-    gone, fused = set(), []
+    fused = []
     for step in reversed(steps):
-        if step.result and step.result.register in gone:
+        if step.pure and step.result and not readers[step.result.register]:
             continue
+        place = 0
+        while place < len(step.operands):
+            inner = made.get(register := step.operands[place].register)
+            can_go = inner and (readers[register] == 1 or inner.name == "is")  # a test is as quick to make again
+            if inner and can_go and (both := _as_one(step, inner, place, changing)):
+                readers[register] -= 1
+                readers.update([one.register for one in inner.operands] if readers[register] else ())
+                step, place = both, 0
+            else:
+                place += 1
         fused.append(step)
-        for place, operand in enumerate(step.operands):
-            inner = made.get(operand.register) if readers[operand.register] == 1 else None
-            if inner and (name := _FUSIONS.get((step.name, inner.name, place))):
-                operands, k = [*inner.operands, *step.operands[:place], *step.operands[place + 1 :]], step.k + inner.k
-                registers = [one.register for one in inner.operands]
-                if step.name == "keep" and step.result:
-                    own = registers.index(step.result.register) if step.result.register in registers else -1
-                    if (name, own) in _IN_PLACE:
-                        name = _IN_PLACE[name, own]
-                        del operands[own], registers[own]
-                    if not changing.isdisjoint(registers):  # they may have their next values by then
-                        continue
-                exists = (name, operand.type + "".join([one.type for one in operands])) in CODES
-                if exists and not (name.endswith("masked") and (step.k or inner.k)):
-                    gone.add(operand.register)
-                    fused[-1] = Step(name, step.result, operands, k, 0, step.pure)
-                    break
     return fused[::-1]
 
 
-def _with_tests(steps: list[Step]) -> list[Step]:
-    """One is added to, or taken from, the count that an index picks in a single operation."""
-    changing = {step.result.register for step in steps if step.result and not step.pure}
-    tests = {step.result.register: step for step in steps if step.name == "is" and step.result}
-    fused = []
-    for step in steps:
-        for place, operand in enumerate(step.operands) if tests and not step.k else ():
-            test = tests.get(operand.register)
-            if test and (step.name, place) in _WITH_TESTS and test.operands[0].register not in changing:
-                operands = (*test.operands, *step.operands[:place], *step.operands[place + 1 :])
-                if all(one.type == BYTE for one in operands):
-                    step = step._replace(name=f"{step.name} is", operands=operands, k=test.k)
-                    break
-        fused.append(step)
-    return fused
+def _as_one(step: Step, inner: Step, place: int, changing: set[int]) -> Step | None:
+    """A step with the one that makes its operand at some place, if there is an operation for the two."""
+    if not (name := _FUSIONS.get((step.name, inner.name, place))) or not step.result:
+        return None
+    operands = [*inner.operands, *step.operands[:place], *step.operands[place + 1 :]]
+    registers = [one.register for one in inner.operands]
+    if step.name == "keep" and step.result.register in registers:
+        own = registers.index(step.result.register)
+        if (name, own) in _IN_PLACE:
+            name = _IN_PLACE[name, own]
+            del operands[own], registers[own]
+    if not step.pure and not changing.isdisjoint(registers):  # they may have their next values by then
+        return None
+    clashes = (name.endswith("masked") and (step.k or inner.k)) or (inner.name == "is" and step.k)
+    exists = (name, step.result.type + "".join([one.type for one in operands])) in CODES
+    return Step(name, step.result, operands, step.k + inner.k, 0, step.pure) if exists and not clashes else None
 
 
 def _combinations(keys: Sequence[Value]) -> Any:
