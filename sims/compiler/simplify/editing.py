@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from sims.engine.model.arithmetic.effort import spend
 from sims.engine.model.arithmetic.nodes import Interval, Node, Number, Var, bounds_of, by_age, in_order, kind_of
-from sims.engine.model.arithmetic.rewriting import Substitution, frontier
+from sims.engine.model.arithmetic.rewriting import Split, Substitution
 from sims.engine.model.blocks import Rewrite, read_in, reads, rewritten_with_ends, set_in, walk
 from sims.engine.model.program import (
     Aimed,
@@ -195,17 +195,21 @@ def until_stable(program: Program, change: Callable[[Program, Loop], Program | N
 
 
 def apart(block: Block, results: Mapping[str, Number]) -> Program:
-    """Some statements as a program of their own. The `meaning` of each input is its value outside."""
+    """Some statements as a program of their own. An input is the same outside, or has its value there as `meaning`."""
     own, whole = set_in(block), Program(frozenset(), block, results)
     roots = whole.roots
-    outside = frontier(roots, lambda node: own.isdisjoint(node.variables), lambda node: False)
+    split = Split(roots, lambda node: own.isdisjoint(node.variables), lambda node: False)
+    plain = [one for one in split.values if isinstance(one, Var) and one.meaning is None]
+    if plain == split.values:
+        return Program(frozenset(plain), block, results)
+    outside = split.frontier()
     inner = whole.with_roots(dict(zip(roots, outside.rest, strict=True)))
     return Program(frozenset(outside.variables), inner.body, inner.results)
 
 
 def keys_of(model: Model) -> tuple[Any, ...]:
     """For a model that `apart` led to, what its inputs are outside."""
-    return tuple(one.meaning for one in model.inputs.values())
+    return tuple(one if one.meaning is None else one.meaning for one in model.inputs.values())
 
 
 def as_roll(outputs: Iterable[Var], model: Model, solved: bool = False) -> Roll:

@@ -37,7 +37,7 @@ UNBOUNDED: Interval = (-inf, inf)
 MAX_NUMBER = 10**15  # whole numbers up to here are exact as floats too
 
 _serials, _made = count(), count()
-by_age, _bounds, _variables = attrgetter("serial"), attrgetter("bounds"), attrgetter("variables")
+by_age, _bounds = attrgetter("serial"), attrgetter("bounds")
 
 
 class Node:
@@ -151,9 +151,12 @@ def _of_several(youngest: Node, key: tuple[Any, ...], parts: tuple[Node, ...], s
         return bool(low) if kind == "b" else low
     node = _new(youngest, key, op, args, kind, data, bounds)
     if len(parts) > 1:
-        node.parts, variables = parts, node.variables.union(*map(_variables, parts))
-        if len(variables) > len(node.variables):  # otherwise they are shared, which saves memory
-            node.variables = variables
+        node.parts, variables, more = parts, node.variables, []
+        for part in parts:
+            if part is not youngest and not part.variables <= variables:
+                more.append(part.variables)
+        if more:  # otherwise they are shared, which saves memory
+            node.variables = variables = variables.union(*more)
         if len(variables) > 63:
             spend(len(parts) * (len(variables) >> 6))
     return node
