@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from scipy.stats import nbinom
 
-from sims import load, solve
+from sims import TooLarge, load, solve
 from sims.engine.exact.budget import Budget
 from sims.engine.exact.distributions.joint import Joint
 from sims.engine.exact.distributions.solved import Solved
@@ -138,3 +138,16 @@ def test_tallies_that_are_read_as_one_sum_are_followed_as_that(monkeypatch, tmp_
     result = solve(load(tmp_path / "match.py"))
     assert (result["a > b"].mean, result["a == b + 3"].mean) == pytest.approx((leads[1:256].sum(), leads[3]), rel=1e-9)
     assert result["2 * (a - b)"].quantile(0.5) == 2 * (np.roll(leads, 256).cumsum().searchsorted(0.5) - 256)
+
+
+def test_a_long_road_costs_only_the_squares_that_play_can_be_on(monkeypatch, tmp_path):
+    (tmp_path / "road.py").write_text(
+        "@procedure\ndef road():\n    at, days = 0, 0\n    while at < 20_000:\n"
+        "        at, days = at + chance(0.99), days + 1\n    return {'days': days}\n"
+    )
+    road, budget = load(tmp_path / "road.py"), Budget(convolution=False)
+    monkeypatch.setattr("sims.engine.exact.distributions.counting.MAX_WORK", 5e8)
+    assert solve(road, budget=budget)["days"].quantile(0.9) == 20_000 + nbinom.ppf(0.9, 20_000, 0.99)
+    monkeypatch.setattr("sims.engine.exact.distributions.counting.MAX_WORK", 5e7)
+    with pytest.raises(TooLarge):
+        solve(road, budget=budget)["days"].quantile(0.9)

@@ -87,15 +87,17 @@ class Counter:
         graph, reached, ticks = chain.graph, chain.reached, lattice.ticks
         if lattice.ring * len(graph) > MAX_QUEUE:
             raise TooLarge(f"{tally} has too many values")
+        self._due: float | None = None  # if its work has a limit, the tick to which it must come at least
         if chain.paths.acyclic:
-            self.tail, self.horizon = NEGLIGIBLE, lattice.ring * len(graph)
+            self.tail, self.horizon, self._due = NEGLIGIBLE, lattice.ring * len(graph), 0
         else:
             flow = chain.visits.repeat(graph.degree) * chain.chances
             mean, affordable = float(flow @ ticks), int(MAX_WORK / (len(ticks) + len(graph) + OVERHEAD))
             horizon = HORIZON * max(int(np.ceil(mean / max(flow @ (ticks > 0), 1e-300) - 1e-9)), 1)
-            if affordable < min(2 * mean, horizon) and mean < 100 * horizon:
-                raise TooLarge(f"{tally} has too many values")
             self.tail, self.horizon = TAIL, min(horizon, affordable)
+            if affordable < min(2 * mean, horizon) and mean < 100 * horizon:
+                # It may yet be in reach, if play is in few of its states at any one tick.
+                self.horizon, self._due = horizon, min(mean, horizon)
 
         # Last states that no question can tell apart are treated as one of them.
         traps = [] if chain.paths.trap is None else [chain.paths.trap[reached]]
@@ -157,8 +159,10 @@ class Counter:
 
     def _next_block(self) -> _Block:
         forward = self._forward
+        before, since = forward.work, forward.now
         ticks, kinds, weights = forward.advance(max(BLOCK, self.lattice.ring, forward.now // 8))
         self._landings += len(ticks)
-        if self._landings > MAX_LANDINGS or (self.chain.paths.acyclic and forward.work > MAX_WORK / 4):
+        to_come = (forward.work - before) / (forward.now - since) * max((self._due or 0) - forward.now, 0)
+        if self._landings > MAX_LANDINGS or (self._due is not None and forward.work + 2 * to_come > MAX_WORK / 4):
             raise TooLarge(f"the distribution of {self.tally} has too many cases")
         return _Block(ticks, kinds, weights, forward.now, *forward.left(), forward.dropped, forward.first_drop)
