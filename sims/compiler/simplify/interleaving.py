@@ -8,7 +8,7 @@ from sims.compiler.simplify.editing import Program, with_blocks
 from sims.engine.model.arithmetic.nodes import variables_in
 from sims.engine.model.arithmetic.rewriting import Split
 from sims.engine.model.blocks import read_in, set_in
-from sims.engine.model.program import Binomial, Block, Roll, Statement
+from sims.engine.model.program import Binomial, Block, Check, Roll, Statement
 
 FEW_READINGS = 3
 
@@ -18,6 +18,9 @@ def with_pools_interleaved(program: Program) -> Program:
         result: list[Statement] = []
         draws: list[Roll] = []
         for statement in (*block, None):
+            if isinstance(statement, Check) and set_in(tuple(draws)).isdisjoint(variables_in(read_in((statement,)))):
+                result.append(statement)  # as on the size of the next pool
+                continue
             draw = statement if isinstance(statement, Roll) and isinstance(statement.table, Binomial) else None
             if not (draw and _is_apart(draw, draws)):
                 result += _in_order(draws, program)
