@@ -97,7 +97,7 @@ def dice_bounds(dice: Dice, keys: Sequence[Interval]) -> Interval:
 
 
 def _from_syntax(part: Any, numbers: Mapping[str, Interval]) -> Interval | None:
-    """For sums of plain dice, which are most rolls, without working out any odds."""
+    """For sums and counts of plain dice, which are most rolls, without working out any odds."""
     if isinstance(part, syntax.Number):
         return (part.value, part.value) if isinstance(part.value, int) else None
     if isinstance(part, syntax.Variable):
@@ -109,10 +109,12 @@ def _from_syntax(part: Any, numbers: Mapping[str, Interval]) -> Interval | None:
         return interval("sum", ((1, 1 if part.operator == "+" else -1), 0), "i", [spans[0], spans[1]])
     if len(part.members) != 1 or not isinstance(die := part.members[0], syntax.Dice) or len(part.keeps) > 1:
         return None
-    if part.counts or die != syntax.Dice(die.number, die.sides, text=die.text):
+    is_counted = [one.rule for one in part.counts] == ["cs"]
+    if (part.counts and not is_counted) or die != syntax.Dice(die.number, die.sides, text=die.text):
         return None
     count, sides = _from_syntax(die.number, numbers), _from_syntax(die.sides, numbers)
     for rule, number in part.keeps:
         kept = _from_syntax(number, numbers)
         count = interval("min", None, "i", [count, kept]) if count and kept and rule[0] == "k" else None
-    return count and sides and interval("mul", None, "i", [(max(count[0], 0), max(count[1], 0)), (1, max(sides[1], 1))])
+    each = sides and ((0, 1) if is_counted else (1, max(sides[1], 1)))
+    return count and each and interval("mul", None, "i", [(max(count[0], 0), max(count[1], 0)), each])
