@@ -246,7 +246,7 @@ class Instructions:
                 three, some = (some * 2)[:3], some[3:]
                 found = self.step("outside three", BYTE * 5, *three, found, k=low, m=high)
             for value in some:
-                found = self.step("outside", BYTE + type + BYTE, value, found, k=low, m=high)
+                found = self.step("outside", BYTE + type + BYTE, value, found, k=max(low, -(2**62)), m=min(high, 2**62))
         return found
 
     def looked_up(self, index: Value, entries: Sequence[Any] | Array, start: int = 0) -> Value:
