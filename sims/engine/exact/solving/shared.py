@@ -64,6 +64,7 @@ class Shared:
             size_check,
         )
         self._graphs: dict[Model, CellGraphs | TooLarge] = {}
+        self._measures: dict[str, Measure] = {}
         self._hurried: set[Model] = set()  # those whose search was given up early
         self._for_races: dict[Model, CellGraphs | None] = {}
 
@@ -126,12 +127,18 @@ class Shared:
                     return cut
         return found
 
+    def _measure(self, text: str) -> Measure:
+        """In the first cell."""
+        if text not in self._measures:
+            self._measures[text] = Measure(self.cells.procedure(0), text)
+        return self._measures[text]
+
     def _wants(self, texts: Sequence[str]) -> list[Wanted]:
         """For each measure that needs a graph."""
         wants = []
         for text in texts:
             with suppress(OddsmithError):  # it may not apply here, which each cell will say
-                measure = Measure(self.cells.procedure(0), text)
+                measure = self._measure(text)
                 if not (measure.fixed or self.convolves(wanted := self.wanted(measure.tallies, measure.variables))):
                     wants.append(wanted)
         return wants
@@ -195,7 +202,8 @@ class Shared:
         def part(rows: Array) -> Part:
             procedure = self.cells.procedure(rows[0])
             condition = Measure(procedure, given) if given else None
-            return Part(rows, Measure(procedure, text), None if condition and condition.fixed else condition)
+            measure = Measure(procedure, text) if rows[0] else self._measure(text)
+            return Part(rows, measure, None if condition and condition.fixed else condition)
 
         first = part(np.zeros(1, int))
         mentions = {name for measure in first.measures for name in measure.mentions}
@@ -260,8 +268,10 @@ def compiled_alike(cells: Cells, budget: Budget) -> Iterator[Shared]:
             inputs[name] = as_kind(numbers[cells.codes[name][rows]], compiled.inputs[name].kind)
         values = {compiled.inputs[name]: value for name, value in inputs.items()}
         holds = np.ones(len(rows), bool)
-        for found, assumed in zip(evaluated(list(compiled.assumed), values), compiled.assumed.values(), strict=True):
-            holds &= found == assumed
+        columns = {variable for variable, value in values.items() if isinstance(value, np.ndarray) and len(rows) > 1}
+        tests = [test for test in compiled.assumed if not columns.isdisjoint(test.variables)]
+        for test, found in zip(tests, evaluated(tests, values), strict=True):
+            holds &= found == compiled.assumed[test]
         holds[0] = True
         waiting[rows[holds]] = False
         group = replace(cells, compiled=compiled).take(rows[holds])
