@@ -263,7 +263,10 @@ def answer(
     game = Game(procedure, how.horizon, how.budget) if how.method == "auto" and not exact else game
     if how.method != "sample":
         try:
-            source = exact() if exact else Exact.of(procedure, how.budget, Census(game) if game else None)
+            census = Census(game) if game and not exact else None
+            if mixed and census and (vast := census.of_every_metric()):
+                raise vast
+            source = exact() if exact else Exact.of(procedure, how.budget, census)
             result = Result(procedure, source, how=how if mixed else None, game=game)
             return read(result.given(given) if given else result)
         except TooLarge as reason:

@@ -21,6 +21,8 @@ TOO_LARGE = {
     "expedition.py": "A polar expedition",
     "election.py": "An election",
     "fleets.py": "Two fleets",
+    "auction.py": "An auction (untuned)",
+    "starship.py": "A starship's run (untuned)",
 }
 
 

@@ -47,6 +47,15 @@ class Census:
             self._verdicts[wanted] = self._verdict(wanted) if self.room > 1 else None
         return self._verdicts[wanted]
 
+    def of_every_metric(self) -> FarTooLarge | None:
+        """Why none of the metrics that need play could be solved, if that is plain."""
+        game, reasons = self.game, []
+        for names in filter(None, game.read_by_metrics()) if self.room > 1 else ():
+            if not (reason := self(Wanted(names & game.everything.ends, names & game.everything.tallies))):
+                return None
+            reasons.append(reason)
+        return next(iter(reasons), None)
+
     @cached_property
     def room(self) -> float:
         """A guess from the rules alone, and on the high side, at how many budgets the states could fill."""

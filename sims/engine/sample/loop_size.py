@@ -17,7 +17,7 @@ from sims.engine.model.arithmetic.evaluation import as_kind, evaluated
 from sims.engine.model.arithmetic.nodes import Node, Var, bounds_of, by_age, variables_of
 from sims.engine.model.blocks import any_value, reads, sets, walk
 from sims.engine.model.compiled import Wanted
-from sims.engine.model.program import Block, Carried, Gain, If, Loop, Model, Pick, Roll
+from sims.engine.model.program import Block, Carried, Check, Gain, If, Loop, Model, Pick, Roll
 from sims.rows import Array
 
 if TYPE_CHECKING:
@@ -40,6 +40,7 @@ class LoopSize:
         self._steps = {one: subtract(one.next, one.variable) for one in loop.carried}
         self._counters = {one: step for one, step in self._steps.items() if not isinstance(step, Node) and step}
         self._gains = [one for one in walk(model.body) if isinstance(one, Gain)]
+        self._checked = [one.bad for one in walk(model.body) if isinstance(one, Check) and one.about is None]
         self._sources = _sources(model.body)
         self._budgets: dict[tuple[tuple[Carried, ...], bool], float] = {}
         self._columns: dict[Carried, Array] = {}
@@ -61,8 +62,8 @@ class LoopSize:
         return blame((one.variable.name, self._column(one).flat[::step]) for one in kept)
 
     def _needed(self, wanted: Wanted) -> frozenset[Var]:
-        """The variables on which the loop's going on, or what is wanted, rests."""
-        numbers = [self._loop.again, *(self._model.ends[name] for name in wanted.ends)]
+        """The variables on which the loop's going on, a check of the rules, or what is wanted rests."""
+        numbers = [self._loop.again, *self._checked, *(self._model.ends[name] for name in wanted.ends)]
         numbers += [one.amount for one in self._gains if one.tally in wanted.tallies]
         new = needed = frozenset[Var]().union(*map(variables_of, numbers))
         while new := frozenset[Var]().union(*(self._sources.get(variable, ()) for variable in new)) - needed:

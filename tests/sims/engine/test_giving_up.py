@@ -6,8 +6,9 @@ import numpy as np
 import pytest
 from scipy.stats import binom
 
+from analysis.views.summary import summarise
 from sims import Method, TooLarge, evaluate, load, solve
-from sims.engine import sweep
+from sims.engine import progress, sweep
 from sims.engine.exact.budget import Budget
 from sims.engine.exact.search import summing
 from sims.engine.exact.solving import cell_graphs, tables
@@ -53,6 +54,27 @@ def test_so_are_the_cells_of_a_sweep_while_its_small_ones_are_solved(failures, o
     cells = Cells.listed(load(rule_file("voyage.toml")), [{"leagues": 400}, {"leagues": 5}][::order])
     found = sweep.estimates(cells, ["survivors"], Method(trials=100))
     assert (found.trials.tolist(), failures) == ([100, 0][::order], [])
+
+
+@pytest.mark.parametrize("name", ["election.py", "harvest.py"])
+def test_so_is_all_that_a_run_tells_of_it(name, failures):
+    assert (summarise(load(rule_file(name)), how=Method(trials=100)).result.method, failures) == ("sample", [])
+
+
+def test_tallies_with_far_too_many_totals_together_are_given_up_early(game):
+    result = evaluate(
+        game("""
+    a = b = c = d = e = 0
+    for _ in range(300):
+        x, y = roll("d4"), roll("d4")
+        a, b, c, d, e = a + (x == 1), b + (x == 2), c + (y == 1), d + (y == 2), e + (x == y)
+    return {"top": max(a, b, c, d, e)}"""),
+        how=Method(trials=100),
+    )
+    shares = []
+    with progress.watching(lambda work, share: shares.extend([share] * (work == "Working out the distribution"))):
+        assert result.statistic("top").method == "sample"
+    assert 0 < shares[-1] < 0.05  # of the work that it is allowed
 
 
 def test_a_search_that_long_runs_of_luck_make_too_large_is_given_up_before_the_limit(failures):

@@ -80,7 +80,7 @@ def _carried(chain: Chain, tallies: list[str], most_work: int, cap: int | None =
     first, target, chances, gains = _transitions(chain, tallies)
     states = np.flatnonzero(chain.start)
     rows = {STATE: states} | {name: np.zeros(len(states), np.result_type(one, np.int64)) for name, one in gains.items()}
-    weights, work, unmerged = chain.start[states], 0, 0
+    weights, work, unmerged, forecast_at = chain.start[states], 0, 0, float(LITTLE_WORK)
     # A state's level is the most transitions that can lead to it. All in or after a loop go together, last.
     levels = np.where(chain.last, np.nan, chain.longest(np.ones(len(graph.target))))
     done: list[tuple[Columns, Array]] = []
@@ -104,7 +104,12 @@ def _carried(chain: Chain, tallies: list[str], most_work: int, cap: int | None =
         states = due[STATE][keep]
         degree = first[states + 1] - first[states]
         work += int(degree.sum()) + len(weights) // 8 + OVERHEAD * (level == np.inf)
-        if work > most_work or degree.sum() > MAX_ROWS:
+        to_come = 0.0
+        if work > forecast_at and len(gains) > 2 and level < np.inf and len(states) and cap is None:
+            # A state has no fewer totals than one that leads to it, and with many tallies they multiply.
+            each = len(states) / (1 + np.count_nonzero(np.diff(states)))
+            forecast_at, to_come = 1.5 * work, each * np.diff(first)[levels > level].sum()
+        if work + to_come / 2 > most_work or degree.sum() > MAX_ROWS:
             raise TooLarge(f"the distribution of {' and '.join(gains)} has too many cases")
         progress.report("Working out the distribution", work / MAX_WORK)
         taken = runs(first[states], degree)
