@@ -8,6 +8,7 @@ from typing import Any
 from sims.compiler.simplify.bounding import bounded
 from sims.compiler.simplify.counters import with_counters_apart
 from sims.compiler.simplify.counting import without_counted_loops
+from sims.compiler.simplify.delaying import with_rolls_delayed
 from sims.compiler.simplify.editing import Program, as_model, unused_name
 from sims.compiler.simplify.exits import Exits
 from sims.compiler.simplify.faces import with_faces_merged
@@ -158,7 +159,7 @@ class Simplified:
 
 
 def _for_one_question(program: Program, wanted: Wanted) -> Program:
-    program, singly = with_faces_merged(program), wanted.purpose == "trials"
+    program, singly = with_rolls_delayed(with_faces_merged(program)), wanted.purpose == "trials"
     program = without_counted_loops(program, with_dice=wanted.subprograms)
     if not wanted.subprograms:
         program = program if singly else saturated(program)

@@ -5,7 +5,7 @@ from itertools import product
 
 import pytest
 
-from sims import load, simulate, solve
+from sims import load, solve
 from sims.engine.exact.budget import Budget
 from sims.engine.kernels.kernel import compiling
 from sims.engine.plan import Result
@@ -96,9 +96,10 @@ def game():
 
 def test_a_number_may_move_by_a_roll_that_has_no_known_bounds(tmp_path):
     (tmp_path / "war.py").write_text(
-        "@procedure\ndef war(red=9, blue=9):\n    while 0 < red < 50 and blue > 0:\n"
-        "        blue -= roll(f'{red}d6>=4f1')\n        red -= roll(f'{blue}d6>=4f1') if blue > 0 else 0\n"
-        "        blue = min(blue, 20)\n    return {'won': red > 0}\n"
+        "@procedure\ndef war(red=9, blue=9):\n    while red > 0 and blue > 0:\n"
+        "        blue -= roll(f'{red}d6r1>=4')\n        red -= roll(f'{blue}d6r1>=4') if blue > 0 else 0\n"
+        "    return {'won': red > 0}\n"
     )
     war = load(tmp_path / "war.py")
-    assert simulate(war, 2000)["won"].mean == pytest.approx(solve(war)["won"].mean, abs=0.05)
+    result = Result(war, Sampled(war, 2000, 0, HORIZON, Budget(), "per trial"))
+    assert result["won"].mean == pytest.approx(solve(war)["won"].mean, abs=0.05)
