@@ -11,8 +11,8 @@ from sims.errors import OddsmithError
 REACH = 3  # steps on either side
 
 
-def telling_metrics(procedure: Procedure) -> list[str]:
-    """Those left to chance that are good or bad for the player, or may be."""
+def outcome_metrics(procedure: Procedure) -> list[str]:
+    """The metrics that are left to chance, and that are good or bad for the player or may be."""
     measures = [Measure(procedure, name) for name in procedure.metrics]
     numeric = [one for one in measures if one.kind != "category"]
     # A procedure of one step always takes one step.
@@ -22,8 +22,8 @@ def telling_metrics(procedure: Procedure) -> list[str]:
 
 
 def with_medians(procedure: Procedure) -> list[str]:
-    """The telling metrics, and the median of each that adds up step by step, and so could spiral."""
-    names = telling_metrics(procedure)
+    """The `outcome_metrics`, and the median of each that adds up step by step, and so could spiral."""
+    names = outcome_metrics(procedure)
     growing = [one.text for one in (Measure(procedure, name) for name in names) if one.tallies and one.kind == "number"]
     return [*names, *(f"{name}.p50" for name in growing)]
 

@@ -25,6 +25,7 @@ from analysis.questions.work import Count, counting
 
 PROMISING = 4  # ways that are followed beyond their first step, for each thing that is wrong
 MOST_CHECKS = 3  # in full, of changes that then did harm
+FAR_RUNG = 7  # of a ladder of values, at which a rule is tried again if its first step did nothing
 BRANCHES = 3  # changes that remove a part, from each of which the search goes on
 MOST_RULES = 5  # in one fix
 BASIC_STEPS = 3  # of a rule that most of a game stands on; more would make it another game
@@ -57,7 +58,7 @@ class _Search:
     witness: Witness
     count: Count
     harmful: list[tuple[Change, Effects]] = field(default_factory=list)
-    movers: list[tuple[Severity, Lever]] = field(default_factory=list)
+    helpful: list[tuple[Severity, Lever]] = field(default_factory=list)  # each with what a change of it left
     tried: set[Lever] = field(default_factory=set)
 
     @property
@@ -102,14 +103,14 @@ class _Search:
                 harmful = len(self.harmful)
                 yield after, {**base, way.lever: way.values[rung]}
                 if after < now and not base:
-                    self.movers.append((after, way.lever))
+                    self.helpful.append((after, way.lever))
                 if after <= way.severity and len(self.harmful) == harmful:
                     (flat if after == now and not rung else onward).append(way)
                 way.severity = after
             if not rung:
                 onward = sorted(onward, key=lambda way: way.severity)[: PROMISING * int(now[0])]
                 # Some numbers matter only once they pass a point, so one that did nothing is tried far off.
-                far = self._tried([way for way in flat if len(way.values) > 1], 7, base)
+                far = self._tried([way for way in flat if len(way.values) > 1], FAR_RUNG, base)
                 onward += [way for way, after in far if after < now or (after[0] == inf and len(levers) == 1)]
             ways, rung = onward, rung + 1
 
@@ -138,19 +139,19 @@ def fix_for(same: Sequence[Pattern], review: Review, guesses: Collection[Lever] 
     witness = Witness.of(lead, worst + ([lead.signs[0]] if lead.family == "wall" else []))
     topic = _topic(same)
 
-    def turn(lever: Lever) -> int:
+    def round_of(lever: Lever) -> int:
         named = bool(lever.row or topic & _stems(lever.name))
         return 2 if review.is_basic(lever) else 0 if named or lever in guesses else 1
 
     levers, found = _levers(same, witness), None
     with counting() as count:
         search = _Search(same, review, witness, count)
-        for own in ([one for one in levers if turn(one) == place] for place in range(3)):
+        for own in ([one for one in levers if round_of(one) == place] for place in range(3)):
             if own and not found and not search.harmful:
                 found = search.run(own)
     change, effects = found or next(iter(search.harmful), ({}, None))
-    mover = min(search.movers, key=lambda one: one[0])[1] if search.movers else None
-    return Fix(change, effects, next(iter(change), mover), len(search.tried), bool(found) or not search.is_spent)
+    best = min(search.helpful, key=lambda one: one[0])[1] if search.helpful else None
+    return Fix(change, effects, next(iter(change), best), len(search.tried), bool(found) or not search.is_spent)
 
 
 def _stems(text: str) -> set[str]:

@@ -140,6 +140,7 @@ class Picks(Survey):
 
     @cached_property
     def reads(self) -> Any:
+        """Its rows, however many they prove to be, are all of its one cell."""
         return Survey(self.questions).reads * MOST_CELLS
 
     def retried(

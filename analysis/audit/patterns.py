@@ -213,19 +213,19 @@ def _buys_access(survey: Survey, grid: Grid, sign: Sign) -> bool:
 
 
 def merged(found: Sequence[Pattern]) -> list[list[Pattern]]:
-    """The patterns of each cause, the most telling first; and the causes, the gravest first."""
+    """The patterns of each cause, the clearest first; and the causes, the gravest first."""
     groups: list[list[Pattern]] = []
     for pattern in found:
         kin = [same for same in groups if any(pattern.causes & one.causes for one in same)]
         groups = [same for same in groups if same not in kin] + [[*(one for same in kin for one in same), pattern]]
 
-    def telling(one: Pattern) -> tuple[float, bool, int]:
+    def clearest_first(one: Pattern) -> tuple[float, bool, int]:
         weight = one.weight if one.first.kind in ("trade", "exploit") else WEIGHTS[one.first.kind]
         if one.lifted_by and one.survey:  # dice that fall short show best in the simplest rule
             weight = -len(one.survey.procedures[0].parameters)
         return -round(weight, 9), not any(one.grid.role(axis) == "obstacle" for axis in one.grid.axes), found.index(one)
 
-    def gravity(same: list[Pattern]) -> tuple[float, int]:
+    def gravest_first(same: list[Pattern]) -> tuple[float, int]:
         return -max(one.weight for one in same if one.lifted_by or one is same[0]), found.index(same[0])
 
-    return sorted((sorted(same, key=telling) for same in groups), key=gravity)
+    return sorted((sorted(same, key=clearest_first) for same in groups), key=gravest_first)

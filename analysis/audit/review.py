@@ -124,10 +124,12 @@ class Review:
 
     @property
     def seen(self) -> list[Pattern]:
+        """In all of its surveys."""
         return [pattern for look in self.looks for pattern in look.patterns]
 
     @cached_property
     def watched(self) -> list[Survey]:
+        """All that a fix is checked on: its own surveys, and those of the rest of their games."""
         told = {look.survey.key: look.survey for look in self.looks}
         others = [survey for survey in self._elsewhere() if survey.key not in told]
         every = {survey.key: survey for survey in spread(_knowing_levers, others, "Reading the rules", at_once=True)}
@@ -180,9 +182,8 @@ class Review:
             look, cost = self._changed[_key(survey, own)] = self._under(survey, own)
             work += cost
             spend(cost)
-            if look.failed:
-                found.failed.extend([] if self.look(survey).failed else [survey])
-                continue
+            if look.failed and not self.look(survey).failed:
+                found.failed.append(survey)
             after = look.patterns
             cells, now = _cells(self.look(survey).patterns) if after else Counter[Hashable](), _cells(after)
             for one in after:
@@ -223,4 +224,5 @@ def _size(survey: Survey) -> int:
 
 
 def _cells(found: Sequence[Pattern]) -> Counter[Hashable]:
+    """In how many places each trouble shows."""
     return Counter(one.key for one in found for _ in one.signs)

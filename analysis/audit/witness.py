@@ -64,7 +64,7 @@ class Witness:
         return severity(self.left(self._before))
 
     @cached_property
-    def _telling(self) -> list[str]:
+    def _showing(self) -> list[str]:
         """The statistics in which its trouble can be seen."""
         if self.survey.looks_for or self.sign.kind == "plateau":
             return list(self.grid.cells)
@@ -114,9 +114,9 @@ class Witness:
     def tried(self, change: Change, as_fix: bool = True) -> list[Sign] | None:
         """The signs that are left under a change. None if it cannot be played, or is no fair fix."""
         try:
-            left = self.left(part := self._under(change, self._telling))
+            left = self.left(part := self._under(change, self._showing))
             # The other statistics matter only if the change might be taken up.
-            if as_fix and len(self._telling) < len(self.grid.cells) and severity(left) < self.severity:
+            if as_fix and len(self._showing) < len(self.grid.cells) and severity(left) < self.severity:
                 part = self._under(change, list(self.grid.cells))
         except OddsmithError as error:
             budget = LARGE if self._is_large else SMALL

@@ -8,7 +8,7 @@ from inspect import cleandoc
 from pathlib import Path
 from typing import Any
 
-from analysis.audit.around import grids_around, telling_metrics
+from analysis.audit.around import grids_around, outcome_metrics
 from analysis.balance.file import Balance, read_balance, read_unchecked
 from analysis.balance.parts import Figure, Report, Target
 from analysis.documents import Page
@@ -182,14 +182,14 @@ def _figures(procedure: Procedure, name: str, labels: Mapping[str, str]) -> list
         return [Figure.model_validate(over_time | figure) for figure in both]
     # The count of steps that every procedure file has is left out where the file has a word of its own for them.
     metrics = [one for one in procedure.metrics if one != "steps" or not _ROUNDS & set(procedure.metrics)]
-    telling, grids = [one for one in telling_metrics(procedure) if one in metrics], grids_around(procedure)
+    outcomes, grids = [one for one in outcome_metrics(procedure) if one in metrics], grids_around(procedure)
     figures: list[dict[str, Any]] = [
         {"chapter": "How it plays", "title": "At a glance", "ask": "sweep", "show": "table", "findings": not grids}
         | {"metric": metrics}
     ]
     for metric in metrics:
         measure = Measure(procedure, metric)
-        if measure.kind == "category" or (measure.kind == "number" and metric in telling):
+        if measure.kind == "category" or (measure.kind == "number" and metric in outcomes):
             title = labels.get(metric) or metric_label(measure)
             figures.append({"chapter": "How it plays", "title": title, "metric": metric, "ask": "distribution"})
     if not catalogue.built_in_of(type(procedure)) and _tracks(procedure):
@@ -203,14 +203,14 @@ def _figures(procedure: Procedure, name: str, labels: Mapping[str, str]) -> list
     for grid in grids:
         varied = [in_sentence(labels.get(one) or procedure.parameters[one].heading) for one in grid]
         title = f"The effect of {listed(varied)}"
-        figures.append({"chapter": "What changes it", "title": title, "with": grid, "metric": telling or None})
-    if grids and telling:
+        figures.append({"chapter": "What changes it", "title": title, "with": grid, "metric": outcomes or None})
+    if grids and outcomes:
         figures.append(
             {
                 "chapter": "What changes it",
                 "title": "What one step is worth",
                 "ask": "sensitivity",
-                "metric": telling[0],
+                "metric": outcomes[0],
             }
         )
     return [Figure.model_validate(figure | {"procedure": name}) for figure in figures]
