@@ -32,9 +32,9 @@ def test_only_what_is_too_large_is_sampled(monkeypatch, tmp_path):
         '[state]\nn = 0\n[rolls]\na = "d6"\n[step]\nn = "n + 1"\n[totals]\nx = "a"\ny = "a * a % 7"\n'
         '[end]\nwhen = "n == 12"\n'
     )
-    summary = summarise(load(tmp_path / "race.toml"), ["x", "x > y + 14"])
+    summary = summarise(load(tmp_path / "race.toml"), ["x", "x * x > 60 * y"])
     assert summary.how.startswith("partly sampled from 100,000 trials")
-    assert [summary.estimates[name]["mean"].method for name in ("x", "x > y + 14")] == ["exact", "sample"]
+    assert [summary.estimates[name]["mean"].method for name in ("x", "x * x > 60 * y")] == ["exact", "sample"]
 
 
 def test_a_word_that_only_the_cut_tail_could_give_is_not_ruled_out(tmp_path):

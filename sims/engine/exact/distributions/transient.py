@@ -8,7 +8,7 @@ that move by whole ticks have quicker ways (`counting`, `window` and `joint`), w
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
-from functools import cache, partial
+from functools import cache
 
 import numpy as np
 
@@ -50,7 +50,15 @@ def distribution(chain: Chain, tallies: list[str], variables: list[str]) -> Call
     else:
         with suppress(TooLarge):
             joint = Joint(chain, tallies, variables)
-    whole = cache(partial(_carried, chain, tallies, MAX_WORK + size))
+
+    @cache
+    def whole() -> Endings | str:
+        """Or why it is too large, so that no other metric tries again."""
+        try:
+            return _carried(chain, tallies, MAX_WORK + size)
+        except TooLarge as reason:
+            return str(reason)
+
     # With many tallies the rows multiply, while a chance is often settled by the first few units of each.
     may_be_capped = bool(joint) and len(tallies) > 2 and not chain.paths.acyclic
     may_be_capped = may_be_capped and all(chain.graph.gain(name).min() >= 0 for name in tallies)
@@ -60,7 +68,10 @@ def distribution(chain: Chain, tallies: list[str], variables: list[str]) -> Call
         with suppress(TooLarge):
             if joint:
                 return joint.until(None if chain.paths.acyclic else depth)
-        return _capped(chain, tallies, depth) if depth and may_be_capped else whole()
+        found = _capped(chain, tallies, depth) if depth and may_be_capped else whole()
+        if isinstance(found, str):
+            raise TooLarge(found)
+        return found
 
     return until
 
