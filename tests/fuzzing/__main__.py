@@ -38,7 +38,10 @@ def outcome(text, judge):
     signal.signal(signal.SIGVTALRM, _give_up)
     signal.setitimer(signal.ITIMER_VIRTUAL, PATIENCE)
     try:
-        return judge(text), None
+        try:
+            return judge(text), None
+        finally:
+            signal.setitimer(signal.ITIMER_VIRTUAL, 0)
     except Disagreement as error:
         return error.args[0], str(error.args[1:])[:400]
     except OddsmithError as error:
@@ -49,8 +52,6 @@ def outcome(text, judge):
         return "slow" if isinstance(
             error, TooSlow
         ) else f"{type(error).__name__} in {frames[-1].name}", f"{error} {where}"
-    finally:
-        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
 
 
 def _simpler(node):

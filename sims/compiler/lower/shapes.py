@@ -303,17 +303,21 @@ class Shape:
             same_item = isinstance(value, int | str) and _same_static(item, value)
             name = f"{place}.count({value!r})" if same_item else f"{place}[{at}]"
             item = self._fit(item, value, there, f"{place}[{at}]") if there is not False or item is NOTHING else item
-            fitted.append((item, self._count(times, count, when, name, self._grows and not may_pack)))
+            fitted.append((item, self._count(times, count, when, name, counted=not may_pack)))
         return tuple(fitted)
 
-    def _count(self, shape: Any, count: Number, when: Number, place: str, grows: bool) -> Any:
-        """A count that is never above 1 is carried as a yes or no. One that `grows` in a round will grow again."""
-        small = shape is NOTHING or (shape.kind == "b" if isinstance(shape, Node) else shape <= 1)
-        if grows and isinstance(count, Node) and self._state is not self.entry and not isinstance(shape, Node):
-            small, count = False, add(count, 0)
-        if small and (count.high <= 1 if isinstance(count, Node) else count <= 1):
+    def _count(self, shape: Any, count: Number, when: Number, place: str, counted: bool) -> Any:
+        """One that is never above 1 is carried as a yes or no, unless the list is `counted`, as a deck is.
+
+        That is read by sums. And if it grows in a round, it will grow again.
+        """
+        small = (shape is NOTHING or bounds_of(shape)[1] <= 1) and bounds_of(count)[1] <= 1
+        if not counted and small:
             shape, count = shape if shape is NOTHING or isinstance(shape, Node) else bool(shape), above(count, 0)
-        return self._number(shape, count, when, place, (0, UNBOUNDED[1]))
+        elif counted:
+            changes = isinstance(count, Node) and self._state is not self.entry and not isinstance(shape, Node)
+            small, count = small and not (self._grows and changes), add(count, 0)
+        return self._number(shape, count, when, place, (0, 1 if small else UNBOUNDED[1]))
 
     def _is_moved(self, value: Value) -> bool:
         return isinstance(value, Ref) and (value.born >= self.began or value in self._movable)

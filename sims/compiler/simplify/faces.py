@@ -25,7 +25,7 @@ Use = tuple[Any, ...]  # what one die of some face adds to each number that the 
 def with_faces_merged(program: Program) -> Program:
     program = _with_cards_counted(program)
     while changed := next(
-        filter(None, (_merged(program, one) or _reversed(program, one) for one in _pools(program))), None
+        filter(None, (_merged(program, one) or _reversed(program, one) for one in pools_in(program))), None
     ):
         program = changed
     return program
@@ -41,7 +41,7 @@ def _with_cards_counted(program: Program) -> Program:
     return program.rewritten(lambda number: truth(counted(number)) if kind_of(number) == "b" else counted(number))
 
 
-def _pools(program: Program) -> list[list[Roll]]:
+def pools_in(program: Program) -> list[list[Roll]]:
     """Draws that each take the dice, or the places in a hand, which the one before has left."""
     pools: list[list[Roll]] = []
     by_what_is_left: dict[Any, list[Roll]] = {}
@@ -80,7 +80,7 @@ def _uses(program: Program, pool: list[Roll]) -> list[Use]:
     return [tuple(row.get(count, 0) for row in rows) for count in counts]
 
 
-def _weights(pool: list[Roll]) -> list[Any]:
+def weights_of(pool: list[Roll]) -> list[Any]:
     """The chance for one die to be counted by each draw, and by none; or so many cards of the deck."""
     if isinstance(pool[0].table, Hypergeometric):
         return [*(draw.keys[0] for draw in pool), pool[-1].keys[1]]
@@ -113,7 +113,7 @@ def _replaced(program: Program, pool: list[Roll], new: dict[Any, Roll], values: 
 def _merged(program: Program, pool: list[Roll]) -> Program | None:
     firsts: dict[Use, Roll] = {}
     alike: dict[Use, list[Any]] = defaultdict(list)
-    (*each, left), unread = _weights(pool), list[Any]()
+    (*each, left), unread = weights_of(pool), list[Any]()
     for draw, use, weight in zip(pool, _uses(program, pool), each, strict=True):
         (alike[use] if any(use) else unread).append(weight)
         if any(use):
@@ -142,7 +142,7 @@ def _reversed(program: Program, pool: list[Roll]) -> Program | None:
     order = list(dict.fromkeys(count for counts in readings if len(counts) == 1 for count in counts))
     if order != [draw.outputs[0] for draw in reversed(pool)]:
         return None
-    draws = _drawn(pool, _weights(pool)[::-1], pool[0].keys[-1])
+    draws = _drawn(pool, weights_of(pool)[::-1], pool[0].keys[-1])
     counts = [*(draw.outputs[0] for draw in draws[1:]), subtract(draws[-1].keys[-1], draws[-1].outputs[0])]
     return _replaced(program, pool, dict(zip(pool, draws, strict=True)), dict(zip(order, counts, strict=True)))
 

@@ -16,6 +16,7 @@ from sims.compiler.simplify.fusion import fused
 from sims.compiler.simplify.guarding import with_rolls_behind_tests, with_rolls_guarded
 from sims.compiler.simplify.interleaving import with_pools_interleaved
 from sims.compiler.simplify.liveness import Liveness, pruned, without_derived, without_idle
+from sims.compiler.simplify.lumping import lumped
 from sims.compiler.simplify.nesting import with_rolls_nested
 from sims.compiler.simplify.saturation import saturated
 from sims.compiler.simplify.shifting import counted_from_zero, shifted
@@ -43,7 +44,8 @@ class Simplified:
 
     def __init__(self, program: Program, with_tallies: bool = True) -> None:
         program = _checks_into_results(pruned(with_pools_interleaved(program)))
-        program = shifted(pruned(without_counted_loops(without_derived(without_idle(program)), with_dice=False)))
+        program = without_derived(without_idle(pruned(lumped(program))))
+        program = shifted(pruned(without_counted_loops(program, with_dice=False)))
         program = pruned(with_counters_apart(without_idle(bounded(with_aims_apart(program, _own_model)))))
         results, tallies = dict(program.results), Tallies(program)
         objective = results.pop(OBJECTIVE, None)

@@ -26,7 +26,7 @@ from tests.making import game_from_text
 PASSES = [
     *["fused", "saturated", "shifted", "with_inner_loops_apart", "with_pools_interleaved", "with_rolls_guarded"],
     *["with_targets_as_keys", "without_counted_loops", "without_derived", "without_idle", "with_counters_apart"],
-    *["with_rolls_nested", "counted_from_zero"],
+    *["with_rolls_nested", "counted_from_zero", "lumped"],
 ]
 
 
