@@ -319,6 +319,7 @@ class Lowering:
             low = register.low if register.low > max(value.low, variable.low) else value.low
             high = register.high if register.high < min(value.high, variable.high) else value.high
             if (low, high) != value[2:]:
+                low, high = min(low, register.high), max(high, register.low)  # all that it can be may be outside
                 # It is read from its register if that is wide enough, so that a sum can be made in place.
                 fits = value.type == register.type
                 lanes = all_lanes if variable in left and not fits else going_on

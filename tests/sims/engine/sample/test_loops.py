@@ -20,7 +20,7 @@ def rules(rng):
         return rng.choice(NAMES)
 
     def number():
-        return rng.choice([name(), name(), "x", "y", 1, 2, 3, 17, 90, 200, 5000, "30 * x", f"({name()} == 2)"])
+        return rng.choice([name(), name(), "x", "y", 1, 2, 3, 17, -60, 90, 200, 5000, "30 * x", f"({name()} == 2)"])
 
     def test():
         return f"{name()} {rng.choice(['>', '<', '>=', '!='])} {rng.choice([0, 0, 1, 5, 40, 100, -20, name()])}"
@@ -49,7 +49,7 @@ def rules(rng):
                 lines.append(rng.choice(changes))
         return lines
 
-    firsts = ", ".join(rng.choice(["0", "x", "y - 2", "10", "35 * x - 60", "120"]) for _ in NAMES)
+    firsts = ", ".join(rng.choice(["0", "x", "y - 2", "10", "35 * x - 60", "120", "x - 10**10"]) for _ in NAMES)
     results = [*rng.sample(NAMES, 2), f"{name()} + {name()} - {name()}"]
     lines = ['x, y = roll("d4"), roll("d6")', f"{', '.join(NAMES)} = {firsts}", "turn = 0"]
     lines += [f"while turn < 3 + y and {test()}:", "    turn += 1", *("    " + line for line in block(1, []))]
@@ -103,3 +103,17 @@ def test_a_number_may_move_by_a_roll_that_has_no_known_bounds(tmp_path):
     war = load(tmp_path / "war.py")
     result = Result(war, Sampled(war, 2000, 0, HORIZON, Budget(), "per trial"))
     assert result["won"].mean == pytest.approx(solve(war)["won"].mean, abs=0.05)
+
+
+def test_a_number_may_leap_far_outside_the_first_guess_at_its_bounds(tmp_path):
+    (tmp_path / "leap.py").write_text("""
+@procedure
+def leap():
+    a, b, c, d = 0, 0, 0, 0
+    for _ in range(5):
+        die = roll("d3")
+        a, b, c, d = b * 97 + die, c - 5000 * die, d * -31 + a % 7, a - b + die * 100_000_000
+    return {"a": a, "d": d // -7}""")
+    leap = load(tmp_path / "leap.py")
+    result = Result(leap, Sampled(leap, 20_000, 0, HORIZON, Budget(), "per trial"))
+    assert result["d"].values.tolist() == solve(leap)["d"].values.tolist()
