@@ -101,7 +101,8 @@ def card_game(seed):
     steps = [
         f"card = cards.draw()\n        points += {card}",
         "hand.append(cards.draw())",
-        f"card = cards.draw()\n        if {card}:\n            hand.append(card)\n        else:\n            used.add(card)",
+        f"card = cards.draw()\n        if {card}:\n            hand.append(card)\n"
+        "        else:\n            used.add(card)",
         f"card = cards.draw()\n        if points % 2:\n            cards.add(card)\n        points += {card}",
         f"dealt = cards.draw(2)\n        points += sum({each} dealt)\n        used.add(dealt)",
         f"if roll('d2') == 1:\n            points += {other.format('cards.draw()')}",
