@@ -43,8 +43,11 @@ def rolls_for_each(cx: Context, node: ast.GeneratorExp | ast.ListComp) -> bool:
     return not more and any(may_play(part, cx.module) for part in (node.elt, *source.ifs))
 
 
-def added_up(cx: Context, node: ast.GeneratorExp | ast.ListComp) -> Value:
-    """A sum of rolls over a range or a pool, as a loop, so that it costs the same for any number of them."""
+def added_up(cx: Context, node: ast.GeneratorExp | ast.ListComp, counting: bool = False) -> Value:
+    """A sum of rolls over a range or a pool, as a loop, so that it costs the same for any number of them.
+
+    With `counting`, each item adds 1.
+    """
     (source,) = node.generators
     items, name = cx.evaluate(source.iter), f"{cx.naming or 'a sum'}@{node.lineno}{node.col_offset}"
     own = set_in(source.target)
@@ -56,7 +59,7 @@ def added_up(cx: Context, node: ast.GeneratorExp | ast.ListComp) -> Value:
         cx.branch(_passes(cx, source.ifs), add_one)
 
     def add_one() -> None:
-        term = as_number(cx, cx.evaluate(node.elt))
+        term = 1 if counting else as_number(cx, cx.evaluate(node.elt))
         cx.state.variables[name] = add(cx.state.variables[name], term)
 
     def run() -> Value:

@@ -268,6 +268,9 @@ def _call(cx: Context, node: ast.Call) -> Value:
         if isinstance(first, _GENERATING) and len(node.args) == 1 and not node.keywords:
             if function.name == "sum" and rolls_for_each(cx, first):
                 return added_up(cx, first)
+            is_tested = isinstance(first, ast.ListComp) and isinstance(first.elt, ast.Constant | ast.Name)
+            if function.name == "len" and is_tested and rolls_for_each(cx, first):
+                return added_up(cx, first, counting=True)
             if function.name in ("any", "all") and isinstance(first, ast.GeneratorExp):
                 return WORDS[function.name](cx, Ref("list", generated(cx, first, until=function.name == "any")))
     elif isinstance(function, Method) and first and function.name in ("get", "count"):

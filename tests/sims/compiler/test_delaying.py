@@ -15,3 +15,11 @@ def test_a_list_of_dice_that_are_rolled_again_is_played_a_die_at_a_time(tmp_path
     )
     expected = binom.pmf(np.arange(15), np.arange(11, 15)[:, None], 1 / 3 + 1 / 18).mean(axis=0)
     assert solve(load(tmp_path / "volley.py"))["hits"].probabilities == pytest.approx(expected)
+
+
+def test_the_length_of_a_list_that_rolls_for_each_item_is_a_sum(tmp_path):
+    (tmp_path / "flock.py").write_text(
+        "@procedure\ndef flock():\n    sheep = 3000 + roll('d2')\n"
+        "    return {'lost': len([one for one in range(sheep) if chance(0.15)])}\n"
+    )
+    assert solve(load(tmp_path / "flock.py"))["lost"].mean == pytest.approx(3001.5 * 0.15)
