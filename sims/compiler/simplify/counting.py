@@ -16,7 +16,17 @@ from sims.engine.model.arithmetic.algebra import (
     terms_of,
     total,
 )
-from sims.engine.model.arithmetic.nodes import Node, Number, Var, kind_of, same, variables_in, variables_of
+from sims.engine.model.arithmetic.nodes import (
+    Node,
+    Number,
+    Var,
+    bounds_of,
+    interval,
+    kind_of,
+    same,
+    variables_in,
+    variables_of,
+)
 from sims.engine.model.arithmetic.rewriting import Substitution
 from sims.engine.model.blocks import has_any, read_in, set_in
 from sims.engine.model.program import (
@@ -105,7 +115,8 @@ def _closed_form(program: Program, loop: Loop, with_dice: bool) -> Program | Non
     if kind_of(each) == "f":
         return None
     inner = apart(rest, {"each": add(each, 0)})
-    model, summed = as_model(inner), Var(target if isinstance(target, str) else target.variable.name, "i")
+    bounds = interval("mul", None, "i", [bounds_of(rounds), bounds_of(add(each, 0))])
+    model, summed = as_model(inner), Var(target if isinstance(target, str) else target.variable.name, "i", bounds)
     table = Repeated(Subprogram(model, solved=has_any(rest, Loop)))
     new.insert(0, Roll((summed,), table, (rounds, *keys_of(model))))
     whole = add(multiply(scale, summed), multiply(rounds, shift))
