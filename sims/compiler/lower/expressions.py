@@ -9,7 +9,7 @@ from typing import Any
 from sims.compiler.lower import access, dicts, neighbours, sequences, slips
 from sims.compiler.lower.comprehensions import added_up, generated, rolls_for_each
 from sims.compiler.lower.context import Context
-from sims.compiler.lower.keeping import as_pool
+from sims.compiler.lower.keeping import as_pool, counted_as_pool
 from sims.compiler.lower.names import set_in
 from sims.compiler.lower.operators import arithmetic, as_number, compare, no_such, truth
 from sims.compiler.lower.text import as_words, text_of
@@ -316,7 +316,7 @@ _RULES: dict[type, Callable[[Context, Any], Value]] = {
     ast.List: lambda cx, node: Ref("list", _items(cx, node.elts)),
     ast.Dict: _dict,
     ast.JoinedStr: _f_string,
-    ast.ListComp: lambda cx, node: Ref("list", generated(cx, node)),
+    ast.ListComp: lambda cx, node: counted_as_pool(cx, node) or Ref("list", generated(cx, node)),
     ast.GeneratorExp: lambda cx, node: Ref("list", generated(cx, node)),
     ast.DictComp: _dict_comprehension,
     ast.Lambda: lambda cx, node: Lambda(node, cx.module, dict(cx.state.variables)),

@@ -28,13 +28,18 @@ class _Holder(NamedTuple):
 
 def ignores_order(cx: Context) -> bool:
     """Whether the dict that the present part of the rules goes through may be given in any order."""
-    uses = _Uses(cx.function)
     match node := cx.node:
         case ast.Name() | ast.Call(func=ast.Attribute(attr="keys" | "values" | "items")):
-            return uses.is_blind_to(node) and _order(cx).holds_for(uses.needs)
+            return is_read_in_any_order(cx, node)
         case ast.Call(args=[items]):
-            return uses.is_blind_call(node) and not isinstance(items, ast.Starred)
+            return _Uses(cx.function).is_blind_call(node) and not isinstance(items, ast.Starred)
     return False
+
+
+def is_read_in_any_order(cx: Context, items: ast.expr) -> bool:
+    """Whether nothing that these items go on to reads their order."""
+    uses = _Uses(cx.function)
+    return uses.is_blind_to(items) and _order(cx).holds_for(uses.needs)
 
 
 def is_unordered(cx: Context, held: ast.expr | str) -> bool:
