@@ -283,7 +283,15 @@ class Shape:
 
     def _can_count(self, runs: Runs) -> bool:
         """Whether a list whose order nothing reads can be kept as so many of each item."""
-        return all(has_few_values(self.cx, item, MAX_COUNTED) for item, _ in runs)
+        return all(has_few_values(self.cx, item, MAX_COUNTED) or self._is_a_card(item) for item, _ in runs)
+
+    def _is_a_card(self, item: Value) -> bool:
+        """Whether it is one of some fixed things, such as the records that a deck was made of before the loop."""
+        options = item.options if isinstance(item, OneOf) else (item,)
+        return all(
+            ref_kind(one) == "record" and not self._is_moved(one) if isinstance(one, Ref) else is_static(one)
+            for one in options
+        )
 
     def _runs(self, shape: Runs | None, runs: Runs, when: Number, place: str, may_pack: bool) -> Runs:
         if shape is None:

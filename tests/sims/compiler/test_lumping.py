@@ -56,6 +56,20 @@ def game():
     assert result["five"].mean == pytest.approx(comb(13, 5) * comb(39, 15) / comb(52, 20), rel=1e-12)
 
 
+@pytest.mark.parametrize("first", ["list(cards.draw(7))", "[cards.draw() for _ in range(7)]"])
+def test_a_list_of_records_from_a_deck_of_a_hundred(first):
+    result = solved(f"""
+@procedure
+def game():
+    cards = deck([record(number=at, land=at < 38, cost=at % 7) for at in range(99)])
+    hand = {first}
+    while sum(1 for card in hand if card.land) < 8:
+        hand.append(cards.draw())
+    return {{"cards": len(hand)}}
+""")
+    assert result["cards"].mean == pytest.approx(8 * 100 / 39, rel=1e-12)
+
+
 def test_a_hand_of_which_only_the_total_and_the_size_are_read():
     result = solved("""
 @procedure
