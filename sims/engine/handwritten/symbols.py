@@ -4,6 +4,7 @@ It follows only what means just the same in a model as in numpy. Anything else, 
 """
 
 from collections.abc import Callable
+from contextvars import ContextVar
 from functools import reduce
 from typing import Any, NoReturn
 
@@ -13,6 +14,9 @@ from sims.engine.model.arithmetic import algebra
 from sims.engine.model.arithmetic.algebra import above, add, all_of, any_of, at_least, equal, negated, select, truth
 from sims.engine.model.arithmetic.bounds import StandIn
 from sims.engine.model.arithmetic.nodes import MAX_NUMBER, Node, Number, kind_of
+
+# While the rolls are given as real columns, with a row for each way that they can fall, this says which way they did.
+outcome: ContextVar[Node | None] = ContextVar("outcome", default=None)
 
 
 class Symbol(StandIn):
@@ -28,6 +32,9 @@ class Symbol(StandIn):
             return value
         if isinstance(value, Node) and value.kind != "f":
             return Symbol(value, value.kind == "b")
+        row = outcome.get() if isinstance(value, np.ndarray) and value.dtype.kind in "bi" else None
+        if row is not None and value.shape == (row.high + 1,):
+            return Symbol(algebra.lookup(row, value.tolist()), value.dtype.kind == "b")
         if type(value) not in (bool, int, np.bool_, np.int64) or abs(int(value)) > MAX_NUMBER:
             raise TypeError("Not a whole number.")
         plain = value.item() if isinstance(value, np.generic) else value

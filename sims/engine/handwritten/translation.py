@@ -4,22 +4,27 @@ The engine then needs no numpy to play them, and one model serves the cells of a
 """
 
 from collections.abc import Callable, Iterator, Mapping
+from contextvars import copy_context
 from functools import partial
+from math import prod
 from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 
-from sims.dice.draw import Draw, nested, prefixed
+from sims.dice.draw import VALUE, Draw, joint, nested, prefixed
 from sims.engine.handwritten.contract import Stepwise, Varied
 from sims.engine.handwritten.steps import in_order, kind_in
-from sims.engine.handwritten.symbols import Symbol
+from sims.engine.handwritten.symbols import Symbol, outcome
 from sims.engine.model.arithmetic.algebra import add, negated, select, truth
 from sims.engine.model.arithmetic.evaluation import evaluated
 from sims.engine.model.arithmetic.nodes import UNBOUNDED, Number, Var
 from sims.engine.model.measures import Measure
 from sims.engine.model.procedure import STEPS
 from sims.engine.model.program import Carried, Drawn, Gain, If, Loop, Model, Roll, Statement
+from sims.rows import Columns
+
+MAX_WAYS = 1000  # that the rolls of a step may fall in, to be listed
 
 
 class _Watched(Mapping[str, Any]):
@@ -42,8 +47,12 @@ class _Watched(Mapping[str, Any]):
 def translated(rules: Stepwise, opened: frozenset[str]) -> Model | None:
     """With as many of these parameters left open as can be. None if the rules do what symbols cannot follow."""
     opened = frozenset(name for name in opened if type(rules[name]) is int)
+    return _translated(rules, opened, listed=False) or copy_context().run(_translated, rules, opened, listed=True)
+
+
+def _translated(rules: Stepwise, opened: frozenset[str], listed: bool) -> Model | None:
     while True:
-        translation, model = _Translation(rules, opened), None
+        translation, model = _Translation(rules, opened, listed), None
         try:
             model = translation.model()
         except Exception:  # if the fault is the rules' own, they will raise it again on real columns
@@ -54,7 +63,10 @@ def translated(rules: Stepwise, opened: frozenset[str]) -> Model | None:
 
 
 class _Translation:
-    def __init__(self, rules: Stepwise, opened: frozenset[str]) -> None:
+    """If the rolls are `listed`, numpy may do anything with them alone, such as look them up in a table."""
+
+    def __init__(self, rules: Stepwise, opened: frozenset[str], listed: bool) -> None:
+        self.listed = listed
         self.inputs = {name: Var(name, "i") for name in sorted(opened)}
         self.fixed: set[str] = set()  # the parameters that cannot be left open
         self.lately_read: set[str] = set()
@@ -91,10 +103,14 @@ class _Translation:
         return negated(truth(Symbol.of(self._called("over", _columns(state))).value))
 
     def _round(self, state: Mapping[str, Var]) -> tuple[list[Statement], dict[str, Number]]:
-        body, rolled = list[Statement](), dict[str, Symbol]()
+        body, rolled = list[Statement](), dict[str, Any]()
         self.lately_read.clear()
-        for name, roll in self.rules.rolls(_columns(state)).items():
-            rolled |= self._roll(roll, body, partial(prefixed, name))
+        rolls = self.rules.rolls(_columns(state))
+        if self.listed:
+            rolled = self._every_way(rolls, body)
+        else:
+            for name, roll in rolls.items():
+                rolled |= self._roll(roll, body, partial(prefixed, name))
         if self._called("plans", _columns(state)) or self._called("options", _columns(state), nested(rolled)):
             raise TypeError("Choices are left to numpy.")
         changed, gains = self._called("step", _columns(state), nested(rolled), SimpleNamespace())
@@ -102,7 +118,19 @@ class _Translation:
             raise TypeError("Not in the state.")
         gains = dict.fromkeys(self.rules.tallies, 0) | {STEPS: 1} | gains
         body += [Gain(tally, _number(amount)) for tally, amount in gains.items()]
-        return body, {name: _number(changed.get(name, variable)) for name, variable in state.items()}
+        following = {name: _number(changed.get(name, variable)) for name, variable in state.items()}
+        outcome.set(None)
+        return body, following
+
+    def _every_way(self, rolls: Mapping[str, Any], body: list[Statement]) -> Columns:
+        if any(isinstance(roll, Varied) or roll.cut is not None for roll in rolls.values()):
+            raise TypeError("They cannot be listed.")
+        if not 1 < (ways := prod(map(len, rolls.values()))) <= MAX_WAYS:
+            raise TypeError("They fall in too many ways.")
+        whole, row = joint(**rolls), Var("outcome", "i", (0, ways - 1))
+        body.append(Roll((row,), Drawn(lambda: Draw({VALUE: np.arange(ways)}, whole.chances, whole.throw))))
+        outcome.set(row)
+        return {name: one.astype(np.int64) if one.dtype.kind == "i" else one for name, one in whole.outcomes.items()}
 
     def _roll(self, roll: Any, body: list[Statement], named: Callable[[Any], Any]) -> dict[str, Symbol]:
         keys = [Symbol.of(key).value for key in roll.keys] if isinstance(roll, Varied) else []

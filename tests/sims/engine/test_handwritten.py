@@ -19,13 +19,15 @@ TRANSLATED = [
     lambda x, face: np.select([face < 3, face < 5], [x * face, 7], x).clip(1, 20),
     lambda x, face: np.clip(x + np.logical_or(face - 1, x).astype(int), None, 2),
     lambda x, face: np.maximum(face > 4, x > 0) * np.minimum(x, np.int64(3)) + (face >= 2) * (face <= 3),
+    lambda x, face: x + np.array([0, 5, 3, 3, 1, 0, 9])[face],
+    lambda x, face: x + (face & 3) + ~face + np.ones(len(face), int),
+    lambda x, face: np.where(np.isin(face, (2, 5)), x, np.ceil(face * 1.5).astype(int) - x),
 ]
 CALLED = [
-    lambda x, face: x + np.array([0, 5, 3, 3, 1, 0, 9])[face],
+    lambda x, face: np.array([0, 5, 3, 3, 1, 0, 9])[(x + face) % 7],
     lambda x, face: x + face / 2,
     lambda x, face: (x + 9) // face,
-    lambda x, face: x + (face & 3) + ~face,
-    lambda x, face: x + np.ones(len(face), int) * face,
+    lambda x, face: (x & 3) + face,
 ]
 
 
