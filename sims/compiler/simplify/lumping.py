@@ -12,8 +12,19 @@ from typing import Any
 
 from sims.compiler.simplify.editing import Program, carrying, edited
 from sims.compiler.simplify.faces import pools_in, weights_of
-from sims.compiler.simplify.linear_parts import Form, LinearParts, Parts, Span, primitive
-from sims.engine.model.arithmetic.algebra import all_of, linear, lookup, negated, rebuilt, select, total, truth
+from sims.compiler.simplify.linear_parts import Case, Form, LinearParts, Parts, Span, primitive
+from sims.engine.model.arithmetic.algebra import (
+    all_of,
+    conjuncts,
+    equal,
+    linear,
+    lookup,
+    negated,
+    rebuilt,
+    select,
+    total,
+    truth,
+)
 from sims.engine.model.arithmetic.nodes import Node, Number, Var, bounds_of, by_age, kind_of, variables_in, variables_of
 from sims.engine.model.blocks import read_in, reads
 from sims.engine.model.program import Carried, Check, Hypergeometric, Loop, Pick, Roll, Statement
@@ -212,6 +223,14 @@ class _Lumping:
         return linear(listed)
 
     def _written(self, parts: Parts) -> Any:
+        """Cases that are the two sides of one test are joined again, so that each side is worked out only once."""
+        failed = sorted({test for case in parts for test, holds in case if not holds}, key=by_age)
+        sides = [_sides(parts, test) for test in failed]
+        if both := [(test, yes, no) for test, (yes, no) in zip(failed, sides, strict=True) if yes]:
+            test, yes, no = max(both, key=lambda one: len(one[1]) + len(one[2]))
+            then, otherwise = (self._written({left: parts[case] for case, left in side.items()}) for side in (yes, no))
+            rest = {case: form for case, form in parts.items() if case not in yes and case not in no}
+            return total([select(self._now(test), then, otherwise), self._written(rest)])
         cases = []
         for case, form in parts.items():
             tests = (self._now(test) if holds else negated(self._now(test)) for test, holds in case)
@@ -228,9 +247,9 @@ class _Lumping:
         if isinstance(owner, _Draw) and owner in self._drawn:
             factors, variables = [form.get(owner.cards[some[0]], 0) for some in owner.classes()], self._drawn[owner]
             is_pick = isinstance(owner.statements[0], Pick)
-            return lookup(variables[0], factors) if is_pick else linear(zip(factors, variables, strict=False))
+            return _by_place(variables[0], factors) if is_pick else linear(zip(factors, variables, strict=False))
         if isinstance(owner, _Draw) and isinstance(pick := owner.statements[0], Pick):
-            return lookup(pick.output, [form.get((pick.output, place), 0) for place in range(pick.output.high + 1)])
+            return _by_place(pick.output, [form.get((pick.output, place), 0) for place in range(pick.output.high + 1)])
         return linear((factor, 1 if term is None else self._now(term)) for term, factor in form.items())
 
     def _carried(self, counts: _Counts) -> list[Carried]:
@@ -256,6 +275,20 @@ class _Lumping:
             new.append(Roll((count,), first.table, (weights[at], total(weights[at + 1 :]), dice)))
             dice = linear([(1, dice), (-1, count)])
         return {one: new if one is first else [] for one in draw.statements}
+
+
+def _sides(parts: Parts, test: Node) -> tuple[dict[Case, Case], dict[Case, Case]]:
+    """The cases in which a test holds, and those in which it fails, each with what else it asks for."""
+    holds, fails = frozenset((one, True) for one in conjuncts(test)), frozenset([(test, False)])
+    yes = {case: case - holds for case in parts if holds <= case and not fails <= case}
+    return yes, {case: case - fails for case in parts if fails <= case}
+
+
+def _by_place(pick: Var, entries: list[Any]) -> Any:
+    """What the pick falls on. One card more or fewer is written as a test, which others can share."""
+    if len(places := [place for place, entry in enumerate(entries) if entry]) == 1:
+        return linear([(entries[places[0]], equal(pick, places[0]))])
+    return lookup(pick, entries)
 
 
 def _sum_variable(form: Form) -> Var:
