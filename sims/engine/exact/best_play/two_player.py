@@ -117,9 +117,12 @@ class _Game:
             play, proved = self._by_newton(guess)
             if proved:
                 return play
-            for candidate in (play, guess)[: 1 + (play is not guess)]:
+            for candidate in dict.fromkeys((self._first_of_ties(play), play, guess)):
                 if found := self._by_strategy_iteration(candidate):
-                    return self._first_of_ties(found)
+                    if (usual := self._first_of_ties(found)) is not found:
+                        with suppress(OddsmithError):  # in a stiff loop, what seems a tie may be none
+                            return self._by_strategy_iteration(usual) or found
+                    return found
         raise Unbounded(STALLING)
 
     def _by_newton(self, play: Play) -> tuple[Play, bool]:
@@ -229,8 +232,4 @@ class _Game:
         chances = options.steered(firsts, tied, graph.ended | level, loath=behind)[1]
         if (other := self._play(chances)).components.trap is not None:
             chances = options.steered(other, tied & level[options.source], graph.ended)[1]
-        if (chances == play.chances).all():
-            return play
-        with suppress(OddsmithError):  # in a stiff loop, what seems a tie may be none
-            return self._by_strategy_iteration(self._play(chances)) or play
-        return play
+        return play if (chances == play.chances).all() else self._play(chances)
