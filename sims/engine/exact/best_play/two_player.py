@@ -28,6 +28,7 @@ from sims.rows import Array, runs
 GAP = 1e-10  # between the two sides' guarantees, as a share of the stakes
 NEWTON_STEPS = 12
 MAX_ROUNDS = 300
+LONG_PLAY = 1e9  # steps
 STALLING = (
     "There is no best play: one side can keep the game going for ever while the objective goes on counting. Let the "
     "rules end such a game, or aim at something that is settled at the end, such as who won."
@@ -117,12 +118,13 @@ class _Game:
             play, proved = self._by_newton(guess)
             if proved:
                 return play
-            for candidate in dict.fromkeys((self._first_of_ties(play), play, guess)):
-                if found := self._by_strategy_iteration(candidate):
-                    if (usual := self._first_of_ties(found)) is not found:
-                        with suppress(OddsmithError):  # in a stiff loop, what seems a tie may be none
-                            return self._by_strategy_iteration(usual) or found
-                    return found
+            # Unless play is so long that its ties are in doubt, they can be broken first, and one proof will do.
+            is_brief = play.equations.values(np.ones(len(self.graph))).max() < LONG_PLAY
+            found = self._with_first_of_ties(play) if is_brief else None
+            for candidate in dict.fromkeys((play, guess)):
+                found = found or self._by_strategy_iteration(candidate)
+            if found:
+                return self._with_first_of_ties(found) or found
         raise Unbounded(STALLING)
 
     def _by_newton(self, play: Play) -> tuple[Play, bool]:
@@ -214,6 +216,13 @@ class _Game:
         held = ~attractor(graph, np.flatnonzero(possible), content, needed)[0]
         stays, picks = tied & held[options.target], options.picks(answer.chances)
         return np.where(held[options.states] & ~stays[picks], options.first(stays), picks)
+
+    def _with_first_of_ties(self, play: Play) -> Play | None:
+        """Best play from there, if that is another play and can be proved. In a stiff loop a tie may only seem one."""
+        if (usual := self._first_of_ties(play)) is not play:
+            with suppress(OddsmithError):
+                return self._by_strategy_iteration(usual)
+        return None
 
     def _first_of_ties(self, play: Play) -> Play:
         """Each side takes the first of its tied options, unless a later one is needed to bring the game to an end.
