@@ -37,9 +37,9 @@ def means(path, texts):
 
 
 @pytest.fixture
-def pushes(monkeypatch):
-    made, pushed = [], tables.pushed
-    monkeypatch.setattr(tables, "pushed", lambda *given: made.append(1) or pushed(*given))
+def listings(monkeypatch):
+    made, crossed = [], tables.crossed
+    monkeypatch.setattr(tables, "crossed", lambda *given: made.append(1) or crossed(*given))
     return made
 
 
@@ -51,13 +51,13 @@ def test_rules_that_differ_in_anything_keep_their_own_answers(tmp_path):
         assert means(tmp_path, texts) == alone
 
 
-def test_a_table_is_worked_out_once_in_a_job_and_not_kept_after(tmp_path, pushes):
+def test_a_table_is_worked_out_once_in_a_job_and_not_kept_after(tmp_path, listings):
     counts = []
     for _ in range(2):
         with recalling():
             for _ in range(2):
                 means(tmp_path, [RULES])
-                counts.append(len(pushes))
+                counts.append(len(listings))
     assert counts == [counts[0], counts[0], 2 * counts[0], 2 * counts[0]] and counts[0]
 
 
