@@ -11,7 +11,10 @@ from sims.engine.exact.graphs.scc import Components, reachable, reaching
 from sims.engine.exact.linear import equations
 from sims.engine.exact.linear.acyclic import means_by_odds
 from sims.engine.exact.linear.equations import Equations
+from sims.engine.exact.linear.krylov import Krylov
 from sims.engine.exact.linear.minimum_degree import AssemblyTree
+from sims.engine.exact.linear.series import Series
+from sims.engine.exact.linear.sparse import Matrix
 from sims.engine.kernels.kernel import compiling
 from sims.errors import TooLarge
 from tests.sims.engine.graphs import random_toy, reach, totals, traps
@@ -180,3 +183,24 @@ def test_a_long_loop_is_entered_from_the_start_though_the_search_begins_at_the_e
     states = np.arange(size)
     graph, _ = linked(size + 1, np.tile(states, 2), np.append((states + 1) % size, np.full(size, size)))
     assert Components(graph, np.ones(2 * size)).order.tolist() == list(range(size, -1, -1))
+
+
+def test_a_bound_that_bicgstab_gets_wrong_is_sought_again(monkeypatch):
+    size, solve, calls = 512, Krylov.solve, []
+    steps = ((np.arange(size)[:, None] + [-64, -8, -1, 1, 8, 64]) % size).astype(np.uint32).ravel()
+    weights = np.repeat(np.where(np.arange(size) % 64 < 4, 0.9, 1) / 6, 6)
+    matrix = Matrix(np.arange(0, 6 * size + 1, 6, dtype=np.uint32), steps, weights)
+
+    def astray(krylov, vector, tolerance):
+        found, sweeps = solve(krylov, vector, tolerance)
+        calls.append(is_bound := bool(tolerance > 1e-6 and np.abs(vector).max() > 1))
+        return -found if is_bound and sum(calls) == 1 else found, sweeps
+
+    monkeypatch.setattr(Krylov, "solve", astray)
+    constant = 1 + np.arange(size) / size
+    dense = np.zeros((size, size))
+    np.add.at(dense, (np.arange(size).repeat(6), steps), weights)
+    assert Series(matrix).solve(constant, 1500) == pytest.approx(
+        np.linalg.solve(np.eye(size) - dense, constant), rel=1e-10
+    )
+    assert sum(calls) == 2

@@ -1,4 +1,5 @@
 import gc
+import mmap
 import sys
 import weakref
 
@@ -10,7 +11,8 @@ from sims.engine import garbage
 
 class Ring:
     def __init__(self, size):
-        self.me, self.array = self, np.ones(size, np.uint8)
+        self.me, self.room = self, mmap.mmap(-1, size)  # numpy might be given memory that is counted already
+        np.frombuffer(self.room, np.uint8)[:] = 1
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="Elsewhere Python's own count decides.")

@@ -30,7 +30,8 @@ from sims.errors import OddsmithError, TooLarge
 from sims.rows import Array
 
 MAX_ENTRIES = 150_000_000  # of the factors, at 12 bytes each
-MAX_WORK = 2e10  # multiplications for one component, by either method: ten or twenty seconds
+MAX_WORK = 2e10  # multiplications for one component, by a series or a row at a time: ten or twenty seconds
+MAX_DENSE_WORK = 2e11  # in dense blocks, which are so much quicker
 PATIENCE = 20  # multiplications for each transition, before the order of finding is given up
 SMALL_WORK = 1e5  # and this many besides
 FEWEST_STATES = 500  # a series is not tried on a smaller component
@@ -154,16 +155,16 @@ class Equations:
         """
         tangle = self._large[component].tangle
         if not tangle.fronts:
-            hopeless = self.method == "series" or tangle.elimination_work > MAX_WORK
+            hopeless = self.method == "series" or tangle.elimination_work > MAX_WORK * SLOWER
             if solve(vector, tangle.work + MAX_WORK if hopeless else tangle.elimination_work / SLOWER):
                 return True
-            if self.method == "series" or tangle.elimination_work > 10 * MAX_WORK:
+            if self.method == "series" or tangle.elimination_work > MAX_DENSE_WORK:
                 raise self._too_large(component)
             self._reorder_and_eliminate(component, tangle)
         return bool(tangle.fronts) and solve(vector, 0)
 
     def _reorder_and_eliminate(self, component: int, tangle: Tangle) -> None:
-        tree = tangle.eliminate(MAX_WORK, MAX_ENTRIES - self._used - self._in_fronts)
+        tree = tangle.eliminate(MAX_DENSE_WORK, MAX_ENTRIES - self._used - self._in_fronts)
         if tangle.fronts:
             self._in_fronts += tree.entries
             if not tangle.fronts.sound:

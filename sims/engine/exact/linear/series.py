@@ -79,8 +79,12 @@ class Series:
             if not (found > 0).all():
                 return None
         left = np.abs((first + self._swept(found.copy()) - found) / found).max() + 1e-15
-        bound = inverted(found, 0.3 / np.sqrt(len(found)))
-        covered = ((bound - self._swept(bound.copy())) / found).min()
+        bound, short = np.zeros(len(found)), found
+        for _ in range(4):  # rounding can lead BiCGSTAB astray, and then it is begun again
+            bound = bound + inverted(short, 0.3 / np.sqrt(len(found)) / np.abs(short / found).max())
+            short = found - (bound - self._swept(bound.copy()))
+            if (covered := 1 - (short / found).max()) > 0.3:
+                break
         return found if covered > 0 and left / covered * (bound / found).max() <= PROMISE else None
 
 
