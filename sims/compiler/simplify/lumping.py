@@ -286,8 +286,9 @@ def _sides(parts: Parts, test: Node) -> tuple[dict[Case, Case], dict[Case, Case]
 
 def _by_place(pick: Var, entries: list[Any]) -> Any:
     """What the pick falls on. One card more or fewer is written as a test, which others can share."""
-    if len(places := [place for place, entry in enumerate(entries) if entry]) == 1:
-        return linear([(entries[places[0]], equal(pick, places[0]))])
+    usual = max(entries, key=entries.count)
+    if len(places := [place for place, entry in enumerate(entries) if entry != usual]) == 1:
+        return linear([(entries[places[0]] - usual, equal(pick, places[0]))], usual)
     return lookup(pick, entries)
 
 

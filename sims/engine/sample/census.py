@@ -83,7 +83,7 @@ class Census:
         def looked_at(model: Model) -> list[LoopSize]:
             loops = sorted(_loops(model.body), key=lambda loop: -len(loop.carried))
             seen = game.player(model).looks(stream(game.procedure, 0, -3), loops, WALKS, looks) if loops else []
-            return [LoopSize(model, loop, one, game.budget) for loop, one in zip(loops, seen, strict=True)]
+            return [LoopSize(model, loop, one, game.budget) for loop, one in zip(loops, seen, strict=False)]
 
         if looks not in self._sizes:
             self._sizes[looks] = []

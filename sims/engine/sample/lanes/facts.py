@@ -1,11 +1,12 @@
 """What a model shows before any bounds are assumed: what a trial keeps, and quicker forms of some expressions."""
 
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Mapping
 from math import inf
 from operator import eq, ge
 from typing import Any
 
-from sims.engine.model.arithmetic.algebra import subtract
+from sims.engine.model.arithmetic.algebra import from_terms, subtract, terms_of
 from sims.engine.model.arithmetic.nodes import (
     Kind,
     Node,
@@ -63,6 +64,7 @@ class ModelFacts:
             for one in loop.carried
             if one.variable.high == inf and bounds_of(subtract(one.next, one.variable))[1] > 0
         }
+        self.carried = frozenset(one.variable for loop in statements if isinstance(loop, Loop) for one in loop.carried)
         users = Counter([*roots, *(arg for node in nodes for arg in node.args)])
         self.masks = {node: found for node in nodes if (found := _as_masked(node))}
         # A mask that only another reads is worked out as part of that one.
@@ -92,6 +94,31 @@ def _as_masked(node: Node) -> tuple[Node, bool, Node] | None:
             if same(other, 0) and isinstance(value, Node):
                 return test, holds, value
     return None
+
+
+def in_next_values(node: Node, nexts: Mapping[Var, Node], carried: frozenset[Var]) -> Node:
+    """The same sum, in which no term is one of some variables of a loop, if that can be done.
+
+    One that is only added to is its next value less what was added, which often cancels. The others become one term.
+    What was added must not be `carried` by any loop, since its register may have moved on too.
+    """
+    terms, plus = defaultdict(int, zip(node.args, node.data[0], strict=True)), node.data[1]
+    others = {}
+    for variable in [term for term in terms if term in nexts]:
+        factor, following = terms.pop(variable), nexts[variable]
+        added, constant = terms_of(subtract(following, variable))
+        if following.op == "sum" and variable in terms_of(following)[0] and carried.isdisjoint(added):
+            terms[following], plus = terms[following] + factor, plus - factor * constant
+            for term, rate in added.items():
+                terms[term] -= factor * rate
+        else:
+            others[variable] = factor
+    part = from_terms(others, 0)
+    if isinstance(part, Node):
+        terms[part] += 1
+    kept = {term: factor for term, factor in terms.items() if factor}
+    found = make("sum", tuple(kept), "i", (tuple(kept.values()), plus)) if kept else None
+    return found if isinstance(found, Node) and isinstance(part, Node) == bool(others) else node
 
 
 def without_cancelling(node: Node) -> Node:

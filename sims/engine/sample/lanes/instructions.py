@@ -144,9 +144,10 @@ class Instructions:
         parts = parts if type == BYTE else self._in_bytes(parts)
         parts.insert(0, parts.pop(next((place for place, (sign, _) in enumerate(parts) if sign > 0), 0)))
         sign, total = parts[0]
-        if sign > 0 and plus and len(parts) == 1 and total.type == type and total.register in self._sums:
+        if len(parts) == 1 and total.type == type and total.register in self._sums:
             name, a, b, k = self._sums[total.register]
-            return self.step(name, type * 3, a, b, k=k + plus)
+            if sign > 0 or name == "subtract":
+                return self.step(name, type * 3, *(a, b)[::sign], k=sign * k + plus)
         if sign < 0 or (plus and len(parts) == 1):
             total = self.step("offset" if sign > 0 else "take from", type * 2, total, k=plus)
             if not plus and len(parts) == 1 and type_for("i", -parts[0][1].high, -parts[0][1].low) == type:

@@ -5,7 +5,7 @@ exception, though lanes that are not to enter it leave after one round. So each 
 order. What a loop does not change is worked out before it, and what it does not need is worked out after it.
 """
 
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from functools import partial
 from itertools import count, takewhile
 from typing import Any, NamedTuple, TypeAlias
@@ -25,7 +25,7 @@ from sims.engine.model.arithmetic.nodes import (
     variables_of,
 )
 from sims.engine.model.program import Block, Check, Dice, Gain, If, Loop, Pick, Roll, Track
-from sims.engine.sample.lanes.facts import ModelFacts, without_cancelling
+from sims.engine.sample.lanes.facts import ModelFacts, in_next_values, without_cancelling
 from sims.engine.sample.lanes.operations import BYTE, FLOAT, LONG, WIDTHS
 from sims.engine.sample.lanes.requests import Learnt, Widening, stop
 from sims.engine.sample.lanes.segment import Segment
@@ -59,6 +59,7 @@ class Lowering:
         self._registers = count()
         self._made: dict[Node, _Made] = {}
         self._left: set[Node] = set()  # values that a loop has left in the registers of its variables
+        self._regrouped: dict[Node, Node] = {}  # sums after a loop, in terms of what it leaves
         self._thrown: dict[Any, list[tuple[list[Value], list[Branches]]]] = {}
         self._open: list[int] = []  # for each segment, itself or else the first after the finished loops that it is in
         self.segments: list[Segment] = []
@@ -165,7 +166,7 @@ class Lowering:
         return self._seen_from(self._here, number)
 
     def _worked_out(self, node: Node) -> _Made:
-        node = without_cancelling(node)
+        node = without_cancelling(self._regrouped.get(node, node))
         tests, args = [], node.args
         if node in self._facts.masks:
             inner = node
@@ -289,12 +290,27 @@ class Lowering:
                     either = select(test, following, first) if holds else select(test, first, following)
                 is_new = isinstance(either, Node) and either not in self._made and either not in self._facts.skipped
                 found[variable] = following, either if is_new else None
+        read = self._facts.read_after(loop) if found else []
+        sums = [node for node in in_order(read, self._made) if self._regroups(node, found)]
+        read += [term for node, new in self._regrouped.items() if node not in self._made for term in new.args]
         while found:
-            known = {*self._made, *(either for _, either in found.values() if either is not None)} - variables
-            if (later := set(in_order(self._facts.read_after(loop), known))).isdisjoint(found):
+            known = {*self._made, *sums, *(either for _, either in found.values() if either is not None)} - variables
+            if (later := set(in_order(read, known))).isdisjoint(found):
                 break
             found = {variable: nodes for variable, nodes in found.items() if variable not in later}
         return found
+
+    def _regroups(self, node: Node, left: Mapping[Var, tuple[Node, Node | None]]) -> bool:
+        """Whether a later sum of a loop's variables can be written without them, as when a hand is added to a pile."""
+        if node.op != "sum" or node.kind != "i" or node in self._made or left.keys().isdisjoint(node.args):
+            return False
+        nexts = {variable: following for variable, (following, _) in left.items()}
+        regrouped = in_next_values(self._regrouped.get(node, node), nexts, self._facts.carried)
+        for term in regrouped.args:  # one may be the sum itself
+            if term not in node.args:
+                self._value(term)
+        self._regrouped[node] = regrouped
+        return True
 
     def _carry(
         self,

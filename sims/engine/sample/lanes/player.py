@@ -45,6 +45,7 @@ NANOSECONDS = 0.012  # for each lane, in a unit of a segment's cost
 PATIENCE = 2_000_000_000
 
 SLOWING = 16  # looks at trials, after which there is one more run between them
+MOST_TABLES = 100  # for the keys of rolls, past which looking would cost as much as a fair search
 MOST_LOOKS = 64  # that are taken to see a trial through
 
 _REASON = "the reason"  # why a row is in the log
@@ -112,6 +113,7 @@ class Player:
         """Plays in some of the lanes until each has ended about one trial, with at least so many looks at them.
 
         The program stays as it is for the trials that count, so a trial that outgrows it is dropped for a new one.
+        There are no sightings if the rolls need too many tables.
         """
         self._begin(2**30, rng)
         program, lowering, status = self._program.narrowed(lanes), self._lowering, self._status
@@ -130,6 +132,8 @@ class Player:
                         status[RUNS] = 0
                     else:
                         self._answer(program, number, {})
+                        if len(self._learnt.entries_made) > MOST_TABLES:
+                            return []
                 for some in lost:
                     for place, row in enumerate(waiting):
                         row[some] = place == start

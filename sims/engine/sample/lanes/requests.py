@@ -49,7 +49,7 @@ class Learnt:
     assumed: dict[Var, Interval] = field(default_factory=dict)  # bounds on the variables of loops
     # A variable, the lanes in which its register is too narrow, and its values there.
     outgrown: list[tuple[Var, Array, Array]] = field(default_factory=list)
-    _entries: dict[tuple[Any, ...], int] = field(default_factory=dict)
+    entries_made: dict[tuple[Any, ...], int] = field(default_factory=dict)
 
     def assume(self, variable: Var, least: Any, most: Any) -> Interval:
         """Bounds that take in these, and are wide enough to last a while."""
@@ -67,9 +67,9 @@ class Learnt:
         examples, sets = group(keys, size)
         entries = []
         for key in tuples([column[examples] for column in keys], len(examples)):
-            if (name := (table, key, *layout.types)) not in self._entries:
-                self._entries[name] = layout.alias_table(self.table, *self.outcomes(table, key))
-            entries.append(self._entries[name])
+            if (name := (table, key, *layout.types)) not in self.entries_made:
+                self.entries_made[name] = layout.alias_table(self.table, *self.outcomes(table, key))
+            entries.append(self.entries_made[name])
         return np.array(entries, np.int64)[sets]
 
     def filling(self, table: Table, layout: Layout, directory: int) -> Callable[..., Array]:

@@ -41,6 +41,8 @@ def rules(rng):
                     f"{one} -= {rng.choice(['x', 'y', 3, 150, '40 * y'])}",
                     f"{one} += {rng.choice(['x', 'y', 1, 90, f'{name()} % 7', f'{name()} % 3 == 1'])}",
                     f"{one} = {number()}",
+                    f"{one} += turn",
+                    f"{one} = ({name()} + {name()} - {name()}) % 1000",
                     f"{one} = max({one} - {number()}, 0) % 10_000",
                     f"{one}, {(other := rng.choice(NAMES.replace(one, '')))} = {other}, {one}",
                     f"{one} += [0, 3, 1, 2, -9, 1][{name()} % 6]",
@@ -72,7 +74,7 @@ def check(seed, folder):
     }, text
 
 
-@pytest.mark.parametrize("seed", range(20))
+@pytest.mark.parametrize("seed", [*range(20), 310, 700])
 def test_loops_in_loops_end_as_plain_python_does(seed, tmp_path):
     with compiling(True):
         check(seed, tmp_path)
