@@ -15,7 +15,7 @@ from sims.engine.model.arithmetic.algebra import at_least, lookup, multiply, sub
 from sims.engine.model.arithmetic.nodes import Node, Var, bounds_of, in_order, interval, kind_of, variables_in
 from sims.engine.model.arithmetic.rewriting import Substitution
 from sims.engine.model.blocks import set_in
-from sims.engine.model.program import Binomial, Hypergeometric, Model, Pick, Repeated, Roll, Subprogram
+from sims.engine.model.program import Binomial, Choose, Hypergeometric, Model, Pick, Repeated, Roll, Subprogram
 
 FEWEST = 4  # draws that are worth putting in another order or form
 
@@ -54,12 +54,18 @@ def pools_in(program: Program) -> list[list[Roll]]:
                 pools.append(pool := [])
             pool.append(draw)
             by_what_is_left[subtract(dice, draw.outputs[0]), cards[1] if cards else None, place] = pool
-    # A hand is rearranged only if what the deck holds of each card is known before its first draw.
     return [pool for pool in pools if len(pool) > 1 and _is_one_deal(program, pool)]
 
 
 def _is_one_deal(program: Program, pool: list[Roll]) -> bool:
+    """Whether all these draws could be made where the first is.
+
+    What the deck holds of each card must be known by then. And no one may choose in between, as they do before the
+    rest of the dice are thrown again, or they would choose knowing the later draws.
+    """
     between = program.statements[program.statements.index(pool[0]) : program.statements.index(pool[-1])]
+    if any(type(one) is Choose for one in between):
+        return False
     return set_in(tuple(between)).isdisjoint(variables_in(key for draw in pool for key in draw.keys[:-1]))
 
 

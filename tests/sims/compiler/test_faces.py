@@ -68,3 +68,19 @@ def test_a_hand_is_drawn_by_rank_where_its_suits_are_not_read(tmp_path):
     )
     found = solve(load(tmp_path / "trips.py"), budget=Budget(5000, 50_000))["most <= 2"]
     assert found.mean == pytest.approx(np.polynomial.polynomial.polypow([1, 4, 6], 13)[9] / comb(52, 9))
+
+
+@pytest.mark.parametrize("weight", [1, 2])
+def test_a_choice_before_the_other_dice_are_thrown_again_does_not_see_them(tmp_path, weight):
+    (tmp_path / "bet.py").write_text(
+        "@procedure(maximize='right')\ndef bet():\n    kept = pool('4d6').count(6)\n    call = choose([True, False])\n"
+        "    more = pool('d6', times=4 - kept).count(6)\n"
+        f"    return {{'right': ({weight} * kept + more >= 2) == call}}\n"
+    )
+
+    def sixes(dice):
+        return [(count, comb(dice, count) * 5 ** (dice - count) / 6**dice) for count in range(dice + 1)]
+
+    made = [sum(chance for more, chance in sixes(4 - kept) if weight * kept + more >= 2) for kept in range(5)]
+    right = sum(chance * max(made[kept], 1 - made[kept]) for kept, chance in sixes(4))
+    assert solve(load(tmp_path / "bet.py"))["right"].mean == pytest.approx(right, rel=1e-12)
