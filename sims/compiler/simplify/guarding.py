@@ -5,7 +5,7 @@ from functools import partial
 
 from sims.compiler.simplify.editing import Program, may_never_end, with_blocks
 from sims.engine.model.arithmetic.algebra import all_of, conjuncts, equal, negated
-from sims.engine.model.arithmetic.nodes import Node, Number, Var, by_age, variables_in
+from sims.engine.model.arithmetic.nodes import Node, Number, Var, bounds_of, by_age, variables_in
 from sims.engine.model.arithmetic.rewriting import Substitution
 from sims.engine.model.blocks import has_any, read_in, reads, set_in, sets, walk
 from sims.engine.model.program import (
@@ -20,6 +20,7 @@ from sims.engine.model.program import (
     Statement,
     Subprogram,
 )
+from sims.errors import OddsmithError
 
 MAX_OPTIONS = 4
 
@@ -102,15 +103,26 @@ def _needed_if(program: Program) -> dict[Node, Tests]:
 
 def _guard(program: Program, roll: Roll, needed_if: Mapping[Node, Tests]) -> Tests:
     """For a roll in a loop that cannot go wrong, the further tests that hold wherever it is read."""
-    place, table = program.places[roll], roll.table
+    place = program.places[roll]
     each = [needed_if[one] for one in roll.outputs if one in needed_if]
     if not (place.loops and each and all(each)):
         return frozenset()
-    is_plain = isinstance(table, Subprogram) and not (may_never_end(roll) or has_any(table.model.body, Check))
-    if not (isinstance(table, Dice) or (is_plain and variables_in(roll.keys) <= program.inputs)):
-        return frozenset()
     tests = frozenset.intersection(*each).difference(*(tests_of(*one) for one in place.tests))
-    return frozenset(one for one in tests if one.variables.isdisjoint(roll.outputs))
+    tests = frozenset(one for one in tests if one.variables.isdisjoint(roll.outputs))
+    return tests if tests and _may_be_skipped(roll, program.inputs) else frozenset()
+
+
+def _may_be_skipped(roll: Roll, inputs: frozenset[Var]) -> bool:
+    """Whether leaving it out in some states hides no error, such as that of `d{n}` once `n` has come down to 0."""
+    table, is_fixed = roll.table, variables_in(roll.keys) <= inputs
+    if isinstance(table, Subprogram):
+        return is_fixed and not (may_never_end(roll) or has_any(table.model.body, Check))
+    if isinstance(table, Dice) and not is_fixed:
+        try:
+            table.draw([min(max(bounds_of(key)[0], -1), 2) for key in roll.keys])  # at their least, kept small
+        except OddsmithError:
+            return False
+    return isinstance(table, Dice)
 
 
 def _sunk(block: Block, known: frozenset[Var], guards: Mapping[Roll, Tests]) -> Block:

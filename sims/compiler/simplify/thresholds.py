@@ -4,9 +4,9 @@
 """
 
 import re
-from collections.abc import Callable, Iterator
-from functools import reduce
-from math import inf
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial, reduce
+from math import inf, isnan
 from typing import Any
 
 from sims.compiler.simplify.editing import Program, apart, as_model, as_roll
@@ -29,7 +29,8 @@ from sims.engine.model.arithmetic.algebra import (
 from sims.engine.model.arithmetic.nodes import Node, Number, Var, kind_of, variables_in, variables_of
 from sims.engine.model.blocks import set_in
 from sims.engine.model.dice import Dice
-from sims.engine.model.program import Block, If, Loop, Pick, Roll, Statement
+from sims.engine.model.program import Block, Check, If, Loop, Pick, Roll
+from sims.errors import OddsmithError
 
 FEWEST_FACES = 6
 MANY_FACES, MOST_TARGETS = 50, 6  # of a die whose faces are counted
@@ -106,7 +107,10 @@ def _compared(program: Program, roll: Roll, known: frozenset[Var]) -> Program | 
 
 
 def _by_counting_faces(program: Program, roll: Roll, tests: list[Node], known: frozenset[Var]) -> Program | None:
-    """For one die with any number of faces, as `d{stickers}` is. Its targets part the faces into a few runs."""
+    """For one die with any number of faces, as `d{stickers}` is.
+
+    Its targets divide the faces into a few runs that pass the same tests. A run is picked by how many faces it has.
+    """
     die, table = roll.outputs[0], roll.table
     assert isinstance(table, Dice)
     text = "".join(part if isinstance(part, str) else "?" if part is None else "…" for part in table.parts)
@@ -150,7 +154,14 @@ def _by_counting_faces(program: Program, roll: Roll, tests: list[Node], known: f
         test: all_of(reaches(starts[face]) if must else negated(reaches(starts[face])) for face, must in sides)
         for test, sides in zip(tests, reaching, strict=True)
     }
-    # A die with no faces is still rolled, for its error.
-    pick: Statement = Pick(run, tuple(weights))
-    either = If(at_least(faces, 1), (pick,), (roll,)) if isinstance(faces, Node) else pick
-    return program.replacing(roll, (either,), answers)
+    no_faces = Check(negated(at_least(faces, 1)), partial(_error_of, table), (faces,))
+    return program.replacing(roll, (no_faces, Pick(run, tuple(weights))), answers)
+
+
+def _error_of(die: Dice, values: Sequence[Any]) -> str:
+    """What rolling it says, when it has fewer than 1 face. How many is NaN if play has not kept that number."""
+    try:
+        die.draw([0 if isnan(values[0]) else values[0]])
+    except OddsmithError as error:
+        return str(error)
+    raise AssertionError("a die with no faces was rolled")

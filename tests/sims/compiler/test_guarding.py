@@ -2,7 +2,7 @@
 
 import pytest
 
-from sims import load, solve
+from sims import OddsmithError, load, solve
 from sims.engine.exact.budget import Budget
 
 PLAIN = """
@@ -37,3 +37,13 @@ def test_what_will_not_be_read_adds_no_states(tmp_path, body):
         return solve(load(tmp_path / name), budget=Budget(4000, 45_000))["won"].mean
 
     assert won("other.py", body) == pytest.approx(won("plain.py", PLAIN), rel=1e-12)
+
+
+def test_a_die_that_cannot_be_rolled_is_an_error_even_where_it_is_not_read(tmp_path):
+    (tmp_path / "worn.py").write_text(
+        "@procedure\ndef worn():\n    edge, dealt = 2, 0\n    while dealt < 3:\n        cut = roll(f'd{edge}')\n"
+        "        dealt += cut * (roll('d2') == 2 and edge > 0) + (edge == 0)\n        edge = max(edge - 1, 0)\n"
+        "    return {'dealt': dealt}\n"
+    )
+    with pytest.raises(OddsmithError, match="line 5, when edge = 0"):
+        solve(load(tmp_path / "worn.py"))

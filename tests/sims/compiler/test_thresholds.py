@@ -4,7 +4,7 @@ from functools import cache
 
 import pytest
 
-from sims import load, solve
+from sims import OddsmithError, load, solve
 from sims.engine.model.blocks import walk
 from sims.engine.model.compiled import Wanted
 from sims.engine.model.program import Pick
@@ -34,3 +34,12 @@ def test_a_die_with_several_targets_has_the_odds_of_its_faces(tmp_path, step, fa
     game = load(tmp_path / "climb.py")
     assert solve(game)["turns"].mean == pytest.approx(turns(0), rel=1e-12)
     assert faces == "60" or any(isinstance(one, Pick) for one in walk(game.compiled().model(Wanted()).body))
+
+
+def test_a_large_die_that_shrinks_to_no_faces_is_an_error(tmp_path):
+    (tmp_path / "shrink.py").write_text(
+        "@procedure\ndef shrink():\n    faces, hits = 60, 0\n    while hits < 2:\n"
+        "        hits += roll(f'd{faces}') + hits >= 20\n        faces -= 30\n    return {'hits': hits}\n"
+    )
+    with pytest.raises(OddsmithError, match=r"line 5, when faces = 0: .* must be 1 or more"):
+        solve(load(tmp_path / "shrink.py"))
