@@ -82,3 +82,13 @@ def test_a_round_is_one_table_however_its_dice_are_counted(tmp_path, form):
     result = solve(load(file))
     assert result["won"].mean == pytest.approx(wins(pairs, 7, 6), rel=1e-12)
     assert len(result._source.solution(frozenset(), frozenset()).graph) <= 7 * 6 + 3
+
+
+def test_a_loop_over_what_was_rolled_may_never_end(tmp_path):
+    (file := tmp_path / "stuck.py").write_text(
+        "@procedure\ndef stuck(hp=2):\n    while hp > 0:\n        cut, cap = roll('d4'), roll('d2')\n"
+        "        while cut > cap:\n            cut -= cut < 4\n        hp -= cut\n    return {'hp': hp}\n"
+    )
+    # A 4 never comes down. Of the 8 ways, 2 cut by 2 and 4 cut by 1.
+    found = solve(load(file))["hp"]
+    assert (found.values.tolist(), found.probabilities) == ([-1, 0], pytest.approx([1 / 8, 1 / 2]))

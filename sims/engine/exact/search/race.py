@@ -10,6 +10,7 @@ import numpy as np
 
 from sims.engine.exact.search.control_flow import ControlFlow
 from sims.engine.exact.search.locations import Location
+from sims.engine.exact.search.outcomes import TableTooLarge
 from sims.engine.exact.search.walk import Gains, Lookup, Walk
 from sims.engine.model.arithmetic.algebra import add, multiply, subtract, terms_of
 from sims.engine.model.arithmetic.evaluation import Code
@@ -60,7 +61,10 @@ def race(model: Model, inputs: Mapping[str, Any], tables: Lookup) -> Race | None
     if there is not roll:
         return None
     table = tables(roll.statement.table)
-    first, count = table.rows(roll.question(*walking.free, *state), 1)
+    try:
+        first, count = table.rows(roll.question(*walking.free, *state), 1)
+    except TableTooLarge:
+        return None  # a graph may still be found, one roll at a time
     rows = slice(first, first + count)
     move, goal, limit, *rest = shape.code(*walking.free, *state, *(one[rows] for one in table.columns))
     moves, target = spread(move, count) * shape.direction, int(goal - shape.direction * state[0][0])
