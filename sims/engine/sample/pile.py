@@ -57,7 +57,8 @@ def counted_quickly(columns: Mapping[str, Array], size: int) -> tuple[Columns, A
         code *= span
         code += column.astype(np.uint16) - np.uint16(low % 2**16)
     counts = np.bincount(code).astype(np.int64)
-    digits = np.unravel_index(counts.nonzero()[0], spans) if spans else ()
+    codes = counts.nonzero()[0]
+    digits = [codes // prod(spans[at + 1 :]) % span for at, span in enumerate(spans)]
     rows = zip(columns.items(), digits, lows, strict=True)
     found = {name: (digit.astype(np.int64) + low).astype(one.dtype) for (name, one), digit, low in rows}
     return found, counts[counts > 0]
