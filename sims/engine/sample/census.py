@@ -66,7 +66,8 @@ class Census:
         return 0 if room > 1 and has_any(rules, Choose) else room  # best play cannot be sampled instead
 
     def _verdict(self, wanted: Wanted) -> FarTooLarge | None:
-        for looks, enough in LOOKS.items():
+        # A trial of several loops takes about as long to see through as the second look does.
+        for looks, enough in list(LOOKS.items())[len(_loops(self.game.compiled.play)) > 1 :]:
             most = 0.0
             for size in self.sizes(looks):
                 if (most := max(most, size.budgets(wanted))) > enough:
