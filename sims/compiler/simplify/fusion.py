@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from math import inf, prod
 from typing import Any
 
-from sims.compiler.simplify.editing import Program, apart, as_model, as_roll, has_few_values, may_never_end
+from sims.compiler.simplify.editing import FEW_VALUES, Program, apart, as_model, as_roll, has_few_values, may_never_end
 from sims.compiler.simplify.masks import masked
 from sims.engine.model.arithmetic.algebra import all_of, at_least, conjuncts
 from sims.engine.model.arithmetic.nodes import Node, Number, Var, by_age, in_order, variables_in
@@ -30,6 +30,7 @@ from sims.engine.model.program import (
 )
 
 MAX_OUTCOMES = 20_000  # that a table with several outputs might have; past this, one roll at a time is safer
+MAX_ROWS = 500_000  # of a wide one, for all the values of its keys
 MAX_KEYS = 3  # parts of the state that one run of rolls may rest on
 MAX_TESTS = 10  # of the state, that it may rest on besides
 MAX_ACROSS = 400  # outcomes of a table that takes in such tests
@@ -88,6 +89,9 @@ class _Run:
                 return False
             outside = Split(open_nodes, lambda node: self.drawn.isdisjoint(node.variables), self.is_closed)
             if not (is_keyed or all(node.kind == "b" for node in outside.values)):
+                return False
+            # Dice that count both what was rolled and a wide part of the state begin a table of their own.
+            if self.drawn & variables_in(open_nodes) and any(node.high >= FEW_VALUES for node in outside.values):
                 return False
             keys = self.keys.union(outside.values)
             tests = sum(key.kind == "b" for key in keys) if self.across else 0
@@ -181,7 +185,7 @@ class _Fusing:
         groups = _groups(statements, split.values, drawn)
         kept: frozenset[Var] = frozenset()
         for members, outputs in groups:
-            if not _is_worth_it(members, outputs, self.across) or self._is_light(members):
+            if not _is_worth_it(members, outputs, run.keys, self.across) or self._is_light(members):
                 kept |= set_in(members)
         if kept >= drawn:
             return list(statements)
@@ -226,7 +230,7 @@ def _groups(statements: Block, outputs: list[Node], drawn: frozenset[Var]) -> li
     return [(tuple(one for one, tied in zip(statements, ties, strict=True) if not tied), []), *found]
 
 
-def _is_worth_it(members: Block, outputs: list[Node], across: bool) -> bool:
+def _is_worth_it(members: Block, outputs: list[Node], keys: Iterable[Node], across: bool) -> bool:
     own = set_in(members)
 
     def values(node: Node) -> float:
@@ -246,7 +250,13 @@ def _is_worth_it(members: Block, outputs: list[Node], across: bool) -> bool:
     if across:  # only where the states between the rolls would have to remember dice
         rolls = sum(isinstance(one, Roll | Pick) for one in walk(members))
         return rolls > 0 if has_any(members, Loop) else rolls > 1 and ways(outputs) <= min(ways(own) / 2, MAX_ACROSS)
-    return len(outputs) == 1 or len(own) == 1 or min(ways(outputs), ways(own)) <= MAX_OUTCOMES
+    if len(outputs) == 1 or len(own) == 1:
+        return True
+    if MAX_ACROSS < ways(own) <= ways(outputs):  # no outcomes may merge, so each key would list them all
+        read = variables_in(read_in(members))
+        parts = prod(key.high - key.low + 1.0 for key in keys if key.variables <= read)
+        return ways(own) <= min(MAX_OUTCOMES, MAX_ROWS / parts)
+    return min(ways(outputs), ways(own)) <= MAX_OUTCOMES
 
 
 def fused(program: Program, everywhere: bool, few: int = 0) -> Program:

@@ -92,3 +92,19 @@ def test_a_loop_over_what_was_rolled_may_never_end(tmp_path):
     # A 4 never comes down. Of the 8 ways, 2 cut by 2 and 4 cut by 1.
     found = solve(load(file))["hp"]
     assert (found.values.tolist(), found.probabilities) == ([-1, 0], pytest.approx([1 / 8, 1 / 2]))
+
+
+def test_hits_wounds_and_saves_are_one_roll_for_each_side(tmp_path):
+    def battle(name, losses):
+        (file := tmp_path / name).write_text(
+            'def kept(dice, least):\n    return roll(f"{dice}d6>={least}")\n'
+            f"def losses(dice):\n    return {losses}\n@procedure\ndef battle(red=25, blue=24):\n"
+            "    while red > 0 and blue > 0:\n        blue = max(0, blue - losses(red))\n"
+            "        red = max(0, red - losses(blue))\n    return {'won': red > 0}\n"
+        )
+        result = solve(load(file))
+        return result["won"].mean, len(result._source.solution(frozenset(), frozenset()).graph)
+
+    won, states = battle("in_turn.py", "kept(kept(kept(dice, 4), 4), 5)")
+    assert won == pytest.approx(battle("at_once.py", 'roll(f"{dice}d12>=12")')[0], rel=1e-12)
+    assert states < 2 * 26 * 25

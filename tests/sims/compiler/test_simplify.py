@@ -449,4 +449,4 @@ def test_the_ways_of_many_wide_rolls_are_counted_without_overflow():
     wide = [Var("wide", "i", (0, 10**15)) for _ in range(25)]
     rolls = [*wide, Var("endless", "i", (0, inf))]
     members = tuple(Roll((one,), Dice(("d6",), "a test")) for one in rolls)
-    assert not fusion._is_worth_it(members, rolls, across=False)
+    assert not fusion._is_worth_it(members, rolls, (), across=False)
