@@ -33,12 +33,21 @@ JOBS = [
     ("Building farms, best play", GAMES / "farms.py", "grain", {}),
     ("A windy moor, best play", GAMES / "moor.py", "home", {}),
     ("One slow loop, best play", GAMES / "voyage.py", "hours", {}),
+    ("A shop's orders, best play", GAMES / "shop.py", "profit", {}),
+    ("A ranked ladder", GAMES / "ladder.py", "games", {}),
+    ("A match of sets", GAMES / "rally.py", "won", {}),
+    ("Robbing a tomb, best play", GAMES / "tomb.py", "loot", {}),
+    ("A town on fire", GAMES / "blaze.py", "razed", {}),
+    ("A smithy: one loop in three dimensions", GAMES / "smithy.py", "days", {}),
+    ("A maze in a cube", GAMES / "maze.py", "steps", {}),
+    ("Enchanting with set-backs, best play", GAMES / "upgrade.py", "gold", {}),
+    ("A map of 8,100 hexes", GAMES / "hexes.py", "out", {}),
     # Nothing in the compiler or the engine was tuned for these.
-    ("A shop's orders, best play (untuned)", GAMES / "shop.py", "profit", {}),
-    ("A ranked ladder (untuned)", GAMES / "ladder.py", "games", {}),
-    ("A match of sets (untuned)", GAMES / "rally.py", "won", {}),
-    ("Robbing a tomb, best play (untuned)", GAMES / "tomb.py", "loot", {}),
-    ("A town on fire (untuned)", GAMES / "blaze.py", "razed", {}),
+    ("A pilgrimage (untuned)", GAMES / "pilgrim.py", "days", {}),
+    ("Broadsides, with saves (untuned)", GAMES / "broadside.py", "won", {}),
+    ("A hunt round a ring, best play (untuned)", GAMES / "hunt.py", "hours", {}),
+    ("Two packs of cards, best play (untuned)", GAMES / "suits.py", "score", {}),
+    ("A colony's winters (untuned)", GAMES / "colony.toml", "thriving", {}),
 ]
 _copies = count()
 
