@@ -15,7 +15,7 @@ from sims.compiler.lower.context import Context, State
 from sims.compiler.lower.operators import counted
 from sims.compiler.lower.places import FewPlaces
 from sims.compiler.lower.sequences import MAX_CHANGING
-from sims.compiler.lower.text import as_words, has_few_values
+from sims.compiler.lower.text import as_words, is_one_of_few
 from sims.compiler.lower.values import (
     NOTHING,
     NUMBER,
@@ -283,7 +283,7 @@ class Shape:
 
     def _can_count(self, runs: Runs) -> bool:
         """Whether a list whose order nothing reads can be kept as so many of each item."""
-        return all(has_few_values(self.cx, item, MAX_COUNTED) or self._is_a_card(item) for item, _ in runs)
+        return all(is_one_of_few(self.cx, item, MAX_COUNTED) or self._is_a_card(item) for item, _ in runs)
 
     def _is_a_card(self, item: Value) -> bool:
         """Whether it is one of some fixed things, such as the records that a deck was made of before the loop."""
@@ -315,9 +315,10 @@ class Shape:
         return tuple(fitted)
 
     def _count(self, shape: Any, count: Number, when: Number, place: str, counted: bool) -> Any:
-        """One that is never above 1 is carried as a yes or no, unless the list is `counted`, as a deck is.
+        """How many times an item stands in a list. If that is never above 1, it is carried as a yes or no.
 
-        That is read by sums. And if it grows in a round, it will grow again.
+        In a list that is `counted`, as a deck is, it stays a whole number, since such counts are added up. One that
+        changes in a loop which adds to lists is given no upper bound, as it is likely to grow again.
         """
         small = (shape is NOTHING or bounds_of(shape)[1] <= 1) and bounds_of(count)[1] <= 1
         if not counted and small:

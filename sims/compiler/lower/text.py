@@ -125,10 +125,10 @@ def possible(cx: Context, value: Value) -> list[tuple[Any, Value]]:
     return [(test, one) for test, one in found if test is not False] or found[:1]
 
 
-def has_few_values(cx: Context, value: Value, most: int) -> bool:
+def is_one_of_few(cx: Context, value: Value, most: int) -> bool:
     """Whether it is a word, a row or a number, and it is plain that there are at most so many that it can be."""
     if isinstance(value, OneOf):
-        return len(value.options) <= most and all(has_few_values(cx, option, most) for option in value.options)
+        return len(value.options) <= most and all(is_one_of_few(cx, option, most) for option in value.options)
     if isinstance(value, Node) and not cx.is_uniform(value):
         listed, (low, high) = _listed(value), cx.facts(value)
         if not listed and value.kind != "f" and isinf(high - low):

@@ -1,21 +1,23 @@
-"""Draws a pool, or a hand of cards, only as finely as it is read. Each is drawn as how many it has of each face.
+"""Draws a pool, or a hand of cards, only as finely as one question reads it. `pools` says how they are drawn.
 
 Faces that every sum counts alike are drawn as one. If all that is read of a pool is one score, such as hits less ones,
 it is a single roll of that score. And what is read from its last face to its first is drawn in that order, so that each
 count can be forgotten at once.
+
+`lumping` also merges cards, but once for all questions, and by following them through what loops carry.
 """
 
 from collections import Counter, defaultdict
-from dataclasses import replace
 from math import gcd
 from typing import Any
 
 from sims.compiler.simplify.editing import Program, edited
+from sims.compiler.simplify.pools import draws_of, pools_in, weights_of
 from sims.engine.model.arithmetic.algebra import at_least, lookup, multiply, subtract, total, truth
-from sims.engine.model.arithmetic.nodes import Node, Var, bounds_of, in_order, interval, kind_of, variables_in
+from sims.engine.model.arithmetic.nodes import Node, Var, bounds_of, in_order, interval, kind_of
 from sims.engine.model.arithmetic.rewriting import Substitution
 from sims.engine.model.blocks import set_in
-from sims.engine.model.program import Binomial, Choose, Hypergeometric, Model, Pick, Repeated, Roll, Subprogram
+from sims.engine.model.program import Binomial, Hypergeometric, Model, Pick, Repeated, Roll, Subprogram
 
 FEWEST = 4  # draws that are worth putting in another order or form
 
@@ -41,34 +43,6 @@ def _with_cards_counted(program: Program) -> Program:
     return program.rewritten(lambda number: truth(counted(number)) if kind_of(number) == "b" else counted(number))
 
 
-def pools_in(program: Program) -> list[list[Roll]]:
-    """Draws that each take the dice, or the places in a hand, which the one before has left."""
-    pools: list[list[Roll]] = []
-    by_what_is_left: dict[Any, list[Roll]] = {}
-    for draw in program.statements:
-        if type(draw) is Roll and isinstance(draw.table, Binomial | Hypergeometric):
-            if isinstance(draw.table, Binomial) and draw.table.cut:
-                continue
-            place, (*cards, dice) = program.places[draw], draw.keys
-            if (pool := by_what_is_left.pop((dice, total(cards) if cards else None, place), None)) is None:
-                pools.append(pool := [])
-            pool.append(draw)
-            by_what_is_left[subtract(dice, draw.outputs[0]), cards[1] if cards else None, place] = pool
-    return [pool for pool in pools if len(pool) > 1 and _is_one_deal(program, pool)]
-
-
-def _is_one_deal(program: Program, pool: list[Roll]) -> bool:
-    """Whether all these draws could be made where the first is.
-
-    What the deck holds of each card must be known by then. And no one may choose in between, as they do before the
-    rest of the dice are thrown again, or they would choose knowing the later draws.
-    """
-    between = program.statements[program.statements.index(pool[0]) : program.statements.index(pool[-1])]
-    if any(type(one) is Choose for one in between):
-        return False
-    return set_in(tuple(between)).isdisjoint(variables_in(key for draw in pool for key in draw.keys[:-1]))
-
-
 def _roots(program: Program, pool: list[Roll]) -> list[Node]:
     """All that reads the pool, but for its own draws."""
     own, keys = set_in(tuple(pool)), Counter[Any](draw.keys[-1] for draw in pool)
@@ -76,6 +50,7 @@ def _roots(program: Program, pool: list[Roll]) -> list[Node]:
 
 
 def _uses(program: Program, pool: list[Roll]) -> list[Use]:
+    """For each draw. A count that is read other than in a sum is a number of its own, so it is like no other."""
     counts, own, roots = [draw.outputs[0] for draw in pool], set_in(tuple(pool)), _roots(program, pool)
     rows: list[dict[Node, Any]] = [{root: 1} for root in roots if root in own]
     for node in in_order(roots):
@@ -86,29 +61,13 @@ def _uses(program: Program, pool: list[Roll]) -> list[Use]:
     return [tuple(row.get(count, 0) for row in rows) for count in counts]
 
 
-def weights_of(pool: list[Roll]) -> list[Any]:
-    """The chance for one die to be counted by each draw, and by none; or so many cards of the deck."""
-    if isinstance(pool[0].table, Hypergeometric):
-        return [*(draw.keys[0] for draw in pool), pool[-1].keys[1]]
-    chances = [1.0]
-    for draw in pool:
-        assert isinstance(draw.table, Binomial)
-        chances[-1:] = chances[-1] * draw.table.probability, chances[-1] * (1 - draw.table.probability)
-    return chances
-
-
 def _drawn(like: list[Roll], weights: list[Any], dice: Any) -> list[Roll]:
-    """Draws from so many dice or cards, in place of these. One more weight is for what they leave."""
-    draws, most = [], bounds_of(dice)[1]
-    for at, draw in enumerate(like):
-        if isinstance(table := draw.table, Binomial):
-            table = replace(table, probability=weights[at] / sum(weights[at:]), die=None)
-            cards, high = [], most
-        else:
-            cards, high = [weights[at], total(weights[at + 1 :])], min(most, bounds_of(weights[at])[1])
-        draws.append(Roll((count := Var(draw.outputs[0].name, "i", (0, max(high, 0))),), table, (*cards, dice)))
-        dice = subtract(dice, count)
-    return draws
+    """New draws from so many dice or cards, in place of these. One more weight is for what they leave."""
+    counts, most = [], bounds_of(dice)[1]
+    for draw, weight in zip(like, weights, strict=False):
+        high = most if isinstance(draw.table, Binomial) else min(most, bounds_of(weight)[1])
+        counts.append(Var(draw.outputs[0].name, "i", (0, max(high, 0))))
+    return draws_of(counts, weights, dice, like)
 
 
 def _replaced(program: Program, pool: list[Roll], new: dict[Any, Roll], values: dict[Var, Any]) -> Program:
@@ -117,6 +76,7 @@ def _replaced(program: Program, pool: list[Roll], new: dict[Any, Roll], values: 
 
 
 def _merged(program: Program, pool: list[Roll]) -> Program | None:
+    """With one draw for all the faces that have the same use, or one roll of a score. None if that changes nothing."""
     firsts: dict[Use, Roll] = {}
     alike: dict[Use, list[Any]] = defaultdict(list)
     (*each, left), unread = weights_of(pool), list[Any]()
@@ -141,6 +101,7 @@ def _merged(program: Program, pool: list[Roll]) -> Program | None:
 
 
 def _reversed(program: Program, pool: list[Roll]) -> Program | None:
+    """With the pool drawn from its last face to its first, if the rules read it in that order. Otherwise None."""
     at, own = program.statements.index(pool[0]), set_in(tuple(pool))
     if len(pool) < FEWEST or list(program.statements[at : at + len(pool)]) != pool:
         return None

@@ -22,7 +22,11 @@ ALWAYS: Case = frozenset()
 
 
 class LinearParts:
-    """Of all these `nodes`, each after its arguments. The unknowns are `counts`, and the places of `picks`."""
+    """Takes each of some `nodes` apart, into a linear form for each case. They must come after their arguments.
+
+    The unknowns are the `counts`, and for each place of each of the `picks`, whether it is picked. So
+    `total + (card if lucky else 0)` is the form `total` always, plus each card's value times its place if `lucky`.
+    """
 
     def __init__(self, nodes: Iterable[Node], counts: frozenset[Var], picks: frozenset[Var]) -> None:
         self.unknowns = counts | picks
@@ -40,7 +44,7 @@ class LinearParts:
                 self._parts[node] = parts
 
     def __contains__(self, node: Node) -> bool:
-        """Whether it is more than one term of its own."""
+        """Whether it has been taken apart. Any other node is a single term."""
         return node in self._parts
 
     def __call__(self, number: Number) -> Parts:
@@ -49,7 +53,7 @@ class LinearParts:
         return self._parts.get(number, {ALWAYS: {number: 1}})
 
     def sum(self, terms: Iterable[tuple[Any, Number]]) -> Parts:
-        """Of some numbers, each after its factor."""
+        """The parts of a sum, which is given as (factor, number) pairs."""
         return _added((ALWAYS, factor, self(number)) for factor, number in terms)
 
     def _taken_apart(self, node: Node) -> Parts | None:

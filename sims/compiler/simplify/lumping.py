@@ -11,8 +11,8 @@ from math import gcd
 from typing import Any
 
 from sims.compiler.simplify.editing import Program, carrying, edited
-from sims.compiler.simplify.faces import pools_in, weights_of
 from sims.compiler.simplify.linear_parts import Case, Form, LinearParts, Parts, Span, primitive
+from sims.compiler.simplify.pools import draws_of, pools_in, weights_of
 from sims.engine.model.arithmetic.algebra import (
     all_of,
     conjuncts,
@@ -62,7 +62,7 @@ class _Counts:
         self.carried = {one.variable: one for one in loop.carried if one.variable.kind == "i"}
 
     def terms(self, form: Form, end: str) -> Iterator[tuple[int, Number]]:
-        """Of a sum's "first" or "next" value."""
+        """A sum of counts, with each count's "first" or "next" value in its place, as (factor, number) pairs."""
         return ((factor, getattr(self.carried[count], end)) for count, factor in form.items())
 
     def basis(self) -> Span:
@@ -99,7 +99,7 @@ class _Draw:
         self._labels = [labels.setdefault((label, form.get(card, 0)), len(labels)) for label, card in pairs]
 
     def classes(self) -> list[tuple[int, ...]]:
-        """The places of the cards in each. That of the last card comes last."""
+        """The cards that nothing has told apart, as groups of places. The group of the last card comes last."""
         found: dict[int, list[int]] = {}
         for place, label in enumerate(self._labels):
             found.setdefault(label, []).append(place)
@@ -110,7 +110,10 @@ class _Draw:
 
 
 class _Reading:
-    """Finds all that is read. `nodes` are those whose values are needed as they are."""
+    """Finds which sums of counts play reads, and which cards it tells apart.
+
+    `nodes` are those whose own values are needed, and not just as a part of some sum.
+    """
 
     def __init__(self, program: Program) -> None:
         self.program, self.nodes = program, set[Node]()
@@ -160,7 +163,7 @@ class _Reading:
         return node in self.parts and (node.kind == "i" or node in self.parts.tabulated)
 
     def _note(self, parts: Parts) -> Iterator[Node]:
-        """Gives the tests, and the terms that are no unknowns."""
+        """Notes the sums of counts and of cards in an expression. Gives its tests and other terms, to be read next."""
         for case, form in parts.items():
             yield from (test for test, _ in case)
             for owner, own in self.by_owner(form).items():
@@ -179,7 +182,7 @@ class _Reading:
 
 
 class _Lumping:
-    """Writes the program again, with fewer of these counts and classes in place of the cards of these draws."""
+    """Writes the program again: these loops carry only the sums that are read, and these draws give only a class."""
 
     def __init__(self, reading: _Reading, counts: list[_Counts], draws: list[_Draw]) -> None:
         self.reading, self._is_whole = reading, True
@@ -199,7 +202,7 @@ class _Lumping:
                 self._new[node] = rebuilt(node, tuple(map(self._now, node.args)))
 
     def program(self) -> Program | None:
-        """None if some sum would take a fraction of the new ones."""
+        """None if some sum that is read is not a whole-number combination of the new variables."""
         changes: dict[Statement, list[Statement]] = {}
         for draw in self.reading.draws:
             changes |= self._draws(draw)
@@ -239,6 +242,7 @@ class _Lumping:
         return total(cases)
 
     def _part(self, owner: _Counts | _Draw | None, form: Form) -> Any:
+        """A sum of one loop's counts, of one draw's cards or of other terms, written with the new variables."""
         if isinstance(owner, _Counts) and owner in self._bases:
             shares = self._bases[owner].shares(form)
             assert shares is not None
@@ -269,12 +273,9 @@ class _Lumping:
         if isinstance(first, Pick):
             output = self._drawn.get(draw, [first.output])[0]
             return {first: [Pick(output, (*[0] * output.low, *weights))]}
-        counts, dice = self._drawn.get(draw, draw.cards[:-1]), self._now(first.keys[-1])
-        new: list[Statement] = []
-        for at, count in enumerate(counts):
-            new.append(Roll((count,), first.table, (weights[at], total(weights[at + 1 :]), dice)))
-            dice = linear([(1, dice), (-1, count)])
-        return {one: new if one is first else [] for one in draw.statements}
+        counts = self._drawn.get(draw, draw.cards[:-1])
+        new = draws_of(counts, weights, self._now(first.keys[-1]), draw.statements)
+        return {one: [*new] if one is first else [] for one in draw.statements}
 
 
 def _sides(parts: Parts, test: Node) -> tuple[dict[Case, Case], dict[Case, Case]]:
@@ -285,7 +286,7 @@ def _sides(parts: Parts, test: Node) -> tuple[dict[Case, Case], dict[Case, Case]
 
 
 def _by_place(pick: Var, entries: list[Any]) -> Any:
-    """What the pick falls on. One card more or fewer is written as a test, which others can share."""
+    """The entry at the place that is picked. If all but one are equal it is a test, which other sums can share."""
     usual = max(entries, key=entries.count)
     if len(places := [place for place, entry in enumerate(entries) if entry != usual]) == 1:
         return linear([(entries[places[0]] - usual, equal(pick, places[0]))], usual)
@@ -293,6 +294,7 @@ def _by_place(pick: Var, entries: list[Any]) -> Any:
 
 
 def _sum_variable(form: Form) -> Var:
+    """What a loop carries in place of a sum of its counts."""
     first = next(iter(form))
     if form == {first: 1}:
         return first

@@ -60,6 +60,7 @@ class _Shifting(Substitution):
 
 
 def _from_zero(program: Program, loop: Loop, carried: Carried) -> tuple[Loop, Substitution] | None:
+    """An inner loop with what it adds to a variable carried in place of that variable, if it never reads it."""
     variable, first, around = carried.variable, carried.first, program.places[loop].loops
     if not around or variable.kind != "i" or not isinstance(first, Node) or has_any(loop.body, Choose, Gain, Track):
         return None
