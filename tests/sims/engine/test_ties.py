@@ -55,3 +55,14 @@ def test_a_sweep_shows_the_same_best_play_as_a_single_run(tmp_path):
     game = load(tmp_path / "nim.py")
     alone = [solve(game.replace(stones=stones))["moves"].mean for stones in range(1, 13)]
     assert sweep(game, {"stones": range(1, 13)}, "moves")["moves"].tolist() == pytest.approx(alone)
+
+
+def test_a_cell_that_never_meets_the_opponent_may_not_stall_in_a_sweep_either(tmp_path):
+    (tmp_path / "toll.py").write_text(
+        "@procedure(minimize='paid')\ndef toll(gate=0):\n    turns = 0\n    while gate < 2:\n"
+        "        gate += choose([1, 0], opponent=gate == 0)\n        turns += 1\n"
+        "    return {'paid': 5, 'turns': turns}\n"
+    )
+    game = load(tmp_path / "toll.py")
+    assert solve(game.replace(gate=1))["turns"].mean == 1
+    assert sweep(game, {"gate": [0, 1]}, "turns")["turns"].tolist() == [float("inf"), 1]

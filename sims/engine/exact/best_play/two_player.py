@@ -9,6 +9,7 @@ own by Hoffman and Karp's strategy iteration. Each round costs a few solves of a
 """
 
 from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -21,7 +22,7 @@ from sims.engine.exact.best_play.mdp import DecisionProcess, Unbounded, within_r
 from sims.engine.exact.best_play.play import Options, Play
 from sims.engine.exact.graphs.coded import Coded
 from sims.engine.exact.graphs.graph import CHANCE, OPPONENT, PLAYER, TOGETHER, Graph, linked
-from sims.engine.exact.graphs.scc import attractor
+from sims.engine.exact.graphs.scc import attractor, reachable
 from sims.errors import OddsmithError
 from sims.rows import Array, runs
 
@@ -50,7 +51,12 @@ def best_play(
     if graph.mover is None or graph.mover.max() <= PLAYER:
         return mdp.best_play(graph, chances, final, reward, start, first)
     first = first or first_pass(graph, Coded.each(chances), Coded.each(reward), final * graph.ended)
-    return Play.proved(first) if first.proved else _Game(graph, chances, final, reward, start).solve()
+    if first.proved:
+        return Play.proved(first)
+    # The cells of a sweep share one graph. One that never meets the opponent is played as it would be on its own.
+    if graph.mover[reachable(graph, chances, start)].max() <= PLAYER:
+        return mdp.best_play(replace(graph, mover=np.minimum(graph.mover, PLAYER)), chances, final, reward, start)
+    return _Game(graph, chances, final, reward, start).solve()
 
 
 def mixes(graph: Graph, played: Array) -> tuple[Array, Array]:
