@@ -20,10 +20,12 @@ from sims.engine.exact.graphs.graph import Graph
 from sims.engine.exact.linear.equations import Equations
 from sims.engine.exact.policies.policy import Strategy
 from sims.engine.exact.search.control_flow import ControlFlow
+from sims.engine.exact.search.outcomes import TableTooLarge
+from sims.engine.model.blocks import has_any, walk
 from sims.engine.model.compiled import Wanted
 from sims.engine.model.measures import Measure
 from sims.engine.model.procedure import Procedure
-from sims.engine.model.program import Block, Gain, If, Loop, Model, Statement
+from sims.engine.model.program import Block, Gain, If, Loop, Model, Roll, Statement, Subprogram
 from sims.engine.results.endings import Endings, cut_off
 from sims.engine.sample.census import Census
 from sims.engine.sample.flowing import Flowing
@@ -124,8 +126,13 @@ class Sampled:
         edges = min(max(self.trials // 40, 40_000), game.budget.edges)
         budget = Budget(min(edges, game.budget.states), edges, min(edges // 100, 1000), edges // 8)
         if way == "graph" or (not way and (size <= 10 * edges or self._is_worth_a_search)):
+            model, budget = game.compiled.model(wanted), game.budget if way else budget
             with suppress(TooLarge):
-                return self._graph(game.compiled.model(wanted), game.budget if way else budget)
+                with suppress(TableTooLarge):
+                    return self._graph(model, budget)
+                # A loop that may never end cannot be listed in a table, and only a graph can tell that it does not.
+                if any(map(_rolls_a_loop, walk(model.body))):
+                    return self._graph(game.compiled.model(replace(wanted, subprograms=False)), budget)
         return None
 
     @cached_property
@@ -185,6 +192,11 @@ class Sampled:
         rising = self._game.rising if len(cut) else dict.fromkeys(tallies, True)
         variables = [name for name in columns if name not in tallies]
         return Endings(columns, counts, [cut_off(variables, tallies, rising, cut)])
+
+
+def _rolls_a_loop(statement: Statement) -> bool:
+    table = statement.table if isinstance(statement, Roll) else None
+    return isinstance(table, Subprogram) and not table.solved and has_any(table.model.body, Loop)
 
 
 def _counting_rounds(block: Block) -> Block:

@@ -6,7 +6,7 @@ from textwrap import indent
 
 import pytest
 
-from sims import load, solve
+from sims import load, simulate, solve
 
 COMPARE = "for x, y in zip(a, d):\n    if x > y:\n        blue -= 1\n    else:\n        red -= 1"
 POP = "while a and d:\n    if a.pop() > d.pop():\n        blue -= 1\n    else:\n        red -= 1"
@@ -92,6 +92,7 @@ def test_a_loop_over_what_was_rolled_may_never_end(tmp_path):
     # A 4 never comes down. Of the 8 ways, 2 cut by 2 and 4 cut by 1.
     found = solve(load(file))["hp"]
     assert (found.values.tolist(), found.probabilities) == ([-1, 0], pytest.approx([1 / 8, 1 / 2]))
+    assert simulate(load(file), 20_000).never == pytest.approx(3 / 8, abs=0.02)
 
 
 def test_hits_wounds_and_saves_are_one_roll_for_each_side(tmp_path):
