@@ -16,6 +16,7 @@ from sims.engine.model.arithmetic.nodes import Node, Number, Var, by_age, in_ord
 from sims.engine.model.arithmetic.rewriting import Split
 from sims.engine.model.blocks import has_any, read_in, reads, rewritten, set_in, walk
 from sims.engine.model.program import (
+    Binomial,
     Block,
     Carried,
     Check,
@@ -250,13 +251,25 @@ def _is_worth_it(members: Block, outputs: list[Node], keys: Iterable[Node], acro
     if across:  # only where the states between the rolls would have to remember dice
         rolls = sum(isinstance(one, Roll | Pick) for one in walk(members))
         return rolls > 0 if has_any(members, Loop) else rolls > 1 and ways(outputs) <= min(ways(own) / 2, MAX_ACROSS)
-    if len(outputs) == 1 or len(own) == 1:
+    if len(outputs) == 1 or len(own) == 1 or (ways(own) == inf and _sums_up_a_pool(members, outputs)):
         return True
     if MAX_ACROSS < ways(own) <= ways(outputs):  # no outcomes may merge, so each key would list them all
         read = variables_in(read_in(members))
         parts = prod(key.high - key.low + 1.0 for key in keys if key.variables <= read)
         return ways(own) <= min(MAX_OUTCOMES, MAX_ROWS / parts)
     return min(ways(outputs), ways(own)) <= MAX_OUTCOMES
+
+
+def _sums_up_a_pool(members: Block, outputs: list[Node]) -> bool:
+    """Whether a pool of unknown size is read as a few numbers, such as its score and the dice that it used up."""
+    draws = [one for one in walk(members) if isinstance(one, Roll | Pick)]
+    is_one_pool = all(
+        isinstance(one, Roll)
+        and isinstance(one.table, Binomial)
+        and (at == 0 or set_in((draws[at - 1],)) <= variables_in(one.keys))
+        for at, one in enumerate(draws)
+    )
+    return is_one_pool and sum(one.kind != "b" for one in outputs) < len(draws) - 1
 
 
 def fused(program: Program, everywhere: bool, few: int = 0) -> Program:

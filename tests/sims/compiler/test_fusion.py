@@ -109,3 +109,28 @@ def test_hits_wounds_and_saves_are_one_roll_for_each_side(tmp_path):
     won, states = battle("in_turn.py", "kept(kept(kept(dice, 4), 4), 5)")
     assert won == pytest.approx(battle("at_once.py", 'roll(f"{dice}d12>=12")')[0], rel=1e-12)
     assert states < 2 * 26 * 25
+
+
+def test_a_pool_of_unknown_size_that_is_read_as_a_score_and_the_dice_used(tmp_path):
+    scoring = """
+def scored(dice):
+    triples = sum(face for face in (2, 3, 4, 6) if dice.count(face) >= 3)
+    return triples + 2 * dice.count(1) + dice.count(5), dice.count(1) + dice.count(5) + 3 * (triples > 0)
+"""
+    (file := tmp_path / "press.py").write_text(
+        f"{scoring}@procedure\ndef press(goal=12):\n    pot, left = 0, 4\n    while pot < goal:\n"
+        "        points, used = scored(pool(f'{left}d6'))\n        if points == 0:\n            break\n"
+        "        pot, left = pot + points, left - used or 4\n    return {'made': pot >= goal}\n"
+    )
+    exec(scoring, plain := {})
+
+    @cache
+    def makes(pot, left):
+        if pot >= 12:
+            return 1
+        throws = [plain["scored"](dice) for dice in product(range(1, 7), repeat=left)]
+        return sum(makes(pot + points, left - used or 4) for points, used in throws if points) / len(throws)
+
+    result = solve(load(file))
+    assert result["made"].mean == pytest.approx(makes(0, 4), rel=1e-12)
+    assert len(result._source.solution(frozenset(), frozenset()).graph) <= 12 * 4 + 3

@@ -32,7 +32,7 @@ from sims.rows import Array
 MAX_ENTRIES = 150_000_000  # of the factors, at 12 bytes each
 MAX_WORK = 2e10  # multiplications for one component, by a series or a row at a time: ten or twenty seconds
 MAX_DENSE_WORK = 2e11  # in dense blocks, which are so much quicker
-PATIENCE = 20  # multiplications for each transition, before the order of finding is given up
+PATIENCE = 6  # multiplications for each transition, before the order of finding is given up
 SMALL_WORK = 1e5  # and this many besides
 FEWEST_STATES = 500  # a series is not tried on a smaller component
 FEWEST_SWEEPS = 600  # a series is not tried if elimination should cost less
