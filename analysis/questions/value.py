@@ -48,6 +48,11 @@ class Value:
     @staticmethod
     def of(procedure: Procedure, result: Result | None = None) -> "Value":
         text, more_is_better = procedure.aim()
+
+        def as_played() -> Estimate:
+            mean = Strategy.of(procedure, Budget()).value
+            return Estimate((mean if more_is_better else -mean) + 0.0)
+
         try:
             is_chance = Measure(procedure, text).kind == "chance"
         except OddsmithError:  # an objective may use more of the language of rules than a statistic can
@@ -56,10 +61,11 @@ class Value:
                     f"To measure a stated rule, {procedure.name} must return its objective, {text}, as a metric, "
                     "and aim at that by name."
                 ) from None
-            mean = Strategy.of(procedure, Budget()).value
-            return Value(procedure, Estimate(mean if more_is_better else -mean), False, f"the average of {text}")
+            return Value(procedure, as_played(), False, f"the average of {text}")
         result = evaluate(procedure) if result is None else result
-        return Value(procedure, result.statistic(text), is_chance, aim_name(procedure))
+        # A metric is also read where play is stuck for ever, but to two sides such play is worth 0.
+        is_stuck = has_opponent(procedure) and result.never > 0
+        return Value(procedure, as_played() if is_stuck else result.statistic(text), is_chance, aim_name(procedure))
 
     @property
     def number(self) -> float:

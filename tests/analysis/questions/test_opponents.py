@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from analysis import frames, policy
+from analysis.questions.value import Value
 from analysis.views.summary import summarise
 from sims import OddsmithError, evaluate, load, simulate, solve
 from tests.samples import PUBLIC, rule_file
@@ -124,3 +125,13 @@ def test_pig_to_100_is_exact_by_default():
     case = PUBLIC["pig.py"]
     found = evaluate(load(rule_file("pig.py"))).statistic(case["statistic"])
     assert (found.method, found.value) == ("exact", close(case["value"], rel=1e-9))
+
+
+def test_a_game_that_the_opponent_can_stall_is_worth_0_whatever_the_metric_says_there(tmp_path):
+    (file := tmp_path / "stall.py").write_text(
+        '@procedure(maximize="lead")\ndef stall():\n    lead = 3\n'
+        '    while choose(["give in", "stall"], opponent=True) == "stall":\n        roll("d6")\n'
+        '    return {"lead": lead}\n'
+    )
+    assert solve(game := load(file)).never == 1
+    assert Value.of(game).number == 0
