@@ -5,24 +5,24 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
-from sims.compiler.simplify.bounding import bounded
-from sims.compiler.simplify.counters import with_counters_apart
 from sims.compiler.simplify.counting import without_counted_loops
-from sims.compiler.simplify.delaying import with_rolls_delayed
 from sims.compiler.simplify.editing import Program, as_model, unused_name
 from sims.compiler.simplify.exits import Exits
-from sims.compiler.simplify.faces import with_faces_merged
-from sims.compiler.simplify.fusion import fused
-from sims.compiler.simplify.guarding import with_rolls_behind_tests, with_rolls_guarded
-from sims.compiler.simplify.interleaving import with_pools_interleaved
 from sims.compiler.simplify.liveness import Liveness, pruned, without_derived, without_idle
-from sims.compiler.simplify.lumping import lumped
-from sims.compiler.simplify.nesting import with_rolls_nested
-from sims.compiler.simplify.saturation import saturated
-from sims.compiler.simplify.shifting import counted_from_zero, shifted
+from sims.compiler.simplify.rolls.delaying import with_rolls_delayed
+from sims.compiler.simplify.rolls.faces import with_faces_merged
+from sims.compiler.simplify.rolls.fusion import fused
+from sims.compiler.simplify.rolls.guarding import with_rolls_behind_tests, with_rolls_guarded
+from sims.compiler.simplify.rolls.interleaving import with_pools_interleaved
+from sims.compiler.simplify.rolls.nesting import with_rolls_nested
+from sims.compiler.simplify.rolls.thresholds import with_faces_counted, with_targets_as_keys
+from sims.compiler.simplify.state.bounding import bounded
+from sims.compiler.simplify.state.counters import with_counters_apart
+from sims.compiler.simplify.state.lumping import lumped
+from sims.compiler.simplify.state.saturation import saturated
+from sims.compiler.simplify.state.shifting import counted_from_zero, shifted
+from sims.compiler.simplify.state.tallies import Tallies, with_early_gains
 from sims.compiler.simplify.summaries import with_aims_apart, with_inner_loops_apart
-from sims.compiler.simplify.tallies import Tallies, with_early_gains
-from sims.compiler.simplify.thresholds import with_faces_counted, with_targets_as_keys
 from sims.engine.model.arithmetic.algebra import checked, from_terms, lookup, power, terms_of
 from sims.engine.model.arithmetic.nodes import Interval, Node, Number, Var, bounds_of, in_order, kind_of, variables_of
 from sims.engine.model.arithmetic.rewriting import Substitution, frontier

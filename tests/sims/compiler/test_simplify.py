@@ -7,7 +7,8 @@ from math import inf, prod
 import pytest
 
 from sims import OddsmithError, load, simulate, solve, trace
-from sims.compiler.simplify import fusion, pipeline
+from sims.compiler.simplify import pipeline
+from sims.compiler.simplify.rolls import fusion
 from sims.dice.notation import parse
 from sims.engine.exact.budget import Budget
 from sims.engine.exact.interpreter import machine

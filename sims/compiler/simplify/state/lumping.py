@@ -11,8 +11,8 @@ from math import gcd
 from typing import Any
 
 from sims.compiler.simplify.editing import Program, carrying, edited
-from sims.compiler.simplify.linear_parts import Case, Form, LinearParts, Parts, Span, primitive
-from sims.compiler.simplify.pools import draws_of, pools_in, weights_of
+from sims.compiler.simplify.rolls.pools import draws_of, pools_in, weights_of
+from sims.compiler.simplify.state.linear_parts import Case, Form, LinearParts, Parts, Span, primitive
 from sims.engine.model.arithmetic.algebra import (
     all_of,
     conjuncts,

@@ -5,7 +5,7 @@ dice first and then testing. Each of those becomes one branch on `foe > 0`, with
 """
 
 from sims.compiler.simplify.editing import Program, with_blocks
-from sims.compiler.simplify.guarding import Tests, has_only_rolls, tests_of, with_rolls_behind_tests
+from sims.compiler.simplify.rolls.guarding import Tests, has_only_rolls, tests_of, with_rolls_behind_tests
 from sims.engine.model.arithmetic.algebra import all_of, negated
 from sims.engine.model.arithmetic.nodes import Node, by_age, variables_in
 from sims.engine.model.blocks import read_in, set_in

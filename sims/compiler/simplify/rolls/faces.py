@@ -12,7 +12,7 @@ from math import gcd
 from typing import Any
 
 from sims.compiler.simplify.editing import Program, edited
-from sims.compiler.simplify.pools import draws_of, pools_in, weights_of
+from sims.compiler.simplify.rolls.pools import draws_of, pools_in, weights_of
 from sims.engine.model.arithmetic.algebra import at_least, lookup, multiply, subtract, total, truth
 from sims.engine.model.arithmetic.nodes import Node, Var, bounds_of, in_order, interval, kind_of
 from sims.engine.model.arithmetic.rewriting import Substitution
