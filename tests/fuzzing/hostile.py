@@ -54,6 +54,7 @@ HOSTILE = {
     "long count": procedure("for i in range(10 ** 14):\n    x = (x * 3 + i) % 7"),
     "many rolls": procedure('x = sum(roll("d6") for _ in range(10 ** 14))'),
     "many rolls written out": procedure('y = [roll("d6") for _ in range(9999)]\nx = sum(y)'),
+    "many rolls read in order": procedure('y = [roll("d6") for _ in range(9999)]\nx = y[0] - y[-1] + sum(y[::2])'),
     "many rolls sorted": procedure('x = sorted([roll("d6") for _ in range(900)])[450]'),
     "many rolls in turn": procedure('x = max(x - 1, roll("d6"))\n' * 1500),
     "many loops in turn": procedure('while x > 3:\n    x = roll("d6")\nx += roll("d2")\n' * 500),

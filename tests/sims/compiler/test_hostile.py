@@ -17,7 +17,7 @@ from tests.making import game_from_text
 COMPILED = {
     *("tower of dice", "fractional tower", "long count", "many rolls", "loops as deep as allowed", "deep branches"),
     *("squaring number", "tangled choices", "a list in itself", "a list in itself in a loop", "huge dice by dice"),
-    "huge deck",
+    *("huge deck", "many rolls written out"),
 }
 
 
