@@ -27,7 +27,7 @@ from sims.engine.model.arithmetic.algebra import (
 )
 from sims.engine.model.arithmetic.nodes import Node, Number, Var, bounds_of, by_age, kind_of, variables_in, variables_of
 from sims.engine.model.blocks import read_in, reads
-from sims.engine.model.program import Carried, Check, Hypergeometric, Loop, Pick, Roll, Statement
+from sims.engine.model.program import Carried, Check, Choose, Hypergeometric, Loop, Pick, Roll, Statement
 
 
 def lumped(program: Program) -> Program:
@@ -49,6 +49,8 @@ def _may_lump(program: Program) -> bool:
     counts = {one.variable for loop in program.loops for one in loop.carried if one.variable.kind == "i"}
     if len(counts) < 2:
         return False
+    choices = tuple(one for one in program.statements if type(one) is Choose)
+    counts -= variables_in(read_in(choices))  # what can be chosen is told apart
     alone = (node for node in program.nodes if node.op not in ("sum", "select"))
     counts.difference_update(part for node in alone for part in node.parts if part.bounds != (0, 1))
     return any(node.op == "sum" and len(counts.intersection(node.parts)) > 1 for node in program.nodes)

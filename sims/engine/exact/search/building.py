@@ -47,7 +47,7 @@ class GraphBuilder:
                 own, counts = each_outcome(first, counts, len(keys)), spread(counts, len(keys))
                 outputs = [column.take(own) for column in table.columns]
             else:
-                askers, outputs, _ = self.odds.walk.options(location, columns, len(keys))
+                askers, outputs, _ = self.odds.walk.distinct_options(location, columns, len(keys))
                 own, counts = np.array(outputs), np.bincount(askers)
             rows = slice(self.rows, self.rows + own.shape[-1])
             entries = np.zeros((own.shape[-1], self.script.outputs), np.int64)

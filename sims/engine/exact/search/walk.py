@@ -61,18 +61,23 @@ class Walk:
     def options(self, location: Location, columns: Sequence[Array], size: int) -> tuple[Array, list[Array], Any]:
         """For each open option, or pair of them: its row and each side's pick. Then where the opponent chooses."""
         if len(location.statement.sides[0].open) <= FEW_OPTIONS or size <= FEW_OPTIONS:
-            return self._options(location, columns, size)
+            return self.distinct_options(location, columns, size)
         # Many options are worked out only once for each value of the variables that decide which are open.
         read = {variable for node in reads(replace(location.statement, seen={})) for variable in node.variables}
         keys = [column for variable, column in zip(location.variables, columns, strict=True) if variable in read]
         examples, sets = group(keys, size)
-        rows, picks, opponent = self._options(location, [column.take(examples) for column in columns], len(examples))
+        rows, picks, opponent = self.distinct_options(
+            location, [column.take(examples) for column in columns], len(examples)
+        )
         counts = np.bincount(rows)
         options = runs((counts.cumsum() - counts).take(sets), counts := counts.take(sets))
         opponent = opponent.take(sets) if np.ndim(opponent) else opponent
         return np.arange(size).repeat(counts), [pick.take(options) for pick in picks], opponent
 
-    def _options(self, location: Location, columns: Sequence[Array], size: int) -> tuple[Array, list[Array], Any]:
+    def distinct_options(
+        self, location: Location, columns: Sequence[Array], size: int
+    ) -> tuple[Array, list[Array], Any]:
+        """The same, for rows that are known to differ in what decides their options."""
         opponent, *tests = location.question(*self.free, *columns)
         opens: list[Array] = []
         for side in location.statement.sides:
