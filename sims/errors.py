@@ -15,6 +15,10 @@ class NotAllowed(OddsmithError):
 class TooLarge(OddsmithError):
     """The work is past a stated limit."""
 
+    def without_traceback(self) -> "TooLarge":
+        """A copy that can be kept. The traceback holds all the states that were found."""
+        return type(self)(str(self))
+
 
 def plain(name: str) -> str:
     """A name without the differences that people do not mean: case, outer spaces, and - or space for _."""

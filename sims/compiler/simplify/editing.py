@@ -18,6 +18,7 @@ from sims.engine.model.program import (
     If,
     Loop,
     Model,
+    Pick,
     Repeated,
     Roll,
     Statement,
@@ -148,6 +149,11 @@ def each_round(loop: Loop) -> list[Node]:
     """What a loop reads in each round, as against what it starts from."""
     numbers = [*read_in(loop.body), loop.again, *(one.next for one in loop.carried)]
     return [number for number in numbers if isinstance(number, Node)]
+
+
+def count_rolls(statements: Iterable[Statement]) -> int:
+    """Rolls and picks, without those inside other statements."""
+    return sum(type(one) in (Roll, Pick) for one in statements)
 
 
 def has_few_values(number: Number) -> bool:

@@ -6,7 +6,7 @@ from math import isfinite
 from typing import Any, TypeAlias
 
 from sims.engine.model.arithmetic.effort import spend
-from sims.engine.model.arithmetic.nodes import Kind, Node, Number, Var, kind_of, variables_of
+from sims.engine.model.arithmetic.nodes import Kind, Node, Number, Var, kind_of, variables_in
 from sims.engine.model.arithmetic.rewriting import Substitution
 from sims.engine.model.program import (
     Aimed,
@@ -128,7 +128,7 @@ def rewritten_with_ends(block: Block, ends: Mapping[str, Number], rewrite: Rewri
     if len(before := walk(block)) > len(after := walk(body)):
         lost = set().union(*map(sets, before)).difference(*map(sets, after))
         read = [*found.values(), *(node for one in after for node in reads(one))] if lost else []
-        if any(not lost.isdisjoint(variables_of(number)) for number in read):
+        if not lost.isdisjoint(variables_in(read)):
             return rewritten_with_ends(body, found, Substitution({one: any_value(one) for one in lost}))
     return body, found
 

@@ -15,7 +15,7 @@ from sims.engine.exact.search.outcomes import TableTooLarge
 from sims.engine.exact.solving.shared import inputs_of
 from sims.engine.exact.solving.tables import Tables
 from sims.engine.model.arithmetic.evaluation import as_kind
-from sims.engine.model.arithmetic.nodes import Node, Number, Var, kind_of, variables_of
+from sims.engine.model.arithmetic.nodes import Node, Number, Var, kind_of, variables_in, variables_of
 from sims.engine.model.arithmetic.rewriting import Substitution
 from sims.engine.model.blocks import has_any, read_in, rewritten_with_ends, set_in, sets, tally_kinds, walk
 from sims.engine.model.compiled import Wanted
@@ -142,7 +142,7 @@ def _transitions(block: Block, counted: frozenset[Var], put: Substitution) -> fl
             found += _transitions(statement.then + statement.otherwise, counted, put)
         elif isinstance(statement, Loop):
             own = set_in((statement,))
-            read = {variable for node in read_in(statement.body) for variable in node.variables}
+            read = variables_in(read_in(statement.body))
             new = [one for one in statement.carried if counted.isdisjoint(variables_of(one.first))]
             states = prod(values(one.variable, put(one.first)) for one in new) * min(
                 2 ** len(read - own - counted - put.values.keys()), 32

@@ -14,7 +14,7 @@ from sims.engine.exact.budget import Budget, blame
 from sims.engine.exact.search.size import row_hashes, states_reachable
 from sims.engine.model.arithmetic.algebra import subtract
 from sims.engine.model.arithmetic.evaluation import as_kind, evaluated
-from sims.engine.model.arithmetic.nodes import Node, Var, bounds_of, by_age, variables_of
+from sims.engine.model.arithmetic.nodes import Node, Var, bounds_of, by_age, variables_in
 from sims.engine.model.blocks import any_value, reads, sets, walk
 from sims.engine.model.compiled import Wanted
 from sims.engine.model.program import Block, Carried, Check, Gain, If, Loop, Model, Pick, Roll
@@ -65,7 +65,7 @@ class LoopSize:
         """The variables on which the loop's going on, a check of the rules, or what is wanted rests."""
         numbers = [self._loop.again, *self._checked, *(self._model.ends[name] for name in wanted.ends)]
         numbers += [one.amount for one in self._gains if one.tally in wanted.tallies]
-        new = needed = frozenset[Var]().union(*map(variables_of, numbers))
+        new = needed = variables_in(numbers)
         while new := frozenset[Var]().union(*(self._sources.get(variable, ()) for variable in new)) - needed:
             needed |= new
         return needed
@@ -99,7 +99,7 @@ class LoopSize:
             for one in self._loop.carried
         }
         rng = np.random.default_rng(0)
-        for one in sorted(frozenset[Var]().union(*map(variables_of, tests)) - values.keys(), key=by_age):
+        for one in sorted(variables_in(tests) - values.keys(), key=by_age):
             span = one.high - one.low + 1
             values[one] = (
                 as_kind(one.low + rng.random(len(looks)) * span // 1, one.kind) if span < 2**31 else any_value(one)
@@ -154,7 +154,7 @@ def _sources(block: Block) -> dict[Var, frozenset[Var]]:
     for statement in walk(block):
         if isinstance(statement, Loop):
             for one in statement.carried:
-                found[one.variable] = variables_of(one.first) | variables_of(one.next) | variables_of(statement.again)
+                found[one.variable] = variables_in((one.first, one.next, statement.again))
         elif isinstance(statement, Roll | Pick):
-            found |= dict.fromkeys(sets(statement), frozenset[Var]().union(*map(variables_of, reads(statement))))
+            found |= dict.fromkeys(sets(statement), variables_in(reads(statement)))
     return found

@@ -3,7 +3,7 @@
 A list of dice that is then gone through, to roll each 1 again, is thus played a die at a time.
 """
 
-from sims.compiler.simplify.editing import Program, with_blocks
+from sims.compiler.simplify.editing import Program, count_rolls, with_blocks
 from sims.engine.model.arithmetic.nodes import variables_in
 from sims.engine.model.blocks import has_any, read_in, set_in, walk
 from sims.engine.model.program import Block, Choose, Dice, If, Loop, Pick, Roll, Statement, Track
@@ -35,5 +35,5 @@ def with_rolls_delayed(program: Program) -> Program:
                 passed += other in rolls
         return tuple(statements)
 
-    count = sum(type(one) in (Roll, Pick) for one in program.statements)
+    count = count_rolls(program.statements)
     return program.with_body(delayed(program.body)) if count > MANY + 1 else program

@@ -9,7 +9,16 @@ from collections.abc import Iterable
 from math import inf, prod
 from typing import Any
 
-from sims.compiler.simplify.editing import FEW_VALUES, Program, apart, as_model, as_roll, has_few_values, may_never_end
+from sims.compiler.simplify.editing import (
+    FEW_VALUES,
+    Program,
+    apart,
+    as_model,
+    as_roll,
+    count_rolls,
+    has_few_values,
+    may_never_end,
+)
 from sims.compiler.simplify.masks import masked
 from sims.engine.model.arithmetic.algebra import all_of, at_least, conjuncts
 from sims.engine.model.arithmetic.nodes import Node, Number, Var, by_age, in_order, variables_in
@@ -290,7 +299,7 @@ def _may_go_across(program: Program) -> bool:
         if any(map(may_never_end, statements)):
             return True
         tests = (test for one in statements if type(one) is If for test in in_order([one.test]))
-        several = sum(type(one) in (Roll, Pick) for one in statements) > 1
+        several = count_rolls(statements) > 1
         if several and any(test.kind == "b" and test.variables <= state for test in tests):
             return True
     return False

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from functools import partial
 
-from sims.compiler.simplify.editing import Program, may_never_end, with_blocks
+from sims.compiler.simplify.editing import Program, count_rolls, may_never_end, with_blocks
 from sims.engine.model.arithmetic.algebra import all_of, conjuncts, equal, negated
 from sims.engine.model.arithmetic.nodes import Node, Number, Var, bounds_of, by_age, variables_in
 from sims.engine.model.arithmetic.rewriting import Substitution
@@ -52,7 +52,7 @@ def with_rolls_behind_tests(program: Program, of_state: bool = False) -> Program
 
     With `of_state`, only if one of those tests reads the state of a loop. Fusion sees through the others by itself.
     """
-    if not program.loops or sum(type(one) in (Roll, Pick) for one in program.statements) < 2:
+    if not program.loops or count_rolls(program.statements) < 2:
         return program
     needed_if = _needed_if(program)
     guards = {one: _guard(program, one, needed_if) for one in program.statements if type(one) is Roll}

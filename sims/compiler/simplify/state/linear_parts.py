@@ -110,9 +110,14 @@ def _add_to(total: Form, scale: Any, form: Mapping[Any, Any]) -> None:
             total.pop(term, None)
 
 
+def common_factor(form: Form) -> int:
+    """What all its factors have in common, with the sign of the first."""
+    return gcd(*form.values()) * (1 if next(iter(form.values())) > 0 else -1)
+
+
 def primitive(form: Form) -> Form:
     """Divided by what all its factors have in common, and with the first of them above 0."""
-    common = gcd(*form.values()) * (1 if next(iter(form.values())) > 0 else -1)
+    common = common_factor(form)
     return {term: factor // common for term, factor in form.items()}
 
 

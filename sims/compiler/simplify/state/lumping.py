@@ -7,12 +7,11 @@ until nothing is new.
 """
 
 from collections.abc import Iterator
-from math import gcd
 from typing import Any
 
 from sims.compiler.simplify.editing import Program, carrying, edited
 from sims.compiler.simplify.rolls.pools import draws_of, pools_in, weights_of
-from sims.compiler.simplify.state.linear_parts import Case, Form, LinearParts, Parts, Span, primitive
+from sims.compiler.simplify.state.linear_parts import Case, Form, LinearParts, Parts, Span, common_factor, primitive
 from sims.engine.model.arithmetic.algebra import (
     all_of,
     conjuncts,
@@ -72,8 +71,7 @@ class _Counts:
         together: dict[tuple[Any, ...], Form] = {}
         for count in self.carried:
             if column := {at: form[count] for at, form in enumerate(self.span.forms) if count in form}:
-                scale = gcd(*column.values()) * (1 if next(iter(column.values())) > 0 else -1)
-                together.setdefault(tuple(primitive(column).items()), {})[count] = scale
+                together.setdefault(tuple(primitive(column).items()), {})[count] = common_factor(column)
         basis = Span()
         for form in map(primitive, [*together.values(), *self.span.forms]):
             if self.span.shares(form) is not None:

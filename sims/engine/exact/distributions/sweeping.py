@@ -13,7 +13,7 @@ from sims.engine.exact.distributions.backward import OVERHEAD, BackwardPass
 from sims.engine.exact.distributions.classes import Classes, Judged
 from sims.engine.exact.distributions.family import Family, Part
 from sims.engine.exact.distributions.network import Network
-from sims.engine.exact.graphs.scc import Components
+from sims.engine.exact.graphs.scc import ALL, Components
 from sims.engine.model.measures import Statistic
 from sims.engine.results.endings import NEARLY_CERTAIN, TAIL
 from sims.engine.results.table import REACH
@@ -35,7 +35,7 @@ def swept(family: Family, parts: list[Part], statistic: Statistic) -> Array:
     by_rank = statistic.summary == "quantile"
     due = None if by_rank or not classes.timed else classes.settled_by(parts)
     endless = classes.timed and due is None and not (by_rank or is_chance)
-    if endless and not Components(graph, np.ones(len(graph.target))).acyclic:
+    if endless and not Components(graph, ALL).acyclic:
         return found  # a mean needs the whole tail, which each cell alone can judge
     whole = family.network(classes.of_ends) if classes.reads_state else None
     timed = family.network(classes.of_ends, classes.ticks) if classes.timed else None

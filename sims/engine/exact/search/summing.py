@@ -9,7 +9,7 @@ from sims.engine.exact.search.outcomes import Listing
 from sims.engine.exact.search.walk import Lookup
 from sims.engine.model.arithmetic.algebra import from_terms, terms_of
 from sims.engine.model.arithmetic.evaluation import evaluated
-from sims.engine.model.arithmetic.nodes import Number, kind_of, variables_of
+from sims.engine.model.arithmetic.nodes import Number, kind_of, variables_in
 from sims.engine.model.program import Model, Roll
 from sims.engine.results.endings import FAINTEST
 from sims.rows import Array, spread
@@ -54,9 +54,7 @@ def sum_of_rolls(model: Model, inputs: Mapping[str, Array], size: int, tables: L
 def _parts(model: Model) -> tuple[dict[Roll, Number], Number] | None:
     """What each roll adds to the end, and what is added whatever is rolled."""
     inputs, ends = frozenset(model.inputs.values()), list(model.ends.values())
-    rolls = [
-        one for one in model.body if isinstance(one, Roll) and all(variables_of(key) <= inputs for key in one.keys)
-    ]
+    rolls = [one for one in model.body if isinstance(one, Roll) and variables_in(one.keys) <= inputs]
     if not 1 < len(rolls) == len(model.body) or len(ends) != 1 or kind_of(ends[0]) != "i":
         return None
     terms, constant = terms_of(ends[0])

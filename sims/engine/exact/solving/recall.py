@@ -55,12 +55,12 @@ def searched(model: Model, inputs: Mapping[str, Any], size: int, tables: Lookup,
         return CellGraphs(model, inputs, size, tables, budget)
     asked = model, budget, *(repr(inputs[name]) for name in model.inputs)
     if isinstance(found := recalled.graphs.get(asked), TooLarge):
-        raise type(found)(str(found))
+        raise found.without_traceback()
     if found is None:
         try:
             found = CellGraphs(model, inputs, size, tables, budget)
         except TooLarge as reason:
-            recalled.graphs[asked] = type(reason)(str(reason))  # without the traceback, which holds the states
+            recalled.graphs[asked] = reason.without_traceback()
             raise
         if FEWEST_TRANSITIONS <= len(found.graph.target) <= MOST_TRANSITIONS - recalled.transitions:
             recalled.graphs[asked] = found

@@ -150,7 +150,7 @@ class Shared:
             try:
                 found = self._foregone(model, budget.hasty) or self._searched(model, budget)
             except TooLarge as reason:
-                found = type(reason)(str(reason))  # without the traceback, which holds the states
+                found = reason.without_traceback()
             if budget.hasty and isinstance(found, StillGrowing):
                 self._hurried.add(model)
             self._graphs[model] = found
