@@ -186,10 +186,15 @@ def test_a_long_loop_is_entered_from_the_start_though_the_search_begins_at_the_e
 
 
 def test_a_bound_that_bicgstab_gets_wrong_is_sought_again(monkeypatch):
+    """Play seldom crosses to the upper half and then stays there long, so the series alone bounds no error."""
     size, solve, calls = 512, Krylov.solve, []
-    steps = ((np.arange(size)[:, None] + [-64, -8, -1, 1, 8, 64]) % size).astype(np.uint32).ravel()
-    weights = np.repeat(np.where(np.arange(size) % 64 < 4, 0.9, 1) / 6, 6)
-    matrix = Matrix(np.arange(0, 6 * size + 1, 6, dtype=np.uint32), steps, weights)
+    states = np.arange(size)
+    steps = (states[:, None] + [-64, -8, -1, 1, 8, 64]) % 256 + states[:, None] // 256 * 256
+    dense = np.zeros((size, size))
+    np.add.at(dense, (states.repeat(6), steps.ravel()), (1 - 1e-4) / 6)
+    dense[256, 0] = 1e-4
+    rows, columns = dense.nonzero()
+    first = np.append(0, np.bincount(rows).cumsum()).astype(np.uint32)
 
     def astray(krylov, vector, tolerance):
         found, sweeps = solve(krylov, vector, tolerance)
@@ -197,10 +202,7 @@ def test_a_bound_that_bicgstab_gets_wrong_is_sought_again(monkeypatch):
         return -found if is_bound and sum(calls) == 1 else found, sweeps
 
     monkeypatch.setattr(Krylov, "solve", astray)
-    constant = 1 + np.arange(size) / size
-    dense = np.zeros((size, size))
-    np.add.at(dense, (np.arange(size).repeat(6), steps), weights)
-    assert Series(matrix).solve(constant, 1500) == pytest.approx(
-        np.linalg.solve(np.eye(size) - dense, constant), rel=1e-10
-    )
+    constant = 1.0 * (states == 0)
+    found = Series(Matrix(first, columns.astype(np.uint32), dense[rows, columns])).solve(constant, 1500)
+    assert found == pytest.approx(np.linalg.solve(np.eye(size) - dense, constant), rel=1e-10)
     assert sum(calls) == 2

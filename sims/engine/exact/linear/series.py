@@ -5,8 +5,10 @@ b, and nothing is subtracted. If every entry of a term is between λ and Λ < 1 
 (Collatz and Wielandt), which puts the rest of the sum between two geometric series. That takes a few times as many
 sweeps as play takes steps to forget where it began.
 
-If that is slow, then once the sum has the right size in every entry, `krylov` finishes it in units of those sizes. Its
-answer is checked by the residual r: the error is at most z, for any z with z − Gz ≥ |r|.
+If that is slow, then once the sum has the right size in every entry, `krylov` guesses the rest, in units of those
+sizes. The guess is checked by its residual r: its error is at most z, for any z with z − Gz ≥ |r|. The series often
+supplies one: for z = x + Gx + … + Gᵏ⁻¹x, which is at most kx, z − Gz is the sum of the first k terms. Otherwise a
+second rough solve finds one.
 
 Either way the aim is 13 digits and the promise 10, which rounding breaks if play lasts over some 100,000 steps.
 """
@@ -22,6 +24,10 @@ from sims.rows import Array
 AIM, PROMISE = 1e-13, 1e-10  # relative errors
 _BATCH = 8  # sweeps between two looks at the bound
 _LAZINESS = 0.05  # the share of each term that is put off to the next, or a periodic chain's ratios would never settle
+_SIZED = 0.1  # the sum has about its size once no term adds more than this share
+_SLOW = 0.85  # of a term that is left in the next
+_CLOSE, _CLOSEST = 6e-15, 2e-15  # relative residuals: enough for most proofs, and all that rounding allows
+_ATTEMPTS = 4  # rounding can lead BiCGSTAB astray, and then it is begun again
 _FAINT = 1e-280  # entries below this are not worth a bound
 
 
@@ -36,9 +42,10 @@ class Series:
         """None if the promise cannot be kept before `sweeps` comes to `most_sweeps`."""
         first = self._swept(np.zeros(len(constant)), constant)
         term = (1 - _LAZINESS) * first
-        total, before, accelerated = term.copy(), np.empty(len(term)), False
+        total, before, terms = term.copy(), np.empty(len(term)), 1
+        guess, doubt, patience = None, total, np.inf
         while self.sweeps < most_sweeps:
-            self.sweeps += _BATCH
+            self.sweeps, terms = self.sweeps + _BATCH, terms + _BATCH
             least, most, share = _add_terms(100 * len(self._rows[1]), *self._rows, before, term, total)
             if share == 0:
                 return total
@@ -51,10 +58,14 @@ class Series:
                     return total + term * (low + high) / 2
             if settled or least > 1 - 1e-7:
                 return None
-            if not accelerated and share < 0.2 and least > 0.88 and total.min() > _FAINT:
-                accelerated = True
-                if (found := self._by_krylov(first, total)) is not None:
-                    return found
+            if guess is None and share < _SIZED and least + most > 2 * _SLOW and total.min() > _FAINT:
+                (guess, doubt), patience = self._improved(total, first, total, _CLOSE), 2 * terms
+            if guess is not None and terms * (doubt / total).max() <= PROMISE:
+                return guess
+            if guess is not None and terms >= patience:
+                (guess, doubt), patience = self._improved(guess, first, total, _CLOSEST), np.inf
+                if (doubt / guess).max() * self._growth_of_errors(guess) <= PROMISE:
+                    return guess
         return None
 
     def _swept(self, vector: Array, constant: Array | None = None) -> Array:
@@ -63,29 +74,27 @@ class Series:
         _one_sweep(100 * len(self._rows[1]), *self._rows, np.zeros(0) if constant is None else constant, vector)
         return vector
 
-    def _by_krylov(self, first: Array, guess: Array) -> Array | None:
-        found, krylov = guess, Krylov(self._rows, guess)
-
-        def inverted(vector: Array, tolerance: float) -> Array:
-            solution, sweeps = krylov.solve(vector, tolerance)
-            self.sweeps += sweeps
-            return solution
-
-        for _ in range(4):
-            residual = first + self._swept(found.copy()) - found
-            if (left := np.abs(residual / found).max()) < 2e-15:
+    def _improved(self, guess: Array, first: Array, total: Array, close: float) -> tuple[Array, Array]:
+        """A guess whose relative residual is as a rule below `close`, and the size of that residual."""
+        krylov = Krylov(self._rows, guess)
+        for attempts in range(_ATTEMPTS, -1, -1):
+            residual = first + self._swept(guess.copy()) - guess
+            if not attempts or not (left := np.abs(residual / guess).max()) > close:
                 break
-            found = found + inverted(residual, max(5e-16 / left, 1e-12))
-            if not (found > 0).all():
-                return None
-        left = np.abs((first + self._swept(found.copy()) - found) / found).max() + 1e-15
-        bound, short = np.zeros(len(found)), found
-        for _ in range(4):  # rounding can lead BiCGSTAB astray, and then it is begun again
-            bound = bound + inverted(short, 0.3 / np.sqrt(len(found)) / np.abs(short / found).max())
-            short = found - (bound - self._swept(bound.copy()))
-            if (covered := 1 - (short / found).max()) > 0.3:
+            change, sweeps = krylov.solve(residual, close / 6 / left)
+            guess, self.sweeps = np.maximum(guess + change, total), self.sweeps + sweeps
+        return guess, np.abs(residual) + 1e-15 * guess  # with its own rounding
+
+    def _growth_of_errors(self, guess: Array) -> float:
+        """At most how many times larger than its relative residual the relative error of a guess is."""
+        krylov, bound, short = Krylov(self._rows, guess), np.zeros(len(guess)), guess
+        for _ in range(_ATTEMPTS):
+            change, sweeps = krylov.solve(short, 0.3 / np.sqrt(len(guess)) / np.abs(short / guess).max())
+            bound, self.sweeps = bound + change, self.sweeps + sweeps
+            short = guess - (bound - self._swept(bound.copy()))
+            if (covered := 1 - (short / guess).max()) > 0.3:
                 break
-        return found if covered > 0 and left / covered * (bound / found).max() <= PROMISE else None
+        return float((bound / guess).max() / covered) if covered > 0 else np.inf
 
 
 def _sweep(first: UInt32s, column: UInt32s, weight: Floats, constant: Floats, vector: Floats) -> None:
