@@ -1,8 +1,8 @@
-"""Comparisons between the dice at two places of a sorted pool, such as `dice[3] == dice[4]`.
+"""Comparisons between the dice at two places of a sorted pool, such as `dice[3] == dice[4]`, or of two pools.
 
 A pool is thrown face by face. As a difference of two numbers, such a test would keep both in the state until the last
 face. As "both are 20s, or both are 19s, or …" it is a yes or no that each face can settle, and that `any` can join to
-the others at once.
+the others at once. So is `mine[2] > theirs[2]`, as "mine is a 20 and theirs is less, or mine is at least 19 and …".
 
 So that it can be recognised in a comparison, a die at a fixed place is one `lookup` node while the rules are lowered.
 """
@@ -14,10 +14,11 @@ import numpy as np
 
 from sims.compiler.lower.context import Context
 from sims.compiler.lower.values import Runs, is_by_place
-from sims.engine.model.arithmetic.algebra import all_of, any_of, linear, negated, total
+from sims.engine.model.arithmetic.algebra import all_of, any_of, linear, negated, select, total
 from sims.engine.model.arithmetic.evaluation import Code
 from sims.engine.model.arithmetic.nodes import Node, Number, by_age, in_order, make
 from sims.engine.model.arithmetic.rewriting import Substitution
+from sims.rows import Array
 
 FEW_FACES = 8  # with no more than these, the states are few anyway
 MAX_FACES = 400
@@ -51,24 +52,59 @@ def as_sums(cx: Context) -> Substitution:
 
 
 def face_by_face(cx: Context, test: Any) -> Any:
-    """Any test but one between two such dice, which few pairs of faces pass or few fail, comes back as it is."""
+    """Any test but one between two such dice comes back as it is. So does one that has no simple form."""
     parts = in_order([test], cx.ranked)
     dice = sorted({arg for node in parts for arg in node.args if arg in cx.ranked}, key=by_age)
-    if len(dice) != 2 or any(node.op == "var" for node in parts):
+    if len(dice) != 2:
+        return test
+    guards = {node.args[0] for node in parts if node.op == "select" and not set(dice).isdisjoint(node.parts)}
+    if 0 < len(guards) <= 2:  # as for a die that counts as 0 if the pool is too small to have it
+        guard = min(guards, key=by_age)
+        return select(guard, *(face_by_face(cx, _assuming(cx, guard, holds)(test)) for holds in (True, False)))
+    if any(node.op == "var" for node in parts):
         return test
     (faces, first), (others, second) = (cx.ranked[die] for die in dice)
     (passes,) = Code(dice, [test])(np.array(faces)[:, None], np.array(others))
+    found = _by_pairs(passes, first, second)
+    found = _by_steps(passes, first, second) if found is None else found
+    return test if found is None else found
+
+
+def _assuming(cx: Context, guard: Node, holds: bool) -> Substitution:
+    """It leaves the dice as they are."""
+    return Substitution({die: die for die in cx.ranked} | {guard: holds})
+
+
+def _by_pairs(passes: Array, first: list[Number], second: list[Number]) -> Any:
+    """For a test that few pairs of faces pass, or few fail. Otherwise None."""
     possible = np.ones(passes.shape, bool)
-    if len(faces) == len(others):
+    if len(first) == len(second):
         possible = np.triu(possible) if _never_after(first, second) else possible
         possible = np.tril(possible) if _never_after(second, first) else possible
     usual = bool((passes & possible).sum() > (~passes & possible).sum())
     pairs = np.argwhere(possible & (passes != usual)).tolist()
-    if len(pairs) > NEAR * max(passes.shape):
-        return test
+    if len(pairs) > NEAR * max(passes.shape) or (possible.all() and _is_stepped(passes)):
+        return None
     shows, other_shows = _shows(first), _shows(second)
     unusual = any_of([all_of((shows[at], other_shows[other])) for at, other in pairs])
     return negated(unusual) if usual else unusual
+
+
+def _is_stepped(passes: Array) -> bool:
+    return _favours_early(passes) or _favours_early(~passes)
+
+
+def _favours_early(passes: Array) -> bool:
+    """Whether a test that holds still does if the first die comes earlier, or the second later."""
+    return bool((passes[:-1] >= passes[1:]).all() and (passes[:, :-1] <= passes[:, 1:]).all())
+
+
+def _by_steps(passes: Array, first: list[Number], second: list[Number]) -> Any:
+    """For a test such as which die is the higher. Otherwise None."""
+    if not _favours_early(passes):
+        return negated(_by_steps(~passes, first, second)) if _favours_early(~passes) else None
+    no_later, no_earlier = [*map(negated, first), True], [True, *second, False]
+    return any_of([all_of((no_later[at], no_earlier[failing])) for at, failing in enumerate((~passes).sum(1))])
 
 
 def _shows(beyond: list[Number]) -> list[Number]:

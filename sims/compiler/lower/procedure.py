@@ -86,6 +86,11 @@ def lower(request: Request) -> Lowered:
     for name in (name.removeprefix(OPPONENTS) for name in request.policies if name.startswith(OPPONENTS)):
         if cx.choosers.get(name) == {False}:
             raise OddsmithError(f"No opponent makes the choice {name} here. For the player, write {name} = …")
+    if cx.ranked:  # only now, as the checks on sizes are known by their identity
+        rewrite = neighbours.as_sums(cx)
+        lowered.body = rewritten(lowered.body, rewrite)
+        lowered.metrics = {name: Named(rewrite(one.value), one.words) for name, one in lowered.metrics.items()}
+        lowered.objective = None if lowered.objective is None else rewrite(lowered.objective)
     return lowered
 
 
@@ -117,11 +122,6 @@ def _lower(cx: Context, request: Request) -> Lowered:
 
     played = cx.follow(Branch(cx.state, cx.facts), play)
     lowered.assumed, lowered.body, lowered.described = cx.assumed, tuple(played.statements), cx.described
-    if cx.ranked:
-        rewrite = neighbours.as_sums(cx)
-        lowered.body = rewritten(lowered.body, rewrite)
-        lowered.metrics = {name: Named(rewrite(one.value), one.words) for name, one in lowered.metrics.items()}
-        lowered.objective = None if lowered.objective is None else rewrite(lowered.objective)
     if played.dead and played.dead.check.bad is not False:
         error = plain_message(played.dead.check, cx.peek)
         if played.dead.check.kind != "refusal":

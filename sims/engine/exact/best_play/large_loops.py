@@ -44,7 +44,10 @@ def is_suited(game: Game, states: Array) -> bool:
 
 
 def improve_values(game: Game, values: Array, states: Array, place: Array) -> bool:
-    """Sweeps the `values` of a component, whose `states` have consecutive `place`s. Gives whether they settled."""
+    """Sweeps the `values` of a component, whose `states` have consecutive `place`s. Gives whether they settled.
+
+    If so, the states are left in the order of these sweeps, which suits those of the proof too.
+    """
     first, size = game[0], len(states)
     moves, loop = int((first[states + 1] - first[states]).sum()), (*game, values, states, place)
     free, source, way_out = np.zeros(size + 2, np.uint32), np.empty(moves, np.uint32), np.full(size, -np.inf)
@@ -64,6 +67,8 @@ def improve_values(game: Game, values: Array, states: Array, place: Array) -> bo
     settled = _sweep(options, rows, own, int(decides.sum()) or 1)
     values[states[kept]] = own
     _unfold(moves, *game, values, folded)
+    if settled:
+        place[states[order]], states[:] = place[states], states[order]
     return settled
 
 

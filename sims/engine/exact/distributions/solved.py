@@ -84,6 +84,8 @@ class Solved(Chain):
         return float(low[0]), float(high[0])
 
     def moment(self, measure: Measure, spread: bool) -> float | None:
+        if not spread and (mean := self._mean_of_objective(measure)) is not None:
+            return mean
         if not measure.tallies:
             return None
         graph = self.graph
@@ -99,6 +101,22 @@ class Solved(Chain):
         from sims.engine.exact.distributions.exponential import moment
 
         return moment(graph, self.chances * (self.visits > 0)[graph.source], self.start, ends, powers, spread)
+
+    def _mean_of_objective(self, measure: Measure) -> float | None:
+        """Best play has found that already. A chance near 0 or 1 is left to the ends, which tell never and always."""
+        graph = self.graph
+        if (aim := graph.objective) is None or graph.is_cut or self.condition:
+            return None
+        form = None
+        with suppress(OddsmithError):  # it may be at fault only in an end that is out of reach
+            form = measure.linear(take(graph.states, graph.ended.nonzero()[0]))
+        if form is None:
+            return None
+        for sign in (1, -1):
+            if (sign * form.rest == aim.worth).all() and _nonzero(form.rates, sign) == _nonzero(aim.rates, 1):
+                mean = sign * float(self.start[: len(aim.means)] @ aim.means) + 0.0
+                return mean if measure.kind != "chance" or 1e-100 < mean < 0.99 else None
+        return None
 
     def _linear_moment(self, form: Linear, ends: Array, spread: bool) -> float | None:
         graph = self.graph
@@ -189,3 +207,7 @@ class Solved(Chain):
             missing = min(self.missing / chance + FAINTEST * bool(((ahead > 0) & (ahead < 1e-250)).any()), 1)
         chain.condition, chain.missing = condition, missing
         return chain
+
+
+def _nonzero(rates: Mapping[str, float], sign: int) -> dict[str, float]:
+    return {tally: sign * rate for tally, rate in rates.items() if rate}

@@ -7,6 +7,7 @@ import operator
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property, reduce
+from typing import NamedTuple
 
 import numpy as np
 
@@ -54,6 +55,14 @@ def gains_of(gains: Mapping[str, Array], moves: Array | slice) -> Mapping[str, A
     return CodedGains(gains.amounts, gains.codes[moves]) if isinstance(gains, CodedGains) else take(gains, moves)
 
 
+class Objective(NamedTuple):
+    """What best play aims at: the tallies times their `rates`, plus the worth of the end."""
+
+    rates: Mapping[str, float]
+    worth: Array  # of each end, in order
+    means: Array  # what best play gets from each of the first states, which are the starts
+
+
 @dataclass(eq=False)
 class Graph:
     """A Markov chain, decision process or game, in compressed sparse rows. Solvers work in 32-bit indices.
@@ -75,6 +84,7 @@ class Graph:
     cut: Array | None = None  # for each row of `odds`, whether it stands in for a tail of dice that was cut off
     # For states of play that never ends, the least and the most of each variable if play were stopped there.
     standing: Callable[[Array], tuple[Columns, Columns]] | None = None
+    objective: Objective | None = None  # of best play, if that is sure to end
 
     def __post_init__(self) -> None:
         self.first, self.target = (np.ascontiguousarray(column, np.int32) for column in (self.first, self.target))

@@ -51,7 +51,8 @@ class TooLong(OddsmithError):
 class Equations:
     """The linear equations of a graph with these probabilities. A path stops on reaching an end or a trap.
 
-    `method` forces 4 or 3 on every component of several states.
+    `method` forces 4 or 3 on every component of several states. With `later`, loops are factored only when a sum is
+    first asked for.
 
     >>> first, target = np.array([0, 2, 2]), np.array([0, 1])  # roll until a 6
     >>> graph = Graph(first, target, np.arange(2), np.array([[5 / 6], [1 / 6]]), [])
@@ -60,7 +61,12 @@ class Equations:
     """
 
     def __init__(
-        self, graph: Graph, chances: Array | Coded, method: Method = "auto", components: Components | None = None
+        self,
+        graph: Graph,
+        chances: Array | Coded,
+        method: Method = "auto",
+        components: Components | None = None,
+        later: bool = False,
     ) -> None:
         if not isinstance(chances, Coded):
             self.chances = np.ascontiguousarray(chances, float)
@@ -73,7 +79,8 @@ class Equations:
         self._pivot = self._weight = np.empty(0)
         self._used = self._in_fronts = 0  # entries
         self._large: dict[int, LargeComponent] = {}
-        if len(components) < len(graph):
+        self._is_factored = len(components) == len(graph)
+        if not later:
             self._factor()
 
     @cached_property
@@ -88,6 +95,7 @@ class Equations:
 
     def values(self, reward: Array) -> Array:
         """From each state, the mean sum of the rewards of the states passed, the last included."""
+        self._factor()
         values, begin = np.array(reward, float), 0
         for component, large in sorted(self._large.items()):
             elimination.pull_values(*self._system(begin, component), values)
@@ -97,6 +105,7 @@ class Equations:
 
     def visits(self, start: Array) -> Array:
         """How often each state is reached, on average. Each row of `start` is done on its own."""
+        self._factor()
         visits = np.array(start, float, order="C")
         for row in np.atleast_2d(visits):
             end = len(self.components)
@@ -121,6 +130,8 @@ class Equations:
         )
 
     def _factor(self) -> None:
+        if self._is_factored:
+            return
         size, sizes = len(self.graph), self.components.sizes
         loops = np.flatnonzero((sizes > 1) & (self.components.kinds == LOOP))
         self._rows, self._pivot = np.empty(3 * size, np.int32), np.empty(size)
@@ -133,6 +144,7 @@ class Equations:
             for component in loops[tangled].tolist():
                 self._add_large(component, latest)
             loops = loops[~tangled]
+        self._is_factored = True
 
     def _add_large(self, component: int, latest: dict[int, int]) -> None:
         begin, end = self._bounds[component : component + 2].tolist()

@@ -12,7 +12,7 @@ from sims.engine.exact.best_play.induction import Induction
 from sims.engine.exact.best_play.play import Play
 from sims.engine.exact.budget import WHOLE_BUDGET, Budget
 from sims.engine.exact.graphs.coded import Coded
-from sims.engine.exact.graphs.graph import Graph
+from sims.engine.exact.graphs.graph import Graph, Objective
 from sims.engine.exact.graphs.scc import ALL, Components
 from sims.engine.exact.linear.equations import Equations
 from sims.engine.exact.search.control_flow import ControlFlow
@@ -68,10 +68,11 @@ class CellGraphs:
         if graph.mover is not None and (first := self._first_pass(row)).proved and not len(first.shares):
             way = graph.starts[space.start[row]]
             graph = at_once(first, way) or followed(graph, first.odds, first.picks, way)[0]
+            graph.objective = Objective(self._rates(row), _final(graph)[graph.ended], first.values[way[0]])
             if self.size == 1:  # no other cell will want its room
                 self._induced = None
                 del first
-            return graph, graph.start(0), Equations(graph, Coded.odds(graph, 0))
+            return graph, graph.start(0), Equations(graph, Coded.odds(graph, 0), later=True)
         played, equations = self.solved(row)
         return played, graph.start(space.start[row]), equations
 
@@ -84,7 +85,10 @@ class CellGraphs:
                 self._solved = key, space.played(odds), Equations(graph, odds)
             else:
                 play = self.play(row)
-                self._solved = key, space.played(play.chances), play.equations
+                played = space.played(play.chances)
+                if play.components.trap is None and np.isfinite(means := play.values[: len(graph.starts)]).all():
+                    played.objective = Objective(self._rates(row), play.final[graph.ended], means.copy())
+                self._solved = key, played, play.equations
         return self._solved[1:]
 
     def way_of_playing(self, row: int) -> tuple[Any, ...]:
