@@ -7,6 +7,7 @@ from functools import cache
 from sims.compiler.lower.procedure import Lowered, Request, lower
 from sims.compiler.simplify.editing import Program
 from sims.compiler.simplify.pipeline import Simplified, for_narration, tracked_in, without
+from sims.compiler.simplify.state.round_limits import with_limits_apart, without_limits
 from sims.engine.garbage import seldom_sought
 from sims.engine.model.arithmetic.algebra import equal
 from sims.engine.model.arithmetic.effort import limited_effort
@@ -37,7 +38,8 @@ def compile_rules(request: Request, needs_aim: Callable[[], object]) -> Compiled
     written = Program(frozenset(lowered.inputs.values()), lowered.body, results, _assumed_bounds(lowered))
     kinds = written.kinds
     written = for_narration(written) if request.narrate else written
-    simplified = Simplified(without(written))
+    defaults = {one: request.defaults[name] for name, one in lowered.inputs.items()}
+    simplified = Simplified(with_limits_apart(without(written), defaults))
 
     def special(tracked: frozenset[str] | None, seen: Mapping[Var, Mapping[str, Named]] | None = None) -> Simplified:
         """Ticks and what is in sight keep more in the state, so a model with them is simplified on its own."""
@@ -68,7 +70,7 @@ def compile_rules(request: Request, needs_aim: Callable[[], object]) -> Compiled
     compiled.kinds = {name: kind_of(metric.value) for name, metric in lowered.metrics.items()}
     compiled.ends, compiled.tallies, compiled.limits = simplified.ends, simplified.tallies, simplified.limits
     compiled.model, compiled.least_model = giving(Simplified.model), giving(Simplified.least_model)
-    compiled.play = simplified.program.body
+    compiled.play, compiled.unlimited = simplified.program.body, cache(without_limits)
     compiled.tracked = tracked_in(lowered.body) if Track in kinds else {}
     compiled.in_sight = _in_sight(lowered.body) if Choose in kinds else {}
     if request.narrate:

@@ -50,7 +50,7 @@ class FromRules(Procedure):
         opened = frozenset() if narrate else self.cache.situations | self._opened
         key = narrate, tuple((name, rule.text) for name, rule in self._stated.items())
         if (compiled := self.cache.find(key, opened, values)) is None:
-            played = self.holding(values)
+            played, defaults = self.holding(values), {name: one.default for name, one in self.parameters.items()}
             request = Request(
                 self.function,
                 played.__getitem__,
@@ -60,7 +60,8 @@ class FromRules(Procedure):
                 self.situation_formulas,
                 cast(Mapping[str, Typed], self._stated),
                 narrate,
-                all(values.get(name) == one.default for name, one in self.parameters.items()),
+                defaults,
+                all(values.get(name) == default for name, default in defaults.items()),
             )
             compiled = self.cache.keep(key, opened, compile_rules(request, self.aim))
         return compiled

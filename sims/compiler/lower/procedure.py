@@ -38,6 +38,7 @@ class Request:
     formulas: Mapping[str, Formula]  # those that are worked out, unless they are set
     policies: Mapping[str, Typed]
     narrate: bool
+    defaults: Mapping[str, Any]
     at_defaults: bool
 
 

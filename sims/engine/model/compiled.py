@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from sims.engine.model.arithmetic.nodes import Interval, Kind, Node, Var
-from sims.engine.model.program import Block, Model, Named
+from sims.engine.model.program import Block, Model, Named, Unlimited
 
 
 @dataclass(frozen=True)
@@ -57,6 +57,8 @@ class Compiled:
     model: Callable[[Wanted], Model] = field(default=lambda wanted: Model({}, (), {}))
     # The same with nothing more than was asked for, in case that one is too large.
     least_model: Callable[[Wanted], Model] = field(default=lambda wanted: Model({}, (), {}))
+    # One of those models without any limit on its rounds that may be only for safety.
+    unlimited: Callable[[Model], Unlimited | None] = field(default=lambda model: None)
     # Bounds on each end and tally, given the value of each input.
     limits: Callable[[Mapping[str, Any]], Mapping[str, Interval]] = field(default=lambda inputs: {})
     # For a trace: the rules as they were written, with notes, and the metrics in their terms. Each variable of a model

@@ -220,6 +220,16 @@ class Model:
     derived: dict[Any, Any] = field(default_factory=dict, init=False, repr=False)  # what the engine has made of it
 
 
+@dataclass(frozen=True)
+class Unlimited:
+    """A model without the limits on its loops. It plays the same while its tally `LIMITED` is below `rounds`."""
+
+    model: Model
+    rounds: Number  # it depends only on the inputs
+
+
+FAR_LIMIT = 50  # rounds; a nearer limit is taken to be a real rule
+LIMITED = "the rounds that are limited"
 FEW_OPTIONS = 24
 OBJECTIVE = "the objective"  # with its space, it can be no designer's name
 OPPONENTS = "opponent."  # before the name of a choice, where it is the opponent who makes it

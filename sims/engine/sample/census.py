@@ -70,12 +70,19 @@ class Census:
         for looks, enough in list(LOOKS.items())[len(_loops(self.game.compiled.play)) > 1 :]:
             most = 0.0
             for size in self.sizes(looks):
-                if (most := max(most, size.budgets(wanted))) > enough:
+                if (most := max(most, self._budgets(size, wanted))) > enough:
                     states = self.game.budget.states
                     return FarTooLarge(f"it seems to have more than {states:,} states{size.blamed(wanted)}")
             if most < DOUBTFUL:
                 break
         return None
+
+    def _budgets(self, size: LoopSize, wanted: Wanted) -> float:
+        """Without a count that is only for a limit which the solver may leave out."""
+        compiled, budgets = self.game.compiled, size.budgets(wanted)
+        if budgets >= DOUBTFUL and size.far_counters and compiled.unlimited(compiled.least_model(wanted)):
+            return size.budgets(wanted, size.far_counters)
+        return budgets
 
     def sizes(self, looks: int) -> list[LoopSize]:
         """Of each loop that is worth a look."""

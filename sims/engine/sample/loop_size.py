@@ -5,7 +5,7 @@ solver may not tell apart are made alike. Where there is doubt, the estimate is 
 """
 
 from collections.abc import Iterator
-from functools import reduce
+from functools import cached_property, reduce
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -17,7 +17,7 @@ from sims.engine.model.arithmetic.evaluation import as_kind, evaluated
 from sims.engine.model.arithmetic.nodes import Node, Var, bounds_of, by_age, variables_in
 from sims.engine.model.blocks import any_value, reads, sets, walk
 from sims.engine.model.compiled import Wanted
-from sims.engine.model.program import Block, Carried, Check, Gain, If, Loop, Model, Pick, Roll
+from sims.engine.model.program import FAR_LIMIT, Block, Carried, Check, Gain, If, Loop, Model, Pick, Roll
 from sims.rows import Array
 
 if TYPE_CHECKING:
@@ -45,9 +45,20 @@ class LoopSize:
         self._budgets: dict[tuple[tuple[Carried, ...], bool], float] = {}
         self._columns: dict[Carried, Array] = {}
 
-    def budgets(self, wanted: Wanted) -> float:
+    @cached_property
+    def far_counters(self) -> frozenset[Var]:
+        """The counts of rounds that no trial has taken even halfway to what they are compared with."""
+        far = set()
+        for one, step in self._counters.items():
+            if not isinstance(one.first, Node) and abs(step) == 1:
+                way = max(self._seen.marks.get(one.variable, 0), abs(one.first))
+                gone = np.abs(self._seen.values[one][self._seen.inside].astype(int) - one.first).max(initial=0)
+                far |= {one.variable} if way >= max(FAR_LIMIT, 2 * gone) else set()
+        return frozenset(far)
+
+    def budgets(self, wanted: Wanted, left_out: frozenset[Var] = frozenset()) -> float:
         """How many times over its states seem to fill the budget."""
-        gains, needed = {one for one in self._gains if one.tally in wanted.tallies}, self._needed(wanted)
+        gains, needed = {one for one in self._gains if one.tally in wanted.tallies}, self._needed(wanted) - left_out
         kept = tuple(one for one in self._loop.carried if one.variable in needed)
         counted = not self._counters.keys().isdisjoint(kept)
         key = kept, counted and gains.isdisjoint(walk(self._loop.body))

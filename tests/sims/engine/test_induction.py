@@ -16,6 +16,7 @@ from sims.engine.exact.graphs.scc import BEYOND_CACHE
 from sims.engine.exact.linear.equations import Equations
 from sims.engine.exact.policies.policy import Strategy
 from sims.engine.exact.solving import cell_graphs
+from tests.making import game_from_text
 from tests.peers.numba_pig import by_parts
 from tests.samples import rule_file
 from tests.sims.engine.graphs import Toy, random_toy
@@ -178,3 +179,32 @@ def test_pig_beyond_the_cache_meets_a_value_iteration():
     pig = load(rule_file("pig.py")).replace(goal=50)
     assert len(Strategy.of(pig, Budget()).graph) > BEYOND_CACHE
     assert solve(pig)["first_player_wins"].mean == pytest.approx(by_parts(50), abs=1e-9)
+
+
+@pytest.mark.parametrize(
+    ("aim", "asked", "is_known"),
+    [
+        ('minimize="steps"', "steps", True),
+        ('maximize="5 * won - steps"', "5 * won - steps", True),
+        ('maximize="5 * won - steps"', "steps - 5 * won", True),
+        ('maximize="won"', "won", True),
+        ('maximize="5 * won - steps"', "steps", False),
+        ('maximize="5 * won - steps"', "won", False),
+        ('minimize="steps"', "steps + won", False),
+        ('maximize="won"', "not won", False),
+    ],
+)
+def test_the_mean_of_the_objective_needs_no_second_solve(aim, asked, is_known):
+    rules = f"""
+@procedure({aim})
+def game():
+    at, steps = 4, 0
+    while 0 < at < 12:
+        steps += 1
+        at += choose([1, 3]) * (1 if roll("d20") <= 9 + at % 3 else -1)
+    return {{"won": at >= 12, "steps": steps}}
+"""
+    result = solve(game_from_text("game.py", rules).procedure("game")())
+    mean, (chain,) = result[asked].mean, result._source._solutions.values()
+    assert ("visits" not in vars(chain)) == is_known
+    assert mean == pytest.approx(result[asked].values @ result[asked].probabilities, rel=1e-11)

@@ -56,13 +56,12 @@ def scout(odds: Odds, found: Found, rng: np.random.Generator) -> dict[Location, 
     return sizes
 
 
-def is_fading(odds: Odds, starts: Found) -> bool:
-    """Whether real play from the starts tends to end soon. Only then is it quick to follow until little is left."""
+def is_fading(odds: Odds, starts: Sequence[Array], rounds: int = SOON) -> bool:
+    """Whether real play tends to end within so many rounds. `starts` has a column for each input that varies."""
     walk, rng = odds.walk, np.random.default_rng(0)
     waiting: dict[Location, list[list[Array]]] = defaultdict(list)
-    states, columns = starts.at(walk.control.start)
-    waiting[walk.control.start].append([np.resize(column, PLAYS) for column in (states, *columns)])
-    for location in [one for one in walk.control.locations if one in starts.places and one.kind != "end"] * SOON:
+    waiting[walk.control.start].append([np.arange(PLAYS), *(np.resize(column, PLAYS) for column in starts)])
+    for location in [one for one in walk.control.locations[:-1] if one.holds_states or one.kind == "start"] * rounds:
         if location in waiting:
             plays, *columns = _joined(waiting.pop(location))
             if location.kind == "roll":

@@ -15,7 +15,7 @@ from sims.engine.exact.interpreter.records import TOTAL
 from sims.engine.exact.search.building import GraphBuilder
 from sims.engine.exact.search.course import Course
 from sims.engine.exact.search.locations import Location
-from sims.engine.exact.search.scouting import PLAYS, is_fading, scout
+from sims.engine.exact.search.scouting import is_fading, scout
 from sims.engine.exact.search.script import KINDS
 from sims.engine.exact.search.size import WALKS
 from sims.engine.model.blocks import walk
@@ -122,7 +122,7 @@ class Watch:
         self._look_at = rounds + rounds // 2
         if rounds > self._patience and (spent or slow or past):
             grows = self._grows() and (self._hasty or bool(past) or not self._nears_an_end())
-            if grows and self._hasty and not past and not is_fading(self._odds, self._builder.found(slice(PLAYS))):
+            if grows and self._hasty and not past and not is_fading(self._odds, self._starts):
                 self._hasty, self._is_put_off, self._patience = False, True, self._budget.rounds
                 return
             if grows or self._slow_rounds > 4 * self._budget.rounds:

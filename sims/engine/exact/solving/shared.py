@@ -18,6 +18,7 @@ from sims.engine.exact.solving.likeness import holds_all
 from sims.engine.exact.solving.recall import searched
 from sims.engine.exact.solving.rounds import with_rounds_apart
 from sims.engine.exact.solving.tables import Tables, TooManyStarts
+from sims.engine.exact.solving.unlimited import WithoutLimit
 from sims.engine.model.arithmetic.evaluation import as_kind, evaluated
 from sims.engine.model.arithmetic.nodes import variables_of
 from sims.engine.model.blocks import walk
@@ -163,23 +164,40 @@ class Shared:
                 continue
             if isinstance(found, TableTooLarge | TooManyEnds) and not isinstance(found, TooManyStarts):
                 continue  # that failure may be due to its ends
-            if self._holds_all(model, other) and (with_rounds_apart(other) or not with_rounds_apart(model)):
+            if self._holds_all(model, other) and (self._has_shortcut(other) or not self._has_shortcut(model)):
                 return found
         return None
+
+    def _has_shortcut(self, model: Model) -> bool:
+        return bool(with_rounds_apart(model) or self.compiled.unlimited(model))
 
     def _holds_all(self, model: Model, other: Model) -> bool:
         return holds_all(sharing(model, self.inputs), sharing(other, self.inputs))
 
     def _searched(self, model: Model, budget: Budget) -> CellGraphs:
-        """Unless the graph is small, a loop of so many rounds is better stepped through than copied for each."""
-        size = len(self.cells)
-        search = partial(searched, inputs=self.inputs, size=size, tables=self.tables.__getitem__)
-        if budget.subprograms and budget.nested and (apart := with_rounds_apart(model)):
-            with suppress(TooLarge):
+        """Unless the graph is small, it is best made without a copy of each round that a loop counts.
+
+        A limit on the rounds may be left out, if play never comes near it; or the rounds may be stepped through.
+        """
+        size, tables = len(self.cells), self.tables.__getitem__
+        search = partial(searched, inputs=self.inputs, size=size, tables=tables)
+        apart = with_rounds_apart(model) if budget.subprograms and budget.nested else None
+        rules = self.compiled.unlimited(model) if budget.tails and budget.nested else None
+        unlimited = WithoutLimit(rules, self.inputs, size, tables, budget) if rules else None
+        with suppress(TooLarge):
+            if apart or (unlimited and unlimited.is_far):
                 return search(model, budget=replace(budget, edges=min(SMALL * size, budget.edges)))
-            with suppress(TooLarge):
+        if unlimited and unlimited.seems_safe() and unlimited.graphs:
+            return unlimited.graphs
+        with suppress(TooLarge):
+            if apart:
                 return search(apart, budget=budget)
-        return search(model, budget=budget)
+        try:
+            return search(model, budget=budget)
+        except TooLarge:
+            if unlimited and unlimited.graphs:
+                return unlimited.graphs
+            raise
 
     def for_all(self, wanted: Wanted) -> CellGraphs | None:
         """The graph for all the cells at once, unless they are quicker to convolve one by one."""

@@ -1,0 +1,88 @@
+"""Solves a model without its limit on the rounds, where play as good as never comes to that limit.
+
+With T for the rounds that play lasts, the chance that T reaches n is at most E[C(T, k)] / C(n, k), for any k (Markov's
+inequality). Each of those binomial moments is one more solve of the chain's equations. What the limit would have
+changed is then carried like the tail of a die that explodes.
+"""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from sims.engine.exact.budget import Budget
+from sims.engine.exact.graphs.graph import CodedGains
+from sims.engine.exact.graphs.scc import unsigned
+from sims.engine.exact.linear.sparse import Matrix
+from sims.engine.exact.search.odds import Odds
+from sims.engine.exact.search.scouting import SOON, is_fading
+from sims.engine.exact.search.walk import Lookup, Walk
+from sims.engine.exact.search.watch import NATIVE_ROUNDS
+from sims.engine.exact.solving.cell_graphs import CellGraphs, sharing
+from sims.engine.model.arithmetic.evaluation import evaluated
+from sims.engine.model.program import FAR_LIMIT, LIMITED, Unlimited
+from sims.errors import OddsmithError
+from sims.rows import Array
+
+NEGLIGIBLE = 1e-17  # the chance of coming to the limit
+MOST_MOMENTS = 200
+VERY_FAR = 2000  # rounds, which no rule is likely to mean
+
+
+class WithoutLimit:
+    """For `size` cells. An input is a number, or a column with a row for each cell."""
+
+    def __init__(self, rules: Unlimited, inputs: Mapping[str, Any], size: int, tables: Lookup, budget: Budget) -> None:
+        self._model, self._inputs, self._size, self._tables = rules.model, inputs, size, tables
+        values = {variable: inputs[name] for name, variable in rules.model.inputs.items()}
+        self._limit = int(np.min(evaluated([rules.rounds], values)[0]))  # the nearest serves for all
+        self.is_far = self._limit >= FAR_LIMIT
+        # A state that still grows at the limit would be held back only by that.
+        rounds = min(budget.rounds, max(self._limit // NATIVE_ROUNDS, FAR_LIMIT))
+        self._budget = replace(budget, rounds=rounds, hasty=False)
+
+    def seems_safe(self) -> bool:
+        """Whether the limit is likely to be only for safety, by a look that costs little."""
+        if not self.is_far or self._limit >= VERY_FAR:
+            return self.is_far
+        control = sharing(self._model, self._inputs)
+        odds = Odds(Walk(control, self._inputs), self._inputs, self._size, self._tables, self._budget)
+        try:
+            return is_fading(odds, [self._inputs[name] for name in control.varied], max(SOON, self._limit // 8))
+        except OddsmithError:
+            return False
+
+    @cached_property
+    def graphs(self) -> CellGraphs | None:
+        """None if the limit matters in any cell. Also if play goes wrong, as it may only beyond the limit."""
+        if not self.is_far:
+            return None
+        try:
+            graphs = CellGraphs(self._model, self._inputs, self._size, self._tables, self._budget)
+            graph, columns = graphs.graph, graphs.space.column
+            graph.cut = np.zeros(len(graph.odds), bool) if graph.cut is None else graph.cut
+            graph.cut[graph.outcome[: graph.first[len(graph.starts)]]] = True  # all play begins with one of these
+            if not all(self._ends_in_time(graphs, np.flatnonzero(columns == one)) for one in np.unique(columns)):
+                return None
+        except OddsmithError:
+            return None
+        assert isinstance(graph.gains, CodedGains)
+        del graph.gains.amounts[LIMITED]
+        return graphs
+
+    def _ends_in_time(self, graphs: CellGraphs, rows: Array) -> bool:
+        """For cells with the same odds."""
+        graph, equations = graphs.solved(rows[0])
+        if equations.trap is not None:
+            return False
+        counting = Matrix(*unsigned(graph), equations.chances * graph.gain(LIMITED))
+        starts, moments, bounds = graphs.space.start[rows], np.ones(len(graph)), np.ones(len(rows))
+        for order in range(min(self._limit, MOST_MOMENTS)):
+            # Divided by C(n, k) as they go, or they would overflow.
+            moments = equations.values(counting.times(moments)) * ((order + 1) / (self._limit - order))
+            before, bounds = bounds, moments[starts]
+            if not (bounds <= np.maximum(before, NEGLIGIBLE)).all() or bounds.max() <= NEGLIGIBLE:
+                break
+        return bool(bounds.max() <= NEGLIGIBLE)
