@@ -4,9 +4,11 @@ from functools import cache
 from itertools import product
 from textwrap import indent
 
+import numpy as np
 import pytest
 
 from sims import load, simulate, solve
+from tests.making import game_from_text
 
 COMPARE = "for x, y in zip(a, d):\n    if x > y:\n        blue -= 1\n    else:\n        red -= 1"
 POP = "while a and d:\n    if a.pop() > d.pop():\n        blue -= 1\n    else:\n        red -= 1"
@@ -134,3 +136,20 @@ def scored(dice):
     result = solve(load(file))
     assert result["made"].mean == pytest.approx(makes(0, 4), rel=1e-12)
     assert len(result._source.solution(frozenset(), frozenset()).graph) <= 12 * 4 + 3
+
+
+def test_a_way_and_a_distance_are_thrown_as_one():
+    text = """
+@procedure
+def maze(size=6):
+    place, steps = [size // 2] * 2, 0
+    while all(0 < x < size for x in place):
+        steps += 1
+        place[roll("d2") - 1] += pick([-1, 1])
+    return {"steps": steps}
+"""
+    result = solve(game_from_text("maze.py", text).procedure("maze")())
+    line = np.eye(5, k=1) + np.eye(5, k=-1)
+    moves = (np.kron(line, np.eye(5)) + np.kron(np.eye(5), line)) / 4
+    assert result["steps"].mean == pytest.approx(np.linalg.solve(np.eye(25) - moves, np.ones(25))[12])
+    assert [len(one.graph) for one in result._source._solutions.values()] == [27]  # with the start and the end

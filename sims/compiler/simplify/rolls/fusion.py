@@ -5,8 +5,6 @@ and not again in every state; and where it rests on open parameters alone, the c
 """
 
 from collections import Counter
-from collections.abc import Iterable
-from math import inf, prod
 from typing import Any
 
 from sims.compiler.simplify.editing import (
@@ -20,12 +18,12 @@ from sims.compiler.simplify.editing import (
     may_never_end,
 )
 from sims.compiler.simplify.masks import masked
+from sims.compiler.simplify.rolls.grouping import groups_in
 from sims.engine.model.arithmetic.algebra import all_of, at_least, conjuncts
-from sims.engine.model.arithmetic.nodes import Node, Number, Var, by_age, in_order, variables_in
+from sims.engine.model.arithmetic.nodes import Node, Number, Var, in_order, variables_in
 from sims.engine.model.arithmetic.rewriting import Split
 from sims.engine.model.blocks import has_any, read_in, reads, rewritten, set_in, walk
 from sims.engine.model.program import (
-    Binomial,
     Block,
     Carried,
     Check,
@@ -39,11 +37,8 @@ from sims.engine.model.program import (
     Subprogram,
 )
 
-MAX_OUTCOMES = 20_000  # that a table with several outputs might have; past this, one roll at a time is safer
-MAX_ROWS = 500_000  # of a wide one, for all the values of its keys
 MAX_KEYS = 3  # parts of the state that one run of rolls may rest on
 MAX_TESTS = 10  # of the state, that it may rest on besides
-MAX_ACROSS = 400  # outcomes of a table that takes in such tests
 
 
 class _Run:
@@ -192,11 +187,11 @@ class _Fusing:
         ]
         roots = [self.now(root) for root in later]
         split = Split(roots, run.is_closed, lambda node: drawn.isdisjoint(node.variables))
-        groups = _groups(statements, split.values, drawn)
+        groups = groups_in(statements, split.values, drawn, roots)
         kept: frozenset[Var] = frozenset()
-        for members, outputs in groups:
-            if not _is_worth_it(members, outputs, run.keys, self.across) or self._is_light(members):
-                kept |= set_in(members)
+        for group in groups:
+            if not group.is_worth_a_table(run.keys, self.across) or self._is_light(group.members):
+                kept |= group.own
         if kept >= drawn:
             return list(statements)
         if kept:
@@ -210,8 +205,7 @@ class _Fusing:
         tests = [(self.now(test), holds) for test, holds in self.program.places[beside].tests]
         self.current |= zip(later, masked(read, drawn - kept, tests), strict=True)
         result: list[Statement] = []
-        for members, _ in groups:
-            own = set_in(members)
+        for members, _, own in groups:
             given = {
                 one: value for one, value in zip(read.variables, read.values, strict=True) if own & value.variables
             }
@@ -221,64 +215,6 @@ class _Fusing:
                 inner = apart(members, {str(at): value for at, value in enumerate(given.values())})
                 result.append(as_roll(given, as_model(inner)))
         return result
-
-
-def _groups(statements: Block, outputs: list[Node], drawn: frozenset[Var]) -> list[tuple[Block, list[Node]]]:
-    """The statements in independent groups, each with the outputs that it gives."""
-    ties = [set_in((one,)) | variables_in(read_in((one,))) & drawn for one in statements]
-    groups: list[frozenset[Var]] = []
-    for tied in [*ties, *(output.variables & drawn for output in outputs)]:
-        joined = tied.union(*(group for group in groups if group & tied))
-        groups = [group for group in groups if not group & tied] + [joined] * bool(joined)
-    found = [
-        (
-            tuple(one for one, tied in zip(statements, ties, strict=True) if tied & group),
-            [one for one in outputs if one.variables & group],
-        )
-        for group in sorted(groups, key=lambda group: min(map(by_age, group)))
-    ]
-    return [(tuple(one for one, tied in zip(statements, ties, strict=True) if not tied), []), *found]
-
-
-def _is_worth_it(members: Block, outputs: list[Node], keys: Iterable[Node], across: bool) -> bool:
-    own = set_in(members)
-
-    def values(node: Node) -> float:
-        """At most how many values it has for one value of the keys."""
-        if own.isdisjoint(node.variables):
-            return 1
-        if node.op == "sum" and node.kind == "i":
-            rolled = [(factor, term) for factor, term in zip(node.data[0], node.args, strict=True) if values(term) > 1]
-            return 1 + sum(abs(factor) * (term.high - term.low) for factor, term in rolled)
-        return len(set(node.data)) if node.op == "lookup" else inf if node.kind == "f" else node.high - node.low + 1
-
-    def ways(nodes: Iterable[Node]) -> float:
-        return prod(map(values, nodes), start=1.0)  # in whole numbers it could pass the largest float
-
-    if not outputs or (len(members) == 1 and not isinstance(members[0], If) and own <= set(outputs)):
-        return False
-    if across:  # only where the states between the rolls would have to remember dice
-        rolls = sum(isinstance(one, Roll | Pick) for one in walk(members))
-        return rolls > 0 if has_any(members, Loop) else rolls > 1 and ways(outputs) <= min(ways(own) / 2, MAX_ACROSS)
-    if len(outputs) == 1 or len(own) == 1 or (ways(own) == inf and _sums_up_a_pool(members, outputs)):
-        return True
-    if MAX_ACROSS < ways(own) <= ways(outputs):  # no outcomes may merge, so each key would list them all
-        read = variables_in(read_in(members))
-        parts = prod(key.high - key.low + 1.0 for key in keys if key.variables <= read)
-        return ways(own) <= min(MAX_OUTCOMES, MAX_ROWS / parts)
-    return min(ways(outputs), ways(own)) <= MAX_OUTCOMES
-
-
-def _sums_up_a_pool(members: Block, outputs: list[Node]) -> bool:
-    """Whether a pool of unknown size is read as a few numbers, such as its score and the dice that it used up."""
-    draws = [one for one in walk(members) if isinstance(one, Roll | Pick)]
-    is_one_pool = all(
-        isinstance(one, Roll)
-        and isinstance(one.table, Binomial)
-        and (at == 0 or set_in((draws[at - 1],)) <= variables_in(one.keys))
-        for at, one in enumerate(draws)
-    )
-    return is_one_pool and sum(one.kind != "b" for one in outputs) < len(draws) - 1
 
 
 def fused(program: Program, everywhere: bool, few: int = 0) -> Program:

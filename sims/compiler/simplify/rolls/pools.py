@@ -6,13 +6,14 @@ is drawn in the same way, a kind of card at a time. The last face or kind has wh
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import pairwise
 from typing import Any
 
 from sims.compiler.simplify.editing import Program
 from sims.engine.model.arithmetic.algebra import subtract, total
 from sims.engine.model.arithmetic.nodes import Var, variables_in
 from sims.engine.model.blocks import set_in
-from sims.engine.model.program import Binomial, Choose, Hypergeometric, Roll
+from sims.engine.model.program import Binomial, Choose, Hypergeometric, Pick, Roll, Statement
 
 
 def pools_in(program: Program) -> list[list[Roll]]:
@@ -29,6 +30,17 @@ def pools_in(program: Program) -> list[list[Roll]]:
             pool.append(draw)
             by_what_is_left[subtract(dice, draw.outputs[0]), cards[1] if cards else None, place] = pool
     return [pool for pool in pools if len(pool) > 1 and _may_be_drawn_at_once(program, pool)]
+
+
+def is_one_pool(statements: Sequence[Statement]) -> bool:
+    """Whether the rolls among these are the draws of one pool of dice, each of what the one before has left."""
+    draws = [one for one in statements if isinstance(one, Roll | Pick)]
+    return all(
+        isinstance(one, Roll)
+        and isinstance(one.table, Binomial)
+        and (before is None or set_in((before,)) <= variables_in(one.keys))
+        for before, one in pairwise([None, *draws])
+    )
 
 
 def _may_be_drawn_at_once(program: Program, pool: list[Roll]) -> bool:
