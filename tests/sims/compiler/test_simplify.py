@@ -8,7 +8,7 @@ import pytest
 
 from sims import OddsmithError, load, simulate, solve, trace
 from sims.compiler.simplify import pipeline
-from sims.compiler.simplify.rolls import fusion
+from sims.compiler.simplify.rolls.grouping import Group
 from sims.dice.notation import parse
 from sims.engine.exact.budget import Budget
 from sims.engine.exact.interpreter import machine
@@ -450,4 +450,4 @@ def test_the_ways_of_many_wide_rolls_are_counted_without_overflow():
     wide = [Var("wide", "i", (0, 10**15)) for _ in range(25)]
     rolls = [*wide, Var("endless", "i", (0, inf))]
     members = tuple(Roll((one,), Dice(("d6",), "a test")) for one in rolls)
-    assert not fusion._is_worth_it(members, rolls, (), across=False)
+    assert not Group(members, rolls, frozenset(rolls)).is_worth_a_table((), across=False)
