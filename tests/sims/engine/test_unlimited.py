@@ -121,6 +121,14 @@ def climb():
     assert solve(game_from_text("climb.py", text).procedure("climb")())["at"].mean == pytest.approx(3 / 7)
 
 
+def test_rules_that_only_test_the_count_carry_little_of_it():
+    more = "    hp -= (rounds % 3 == 0) * (rounds > 4)\n    hp += (rounds == 2) + (0 < hp < 3 and chance(0.9))\n"
+    result, whole = solve(fight(more=more)), solve(fight(more=more), budget=Budget(tails=False))
+    for text in METRICS:
+        assert result.statistic(text).value == pytest.approx(whole.statistic(text).value, rel=1e-12, abs=1e-14)
+    assert 20 * states(result) < states(whole)
+
+
 def test_rules_that_read_the_count_keep_it():
     game = fight(more="    hp -= rounds // 7\n")
     assert solve(game)["won"].mean == solve(game, budget=Budget(tails=False))["won"].mean < by_hand(150)[0] - 0.01

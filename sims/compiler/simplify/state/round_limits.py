@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 
 from sims.compiler.simplify.editing import Program, carrying, reads_any
 from sims.compiler.simplify.liveness import liveness_of, pruned
-from sims.engine.model.arithmetic.algebra import add, conjuncts, minimum, multiply, subtract, terms_of
-from sims.engine.model.arithmetic.nodes import Node, Number, Var, variables_in, variables_of
+from sims.engine.model.arithmetic.algebra import add, based, minimum, multiply, negated, subtract, terms_of
+from sims.engine.model.arithmetic.nodes import Node, Number, Var, bounds_of, variables_in, variables_of
 from sims.engine.model.arithmetic.rewriting import Substitution
 from sims.engine.model.program import FAR_LIMIT, LIMITED, Carried, Choose, Gain, Loop, Model, Track, Unlimited
 
@@ -27,28 +27,37 @@ class _Limit(NamedTuple):
         rounds = Substitution(whole)(self.rounds)
         return not isinstance(rounds, Node) and rounds >= FAR_LIMIT
 
-    def is_in_results(self, program: Program) -> bool:
-        return reads_any(program.results.values(), self.counter.variable.variables, self.tests)
+    def is_shared(self, program: Program) -> bool:
+        """Whether anything else reads the count."""
+        others = [root for root in program.roots if root is not self.counter.next]
+        return reads_any([*others, *program.results.values()], self.counter.variable.variables, self.tests)
 
     def left_out(self, program: Program) -> Program | None:
-        """With a tally of the rounds in its place. None if play reads the count for more, or has no other end."""
+        """With a tally of the rounds in its place. None if the loop would then have no end."""
         loop = self.loop
         if not isinstance(Substitution(self.tests)(loop.again), Node):
             return None
         counting = Loop(loop.carried, (*loop.body, Gain(LIMITED, 1)), loop.again, loop.invariant)
-        program = program.replacing(loop, (counting,), self.tests)
-        return None if self.counter.variable in liveness_of(program).also(()).variables else program
+        return program.replacing(loop, (counting,), self.tests)
 
 
 def with_limits_apart(program: Program, defaults: Mapping[Var, Any]) -> Program:
-    """Where a metric reads the count, a far limit gets a copy of its own, so that the count is free to be a tally."""
+    """Gives a far limit its own copy of the count, if `tallies` and `counters` can see to all its other uses."""
     for limit in _limits(program):
-        if limit.is_in_results(program) and limit.is_far(defaults) and limit.left_out(program):
+        if limit.is_far(defaults) and limit.is_shared(program) and _is_only_tested(program, limit.counter.variable):
             (loop, counter, tests, _), count = limit, limit.counter.variable
             copied = Substitution({count: (copy := Var(count.name, "i", count.bounds, count))})
             both = carrying(loop, (*loop.carried, Carried(copy, counter.first, copied(counter.next))))
             return with_limits_apart(program.replacing(loop, (both,), {test: copied(test) for test in tests}), defaults)
     return program
+
+
+def _is_only_tested(program: Program, count: Var) -> bool:
+    """Whether play reads it only as in `rounds > 5` and `rounds % 3`."""
+    own = program.inputs | {count}
+    tests = [one for one in program.nodes if one.op in ("ge", "eq", "mod") and count in one.variables <= own]
+    others = Substitution({test: Var("", test.kind, test.bounds) for test in tests})
+    return count not in liveness_of(program.rewritten(others)).also(()).variables
 
 
 def without_limits(model: Model) -> Unlimited | None:
@@ -76,7 +85,7 @@ def _needed(program: Program) -> set[Var]:
 def _limits(program: Program) -> Iterator[_Limit]:
     """Of each count of rounds that is one of several ways to end its loop, unless it is plainly a near one."""
     for loop in program.loops if program.kinds.isdisjoint((Choose, Track)) else ():
-        if not isinstance(loop.again, Node) or len(conjuncts(loop.again)) < 2:
+        if not isinstance(loop.again, Node) or loop.again.op != "and":
             continue
         for counter in loop.carried:
             count = counter.variable
@@ -90,13 +99,20 @@ def _limit(program: Program, loop: Loop, counter: Carried) -> _Limit | None:
         # `saturation` has made the count stop there.
         spans.append(multiply(1 if following.op == "min" else -1, subtract(following.args[1], counter.first)))
         following = following.args[0]
-    if isinstance(step := subtract(following, count), Node) or abs(step) != 1:
+    scale, base, step = based(following) if isinstance(following, Node) else (0, count, 0)
+    if scale != 1 or base is not count or abs(step) != 1:
         return None
+    rounds: dict[Node, Number] = {}  # for which each test of the count gives what it does at first
     for node in (one for one in program.nodes if one.op in ("ge", "eq") and count in one.variables):
         terms = terms_of(gap := subtract(*node.args))[0]
         if abs(rate := step * terms.pop(count, 0)) == 1 and gap.kind == "i" and variables_in(terms) <= program.inputs:
             tests[node] = node.op == "ge" and rate < 0
-            spans.append(add(multiply(-rate, Substitution({count: counter.first})(gap)), int(tests[node])))
-    if not tests or (not isinstance(rounds := reduce(minimum, spans), Node) and rounds < FAR_LIMIT):
+            rounds[node] = add(multiply(-rate, Substitution({count: counter.first})(gap)), int(tests[node]))
+    assert isinstance(loop.again, Node)
+    ending = [rounds[test] for test, holds in tests.items() if (test if holds else negated(test)) in loop.again.args]
+    if not ending:
         return None
-    return _Limit(loop, counter, tests, rounds)
+    # Such a test as `rounds >= 1000` in a metric goes with the limit. One that comes sooner is a rule of play.
+    late = {test: holds for test, holds in tests.items() if bounds_of(subtract(rounds[test], ending[0]))[0] >= -2}
+    allowed = reduce(minimum, [*spans, *(rounds[test] for test in late)])
+    return _Limit(loop, counter, late, allowed) if bounds_of(allowed)[1] >= FAR_LIMIT else None
