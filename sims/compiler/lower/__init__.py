@@ -11,6 +11,7 @@ inlined, both sides of an uncertain `if` are followed and then joined, and a loo
 | loops                            | `loops`, `shapes`                                                     |
 | each kind of value               | `operators`, `access`, `sequences`, `ordering`, `dicts`, `text`       |
 | quick ways to read pools         | `places`, `neighbours`, `subsets`, `keeping`                          |
+| a quick way to make long lists   | `columns`                                                             |
 | the language's own functions     | `words`, `methods`, `chance`, `choices`                               |
 | what the text alone shows        | `names`, `order`, `slips`                                             |
 | what designers type and are told | `aims`, `messages`, `narration`, `sight`                              |

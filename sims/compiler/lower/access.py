@@ -27,6 +27,7 @@ from sims.compiler.lower.values import (
     is_plain,
     is_set,
     is_static,
+    items_of,
     join,
     once_each,
     ref_kind,
@@ -89,8 +90,9 @@ def formula_value(cx: Context, formula: Formula) -> Value:
 def _freeze(value: Value) -> None:
     if isinstance(value, Ref) and not value.frozen:
         value.frozen, value.born = True, -value.born  # older than any branch or loop
-        for part in value.initial.values() if value.has_fields else value.initial:
-            _freeze(part)
+        for part in value.initial.values() if value.has_fields else items_of(value.initial):
+            if not isinstance(part, _SIMPLE):
+                _freeze(part)
     elif isinstance(value, tuple | OneOf):
         for part in value.options if isinstance(value, OneOf) else value:
             _freeze(part)
@@ -208,7 +210,7 @@ def _grid(cx: Context, row: OneOf) -> list[Runs]:
         return []
     rows = [runs_of(cx, one) for one in row.options]
     is_even = all(len(one) == len(rows[0]) > 0 and is_plain(one) for one in rows)
-    return rows if is_even and all(is_static(square) for one in rows for square, _ in one) else []
+    return rows if is_even and all(map(is_static, {square for one in rows for square, _ in one})) else []
 
 
 def _looked_up(cx: Context, ref: Ref, key: Value) -> Value:

@@ -7,6 +7,7 @@ from typing import Any
 
 from sims.compiler.lower import sequences
 from sims.compiler.lower.assignment import assign
+from sims.compiler.lower.columns import all_at_once
 from sims.compiler.lower.context import Branch, Context
 from sims.compiler.lower.loops import Rounds
 from sims.compiler.lower.names import may_act, may_play, read_in, set_in
@@ -82,6 +83,8 @@ def generated(cx: Context, node: Comprehension, until: bool | None = None) -> Ru
     apart = len(node.generators) > 1 or any(may_act(part, cx.module) for part in parts)
     first = cx.evaluate(node.generators[0].iter)
     source = node.generators[0]
+    if until is None and not apart and (column := all_at_once(cx, element, source, first)):
+        return column
     # To `any`, an item that is not true is as good as none; so is one that is true to `all`.
     tests = source.ifs if until is None else [*source.ifs, element if until else ast.UnaryOp(ast.Not(), element)]
     steady = len(node.generators) == 1 and (until is not None or not apart or not may_act(element, cx.module))

@@ -109,6 +109,8 @@ def _inside(base: Node, test: Callable[[Number, Number], Any], value: int) -> An
 
 
 def above(a: Number, b: Number) -> Any:
+    if type(b) is int and isinstance(a, int):
+        return a > b
     if type(b) is int and isinstance(a, Node) and a.kind != "f":  # by far the commonest, as in "is there any?"
         return a if a.kind == "b" and b == 0 and a.low != a.high else at_least(a, b + 1)
     return negated(at_least(b, a))
