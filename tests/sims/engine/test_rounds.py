@@ -51,6 +51,14 @@ def streak(days=400):
     return {"perfect": run == 200, "impossible": run > days}
 
 @procedure
+def longest(flips=3000):
+    run, best = 0, 0
+    for _ in range(flips):
+        run = run + 1 if chance(0.5) else 0
+        best = max(best, run)
+    return {"best": best}
+
+@procedure
 def shares(days=3):
     left, share = 5, 0
     for _ in range(days):
@@ -105,6 +113,20 @@ def test_what_is_too_unlikely_for_a_float_is_still_possible(game, stepped):
     assert 0 < solve(game("streak"))["perfect"].mean < 1e-250
     assert solve(game("streak", days=199))["perfect"].mean == 0
     assert stepped
+
+
+def test_states_that_play_is_hardly_ever_in_are_cut_off(game, stepped):
+    def no_run_of(length):
+        steps = np.eye(length, k=1) / 2
+        steps[:, 0] = 0.5
+        return np.linalg.matrix_power(steps, 3000)[0].sum()
+
+    result = solve(game("longest"))
+    assert stepped
+    for length in (8, 14, 20):
+        assert result[f"best < {length}"].mean == pytest.approx(no_run_of(length), rel=1e-10)
+    assert 0 < result["best == 500"].mean < 1e-14
+    assert result["best"].values.max() < 150
 
 
 def test_a_fault_counts_only_if_there_are_rounds_enough_to_come_to_it(game, stepped):
