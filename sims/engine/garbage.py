@@ -1,4 +1,4 @@
-"""When to look for objects that only refer to one another, which Python's counts of references cannot free.
+"""When memory is freed: above all, when to look for objects that only refer to one another.
 
 Python looks after so many new objects. But compiled rules are millions of small objects that last, and the garbage is
 a few objects that hold large arrays. So where the memory in use can be read, that decides instead.
@@ -11,11 +11,17 @@ import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
+import numpy as np
+
 _CAN_MEASURE = sys.platform == "linux"
 THRESHOLDS = 3_000_000 if _CAN_MEASURE else 100_000, 30  # for `gc`
 PAUSE = 0.01  # seconds between readings
 LEAST_GROWTH = 32 << 20  # bytes
 BYTES_AN_OBJECT = 100  # of growth: the more objects there are, the longer a search takes, and the more it must promise
+
+# glibc gives freed memory back to the system unless it has seen a larger block freed, and fetching those pages again
+# is a fifth of solving a game of middling size. So one large array is freed at once, untouched.
+np.empty(16 << 20, np.uint8)
 
 _least = _checked = 0  # the least memory in use since the last search, and as much when it was last thought too soon
 _due = 0.0

@@ -12,14 +12,14 @@ from math import inf, prod
 from sims.engine.exact.budget import FarTooLarge
 from sims.engine.exact.search.size import WALKS
 from sims.engine.model.arithmetic.algebra import subtract
-from sims.engine.model.arithmetic.nodes import Node, Number, Var, bounds_of, in_order, variables_of
+from sims.engine.model.arithmetic.nodes import Node, Var, bounds_of, in_order, variables_of
 from sims.engine.model.arithmetic.rewriting import Substitution
 from sims.engine.model.blocks import has_any, walk
 from sims.engine.model.compiled import Wanted
 from sims.engine.model.program import Block, Choose, Loop, Model, Pick, Roll
 from sims.engine.sample.game import Game, stream
 from sims.engine.sample.loop_size import DOUBTFUL, FEWEST_VARIABLES, LoopSize
-from sims.engine.sample.marks import marks
+from sims.engine.sample.marks import marks, size_if_fixed
 from sims.errors import OddsmithError
 
 BREADTH = 30  # values that a variable is guessed to take, at the least, if it has no bounds and does not end its loop
@@ -117,7 +117,7 @@ def _room(loop: Loop, known: Substitution, tallies: Container[str], enough: floa
     carried = [
         one for one in loop.carried if one.variable.name not in tallies or one.variable in variables_of(loop.again)
     ]
-    ways = {one: max(_size(known(one.first)), ending.get(one.variable, 0)) for one in carried}
+    ways = {one: max(size_if_fixed(known(one.first)), ending.get(one.variable, 0)) for one in carried}
     breadths = {one: _breadth(one.variable, way, one.variable in ending) for one, way in ways.items()}
     if (room := stops * prod(breadths.values())) < enough / BREADTH:
         return room
@@ -130,10 +130,6 @@ def _room(loop: Loop, known: Substitution, tallies: Container[str], enough: floa
             is_sure = counted and reach < inf and one.variable not in ending
             breadths[one] = min(one.variable.high - one.variable.low + 1 if is_sure else breadths[one], reach + 1)
     return stops * prod(breadths.values())
-
-
-def _size(number: Number) -> float:
-    return 0 if isinstance(number, Node) else abs(number)
 
 
 def _breadth(variable: Var, way: float, ends_its_loop: bool) -> float:

@@ -2,9 +2,14 @@
 
 from collections.abc import Sequence
 
-from sims.engine.model.arithmetic.nodes import Node, Var
+from sims.engine.model.arithmetic.nodes import Node, Number, Var
 
 _COMPARING, _PASSING = ("ge", "eq", "min", "max"), ("sum", "select", "min", "max")
+
+
+def size_if_fixed(number: Number) -> float:
+    """How far a plain number is from 0; and 0 for a node."""
+    return 0 if isinstance(number, Node) else abs(number)
 
 
 def marks(nodes: Sequence[Node]) -> dict[Var, int]:

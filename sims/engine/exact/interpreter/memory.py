@@ -25,10 +25,6 @@ LARGE = 2**19  # items, past which an array is given all the room that it may so
 HUGE = 2**24  # which is so many at first
 PASSES = 12  # of an inner loop, for each transition
 
-# glibc gives freed memory back to the system unless it has seen a larger block freed, and fetching those pages again
-# is a fifth of solving a game of middling size. So one large array is freed at once, untouched.
-np.empty(16 << 20, np.uint8)
-
 _spare: list[tuple[Array, int]] = []  # an index that no search is using, with its next base
 
 

@@ -57,13 +57,8 @@ class Shared:
         tables: Tables,
         size_check: SizeCheck | None = None,
     ) -> None:
-        self.cells, self.compiled, self.inputs, self.tables, self.size_check = (
-            cells,
-            compiled,
-            inputs,
-            tables,
-            size_check,
-        )
+        self.cells, self.compiled, self.inputs = cells, compiled, inputs
+        self.tables, self.size_check = tables, size_check
         self._graphs: dict[Model, CellGraphs | TooLarge] = {}
         self._measures: dict[str, Measure] = {}
         self._hurried: set[Model] = set()  # those whose search was given up early

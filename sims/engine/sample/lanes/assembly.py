@@ -30,9 +30,8 @@ _COSTS = {
     "note": 40,
     "log": 10,
 }
-SELDOM = (
-    16  # where loops lie within loops, play is taken to start and end this many times less often than it goes round
-)
+# Where loops lie within loops, play is taken to start and end this many times less often than it goes round.
+SELDOM = 16
 
 
 class Assembly:

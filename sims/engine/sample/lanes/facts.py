@@ -22,7 +22,7 @@ from sims.engine.model.arithmetic.nodes import (
 from sims.engine.model.blocks import reads, tally_kinds, walk
 from sims.engine.model.program import Gain, Loop, Model, Pick, Track
 from sims.engine.sample.lanes.values import type_for
-from sims.engine.sample.marks import marks
+from sims.engine.sample.marks import marks, size_if_fixed
 from sims.engine.sample.memories import ROUNDS, TICKS, last
 
 # A variable that can rise is given room for about a whole byte, if it is one of so few. Sums of many need them smaller.
@@ -58,7 +58,7 @@ class ModelFacts:
         self.marks = marks(nodes)
         # How high each variable of a loop is first guessed to go. A wrong guess costs a new program.
         self.heights = self.marks | {
-            one.variable: max(self.marks.get(one.variable, 0), ROOMY, 2 * _size(one.first))
+            one.variable: max(self.marks.get(one.variable, 0), ROOMY, 2 * int(size_if_fixed(one.first)))
             for loop in statements
             if isinstance(loop, Loop) and len(loop.carried) <= FEW_VARIABLES
             for one in loop.carried
@@ -80,10 +80,6 @@ class ModelFacts:
         """Of the memories, in trials of up to so many rounds."""
         rounds = horizon + self._statements
         return {name: type_for(kind, 0, max(self._sizes[name], 1) * rounds) for name, kind in self.kinds.items()}
-
-
-def _size(number: Number) -> int:
-    return 0 if isinstance(number, Node) else int(abs(number))
 
 
 def _as_masked(node: Node) -> tuple[Node, bool, Node] | None:

@@ -152,9 +152,7 @@ class Player:
     def _begin(self, trials: int, rng: np.random.Generator) -> None:
         """The same random numbers give the same trials, whatever was played before."""
         self._trials, self._horizon, self._idle, self.work = trials, self._whole_horizon, 0, 0.0
-        self._is_far = (
-            self._horizon > 2 * BETWEEN_PAUSES // BLOCK
-        )  # whether no trial can come to the horizon before a pause
+        self._is_far = self._horizon > 2 * BETWEEN_PAUSES // BLOCK  # so that no trial can come to it before a pause
         self._status = np.zeros(STATUS, np.int64)
         self._status[COUNT], self._status[UNSTARTED] = rng.integers(STREAM), trials
         if not (self._as_new and self._program.lanes == self._lanes()):
