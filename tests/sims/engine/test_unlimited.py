@@ -108,6 +108,28 @@ def walk():
     assert solve(game_from_text("walk.py", text).procedure("walk")())["rounds"].mean == pytest.approx(2504.5)
 
 
+@pytest.mark.parametrize(("rest", "is_left_out"), [("hp -= chance(0.6)", True), ("pass", False)])
+@pytest.mark.parametrize("aim", ['maximize="won"', 'maximize="5 * won + rounds"'])
+def test_with_choices_the_limit_must_be_out_of_reach_of_every_policy(aim, rest, is_left_out):
+    text = f"""
+@procedure({aim})
+def fight(hit=6):
+    hp, foe, rounds = 8, 9, 0
+    while {BOTH} and rounds < 200:
+        rounds += 1
+        if choose(["strike", "wait"]) == "wait":
+            {rest}
+            continue
+{indent(ROUND, " " * 8)}
+    return {{"won": foe <= 0, "rounds": rounds}}
+"""
+    game = game_from_text("fight.py", text).procedure("fight")()
+    result, whole = solve(game), solve(game, budget=Budget(tails=False))
+    asked = aim.split('"')[1]
+    assert result[asked].mean == pytest.approx(whole[asked].mean, rel=1e-11)
+    assert any(one.graph.is_cut for one in result._source._solutions.values()) == is_left_out
+
+
 def test_a_mistake_beyond_the_limit_is_none():
     text = """
 @procedure

@@ -13,7 +13,7 @@ from sims.compiler.simplify.liveness import liveness_of, pruned
 from sims.engine.model.arithmetic.algebra import add, based, minimum, multiply, negated, subtract, terms_of
 from sims.engine.model.arithmetic.nodes import Node, Number, Var, bounds_of, variables_in, variables_of
 from sims.engine.model.arithmetic.rewriting import Substitution
-from sims.engine.model.program import FAR_LIMIT, LIMITED, Carried, Choose, Gain, Loop, Model, Track, Unlimited
+from sims.engine.model.program import FAR_LIMIT, LIMITED, Carried, Gain, Loop, Model, Track, Unlimited
 
 
 class _Limit(NamedTuple):
@@ -65,7 +65,7 @@ def without_limits(model: Model) -> Unlimited | None:
     program, rounds = _without(Program(frozenset(model.inputs.values()), model.body, model.ends))
     if not rounds:
         return None
-    unlimited = Model(model.inputs, program.body, dict(program.results), (*model.tallies, LIMITED))
+    unlimited = Model(model.inputs, program.body, dict(program.results), (*model.tallies, LIMITED), model.aim)
     return Unlimited(unlimited, reduce(minimum, rounds))
 
 
@@ -84,7 +84,7 @@ def _needed(program: Program) -> set[Var]:
 
 def _limits(program: Program) -> Iterator[_Limit]:
     """Of each count of rounds that is one of several ways to end its loop, unless it is plainly a near one."""
-    for loop in program.loops if program.kinds.isdisjoint((Choose, Track)) else ():
+    for loop in program.loops if Track not in program.kinds else ():
         if not isinstance(loop.again, Node) or loop.again.op != "and":
             continue
         for counter in loop.carried:

@@ -57,7 +57,10 @@ def scout(odds: Odds, found: Found, rng: np.random.Generator) -> dict[Location, 
 
 
 def is_fading(odds: Odds, starts: Sequence[Array], rounds: int = SOON) -> bool:
-    """Whether real play tends to end within so many rounds. `starts` has a column for each input that varies."""
+    """Whether play with real odds and any choices tends to end within so many rounds.
+
+    `starts` has a column for each input that differs between cells.
+    """
     walk, rng = odds.walk, np.random.default_rng(0)
     waiting: dict[Location, list[list[Array]]] = defaultdict(list)
     waiting[walk.control.start].append([np.arange(PLAYS), *(np.resize(column, PLAYS) for column in starts)])
@@ -70,6 +73,8 @@ def is_fading(odds: Odds, starts: Sequence[Array], rounds: int = SOON) -> bool:
                 reach = table.chances[own].reshape(len(own), -1).mean(axis=1).cumsum()
                 picked = own.take(reach.searchsorted(np.arange(len(plays)) + rng.random(len(plays))), mode="clip")
                 columns += [one.take(picked) for one in table.columns]
+            else:
+                columns += _any_outcome(odds, location, columns, len(plays), rng)[0]
             for there, rows, _, values in walk.onward(location, columns, len(plays), []):
                 if there.holds_states:
                     waiting[there].append([plays if rows is None else plays.take(rows), *values])

@@ -19,7 +19,8 @@ from sims.engine.exact.search.control_flow import ControlFlow
 from sims.engine.exact.search.explorer import explore
 from sims.engine.exact.search.walk import Lookup
 from sims.engine.model.arithmetic.evaluation import evaluated
-from sims.engine.model.program import OBJECTIVE, Model
+from sims.engine.model.blocks import has_any
+from sims.engine.model.program import OBJECTIVE, Choose, Model
 from sims.errors import OddsmithError
 from sims.rows import Array, runs
 
@@ -42,15 +43,18 @@ def sharing(model: Model, inputs: Mapping[str, Any]) -> ControlFlow:
     return ControlFlow.of(model, frozenset(varied_in(model, inputs)), as_odds=True)
 
 
+def budget_for(model: Model, budget: Budget) -> Budget:
+    """Best play cannot be sampled instead, so it has the whole budget in place of the usual one."""
+    return WHOLE_BUDGET if budget == Budget() and has_any(model.body, Choose) else budget
+
+
 class CellGraphs:
     """The graph of `size` cells. An input is a number, or a column with a row for each cell."""
 
     def __init__(self, model: Model, inputs: Mapping[str, Any], size: int, tables: Lookup, budget: Budget) -> None:
         self.model, self.inputs, self.size = model, inputs, size
         control = sharing(model, inputs)
-        if budget == Budget() and any(location.kind == "choose" for location in control.locations):
-            budget = WHOLE_BUDGET  # best play cannot be sampled instead
-        self.space = explore(control, inputs, size, tables, budget)
+        self.space = explore(control, inputs, size, tables, budget_for(model, budget))
         self.graph = self.space.graph
         self._solved: tuple[Any, Graph, Equations] | None = None
         self._induced: tuple[Any, Induction] | None = None

@@ -1,26 +1,29 @@
 """Solves a model without its limit on the rounds, where play as good as never comes to that limit.
 
 With T for the rounds that play lasts, the chance that T reaches n is at most E[C(T, k)] / C(n, k), for any k (Markov's
-inequality). Each of those binomial moments is one more solve of the chain's equations. What the limit would have
-changed is then carried like the tail of a die that explodes.
+inequality). Each of those binomial moments is one more solve of the chain's equations; with choices, it is at most what
+the policy that makes it greatest gets. What the limit would have changed is then carried like the tail of a die
+that explodes.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from sims.engine.exact.best_play.induction import PROVING, Induction
 from sims.engine.exact.budget import Budget
-from sims.engine.exact.graphs.graph import CodedGains
+from sims.engine.exact.graphs.coded import Coded
+from sims.engine.exact.graphs.graph import PLAYER, CodedGains
 from sims.engine.exact.graphs.scc import unsigned
 from sims.engine.exact.linear.sparse import Matrix
 from sims.engine.exact.search.odds import Odds
 from sims.engine.exact.search.scouting import SOON, is_fading
 from sims.engine.exact.search.walk import Lookup, Walk
 from sims.engine.exact.search.watch import NATIVE_ROUNDS
-from sims.engine.exact.solving.cell_graphs import CellGraphs, sharing
+from sims.engine.exact.solving.cell_graphs import CellGraphs, budget_for, sharing
 from sims.engine.model.arithmetic.evaluation import evaluated
 from sims.engine.model.program import FAR_LIMIT, LIMITED, Unlimited
 from sims.errors import OddsmithError
@@ -41,7 +44,7 @@ class WithoutLimit:
         self.is_far = self._limit >= FAR_LIMIT
         # A state that still grows at the limit would be held back only by that.
         rounds = min(budget.rounds, max(self._limit // NATIVE_ROUNDS, FAR_LIMIT))
-        self._budget = replace(budget, rounds=rounds, hasty=False)
+        self._budget = replace(budget_for(rules.model, budget), rounds=rounds, hasty=False)
 
     def seems_safe(self) -> bool:
         """Whether the limit is likely to be only for safety, by a look that costs little."""
@@ -74,15 +77,33 @@ class WithoutLimit:
 
     def _ends_in_time(self, graphs: CellGraphs, rows: Array) -> bool:
         """For cells with the same odds."""
-        graph, equations = graphs.solved(rows[0])
-        if equations.trap is not None:
-            return False
-        counting = Matrix(*unsigned(graph), equations.chances * graph.gain(LIMITED))
-        starts, moments, bounds = graphs.space.start[rows], np.ones(len(graph)), np.ones(len(rows))
+        next_moments = (_by_equations if graphs.graph.mover is None else _by_longest_play)(graphs, rows[0])
+        starts, moments, bounds = graphs.space.start[rows], np.ones(len(graphs.graph)), np.ones(len(rows))
         for order in range(min(self._limit, MOST_MOMENTS)):
             # Divided by C(n, k) as they go, or they would overflow.
-            moments = equations.values(counting.times(moments)) * ((order + 1) / (self._limit - order))
+            moments = next_moments(moments) * ((order + 1) / (self._limit - order))
             before, bounds = bounds, moments[starts]
             if not (bounds <= np.maximum(before, NEGLIGIBLE)).all() or bounds.max() <= NEGLIGIBLE:
                 break
         return bool(bounds.max() <= NEGLIGIBLE)
+
+
+def _by_equations(graphs: CellGraphs, row: int) -> Callable[[Array], Array]:
+    """What gives each state's next moment from the last ones. It is infinite if play may never end."""
+    graph, equations = graphs.solved(row)
+    counting = Matrix(*unsigned(graph), equations.chances * graph.gain(LIMITED))
+    return lambda moments: equations.values(counting.times(moments)) if equations.trap is None else moments + np.inf
+
+
+def _by_longest_play(graphs: CellGraphs, row: int) -> Callable[[Array], Array]:
+    """The same with choices, all of which are made so as to make it greatest."""
+    graph = graphs.graph
+    assert graph.mover is not None
+    together, odds = replace(graph, mover=np.minimum(graph.mover, PLAYER)), Coded.odds(graph, graphs.space.column[row])
+
+    def next_moments(moments: Array) -> Array:
+        reward = Coded.each(graph.gain(LIMITED) * moments[graph.target])
+        longest = Induction(together, odds, reward, np.zeros(len(graph)), PROVING)
+        return longest.values if longest.proved else moments + np.inf
+
+    return next_moments
