@@ -33,6 +33,8 @@ class _Text:
                 waiting += children(part)
                 if type(part) in _MARKED:
                     self.marked.append(part)
+        if isinstance(node, ast.AugAssign):  # `x += 1` reads x too
+            read |= stored
         self.read, self.stored = frozenset(read), frozenset(stored)
 
 
@@ -92,8 +94,6 @@ def _live_before(
             live = frozenset(at_loop)
         elif isinstance(statement, ast.Return):
             live = read_in(statement)
-        elif isinstance(statement, ast.AugAssign):
-            live = live | read_in(statement) | set_in(statement)
         elif isinstance(statement, ast.Assign):
             live = live.difference(*map(_assigned, statement.targets)) | read_in(statement)
         elif isinstance(statement, ast.AnnAssign) and statement.value:

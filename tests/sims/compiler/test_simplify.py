@@ -451,3 +451,16 @@ def test_the_ways_of_many_wide_rolls_are_counted_without_overflow():
     rolls = [*wide, Var("endless", "i", (0, inf))]
     members = tuple(Roll((one,), Dice(("d6",), "a test")) for one in rolls)
     assert not Group(members, rolls, frozenset(rolls)).is_worth_a_table((), across=False)
+
+
+def test_a_loops_variable_may_be_added_to_and_not_read():
+    text = """
+@procedure
+def play():
+    gold = 0
+    for day in range(5):
+        day += roll("d2")
+        gold += 1
+    return {"gold": gold}
+"""
+    assert solve(game_from_text("days.py", text).procedure("play")())["gold"].mean == 5
