@@ -99,13 +99,15 @@ class Induction:
         arrays = *game, *found, margin, self.shares, *secrets, *search, *scratch
         work, done, self.proved = 12 * (moves + 20 * cells * len(secret)), 0, how != FROM_VALUES
         (_, order, bounds, _, place, *_), swept = search, _NOT_SWEPT
+        self.largest_loop = 0  # in states, of those that `large_loops` has swept
         while True:
             done, state, self.proved = _induct(work, *arrays, how, sweeps, LARGE_LOOP, done, swept, self.proved)
             if state == _FINISHED:
                 break
             if state == _AT_LARGE_LOOP:
-                settled = improve_values(game, values, order[bounds[done] : bounds[done + 1]], place)
-                swept = SETTLED if settled else UNSETTLED
+                states = order[bounds[done] : bounds[done + 1]]
+                swept = SETTLED if improve_values(game, values, states, place) else UNSETTLED
+                self.largest_loop = max(self.largest_loop, len(states))
                 continue
             # This matrix game is too much for the kernel, which goes on with its mixes as fixed odds.
             cell, work, swept = np.arange(graph.first[state], graph.first[state + 1]), 0, _NOT_SWEPT

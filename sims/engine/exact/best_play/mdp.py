@@ -27,6 +27,7 @@ from sims.rows import Array
 
 MAX_ROUNDS = 1000
 SWEEPS = 30  # of a small loop between two solves, which they cost less than
+PLAIN_ROUNDS = 6  # that go without sweeps of a large loop, if those would cost more than solving its policy does
 PAYING = 10  # ties need no closer look if costs show that play comes to them at most some 100 · PAYING times
 
 
@@ -117,7 +118,8 @@ class DecisionProcess:
         if guess.proved:
             return Play.proved(guess)
         reward = self.reward
-        play = self._improved(self._opening(self._play(guess.played()), guess.values))
+        plain_rounds = PLAIN_ROUNDS if 2 * guess.largest_loop > len(self.graph) else 0
+        play = self._improved(self._opening(self._play(guess.played()), guess.values), plain_rounds)
         play.values, play.reward = np.where(self.doomed, -np.inf, play.values), reward
         return play
 
@@ -143,16 +145,17 @@ class DecisionProcess:
             play = self._made_proper(play)
         return self._idling_where_better(play) if play.components.trap is not None or self.may_stall else play
 
-    def _improved(self, play: Play) -> Play:
+    def _improved(self, play: Play, plain_rounds: int) -> Play:
         sweeps = 3
-        for _ in range(MAX_ROUNDS):
+        for turn in range(MAX_ROUNDS):
             if play.is_clearly_best:
                 return play
             options = self.options
             advantages, margin = options.advantages(play)
             better = play
             if (advantages > margin).any():
-                better = self._swept(play) or self._switching(play, options.better(play.chances, advantages, margin))
+                swept = None if turn < plain_rounds and play.equations.is_easy else self._swept(play)
+                better = swept or self._switching(play, options.better(play.chances, advantages, margin))
             if better is play and (doubtful := self._doubtful(play, advantages >= -margin, sweeps)).any():
                 advantages, sweeps = options.fine_advantages(play), min(4 * sweeps, 200)
                 margin = np.where(doubtful, options.fine_margin(play), margin)

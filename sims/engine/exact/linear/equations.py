@@ -93,6 +93,11 @@ class Equations:
         """The same, or `ALL` if none is 0."""
         return ALL if self.odds.numbers.all() else self.chances
 
+    @property
+    def is_easy(self) -> bool:
+        """Whether no component has needed a series or dense blocks."""
+        return not self._large
+
     def values(self, reward: Array) -> Array:
         """From each state, the mean sum of the rewards of the states passed, the last included."""
         self._factor()
