@@ -42,12 +42,17 @@ JOBS = [
     ("A maze in a cube", GAMES / "maze.py", "steps", {}),
     ("Enchanting with set-backs, best play", GAMES / "upgrade.py", "gold", {}),
     ("A map of 8,100 hexes", GAMES / "hexes.py", "out", {}),
+    ("A pilgrimage", GAMES / "pilgrim.py", "days", {}),
+    ("Broadsides, with saves", GAMES / "broadside.py", "won", {}),
+    ("A hunt round a ring, best play", GAMES / "hunt.py", "hours", {}),
+    ("Two packs of cards, best play", GAMES / "suits.py", "score", {}),
+    ("A colony's winters", GAMES / "colony.toml", "thriving", {}),
     # Nothing in the compiler or the engine was tuned for these.
-    ("A pilgrimage (untuned)", GAMES / "pilgrim.py", "days", {}),
-    ("Broadsides, with saves (untuned)", GAMES / "broadside.py", "won", {}),
-    ("A hunt round a ring, best play (untuned)", GAMES / "hunt.py", "hours", {}),
-    ("Two packs of cards, best play (untuned)", GAMES / "suits.py", "score", {}),
-    ("A colony's winters (untuned)", GAMES / "colony.toml", "thriving", {}),
+    ("Down the rapids (untuned)", GAMES / "rapids.py", "days", {}),
+    ("A horde at a barricade (untuned)", GAMES / "horde.py", "held", {}),
+    ("Two heirs (untuned)", GAMES / "heirs.py", "elder_wins", {}),
+    ("A fishery, best play (untuned)", GAMES / "fishery.py", "catch", {}),
+    ("A pack of omens (untuned)", GAMES / "omens.py", "sunrise", {}),
 ]
 _copies = count()
 
@@ -63,9 +68,10 @@ def ours(job, folder):
 
 def storms(job):
     """Writing the model's text is the modeller's work, and is not timed."""
-    from tests.peers import storm_games, storm_trials
+    from tests.peers import storm_games, storm_trials, storm_untuned
 
-    model = (vars(storm_games) | vars(storm_trials))[job[1].stem.replace("-", "_")](**job[3])
+    models = vars(storm_games) | vars(storm_trials) | vars(storm_untuned)
+    model = models[job[1].stem.replace("-", "_")](**job[3])
     return lambda: storm_games.answer(*model)
 
 
