@@ -32,6 +32,7 @@ class Budget:
     states: int = 2_500_000
     edges: int = 20_000_000  # transitions
     rounds: int = 5_000  # of the search, while a number without bounds keeps growing
+    native_rounds: int = 50  # that count as one of those, when nothing in them calls for Python
     outcomes: int = MAX_OUTCOMES  # of one roll
     nested: bool = True  # whether a part of the rules that has its own loop may be solved to get its table
     tails: bool = True  # whether a state without bounds may be cut off, as dice are, where next to no play gets

@@ -85,6 +85,7 @@ class Endings:
     missing: float = 0.0  # at most this chance is of rolls beyond the tables of the dice, which could lead anywhere
     support: Support | None = None  # leaving those rolls aside
     condition: Measure | None = None  # that all these endings meet, but those rolls need not
+    overruns: bool = False  # whether as much as is `missing` may be of play that the rules would have stopped
 
     def share(self, never: bool) -> float:
         parts = {kind: sum(part.weights.sum() for part in self.open if part.never == kind) for kind in (True, False)}

@@ -85,7 +85,9 @@ def tabulated(measure: Measure, condition: Measure | None, endings: Endings) -> 
         found = low[known].astype(np.int64) if (low[known] % 1 == 0).all() else low[known]
         values, weights = np.concatenate([values, found]), np.append(weights, unended["weights"][known])
     merged, weights = merge({"": values}, weights.astype(float))
-    order = np.flatnonzero(weights > 0)
+    # So slight a chance may not be real. It is left to the tails, unless it is all that there is.
+    slight = min(endings.missing, weights.max(initial=0) / 2) if endings.overruns and measure.kind == "chance" else 0
+    order = np.flatnonzero(weights > slight)
     if measure.metric and (labels := measure.metric.labels):
         order = order[np.argsort([labels.index(label) for label in merged[""][order]])]
     low, high, open_weights = (unended[part][~known] for part in ("low", "high", "weights"))

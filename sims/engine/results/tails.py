@@ -99,7 +99,7 @@ class Tails:
             cover, witnesses = beyond._of_one_roll()
             if beyond._may_differ(cover, value):
                 chance, proven = chance + self.endings.missing, proven or beyond._must_differ(witnesses, value)
-        return Exceptions(chance, proven)
+        return Exceptions(chance, proven and not self.endings.overruns)
 
     def _of_one_roll(self) -> tuple[list[Cases], list[Cases]]:
         """A cover and witnesses for rolls beyond the tables. Only of a single roll is more known than the limits."""

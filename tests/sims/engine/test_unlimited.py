@@ -8,6 +8,7 @@ import pytest
 from analysis import sweep
 from sims import evaluate, solve
 from sims.engine.exact.budget import Budget
+from sims.engine.exact.search.watch import Watch
 from sims.engine.exact.solving import shared
 from tests.making import game_from_text
 
@@ -184,3 +185,66 @@ def fight(hp=90, foe=120, potions=4):
     result = evaluate(game)
     assert (result.solver("won"), result.solver("rounds")) == ("Markov chain",) * 2
     assert states(result) < 200_000
+
+
+CLIMB = """
+@procedure
+def climb(odds=0.3):
+    at, rounds, going = 0, 0, True
+    while going and at < 70 and rounds < 60:
+        rounds += 1
+        at += chance(0.9)
+        going = chance(odds)
+    return {"top": at >= 70, "rounds": rounds}
+"""
+
+
+@pytest.mark.parametrize("text", ["top", "rounds > 60"])
+def test_what_only_play_past_the_limit_brings_about_is_not_called_possible(text):
+    game = game_from_text("climb.py", CLIMB).procedure("climb")()
+    result = solve(game)
+    assert result.statistic(text).at_least == 0
+    assert result.statistic(f"not ({text})").at_most == 1
+    odds = [0.1, 0.2, 0.25, 0.3]
+    alone = [solve(game.replace(odds=one)).statistic(text).value for one in odds]
+    assert sweep(game, {"odds": odds}, [text])[text].tolist() == pytest.approx(alone, rel=1e-6, abs=0)
+
+
+def test_a_limit_that_play_cannot_come_to_leaves_never_and_always():
+    result = solve(fight(more="    hp -= 1\n"))
+    assert (result["draw"].mean, result["rounds <= 12"].mean) == (0, 1)
+
+
+def test_best_play_aims_at_the_limit_if_nothing_else_is_at_stake():
+    text = """
+@procedure(maximize="alive")
+def siege():
+    hp, rounds = 8, 0
+    while hp > 0 and rounds < 200:
+        rounds += 1
+        hp -= chance(0.9) if choose(["rash", "careful"]) == "rash" else chance(0.5)
+    return {"alive": hp > 0, "rounds": rounds}
+"""
+    assert solve(game_from_text("siege.py", text).procedure("siege")())["rounds"].mean == pytest.approx(16)
+
+
+def test_a_state_that_only_the_limit_holds_back_is_not_followed_far_past_it(monkeypatch):
+    text = """
+@procedure
+def drift():
+    at, rounds, going = 0, 0, True
+    while going and rounds < 60:
+        rounds += 1
+        at += pick([-1, 1])
+        going = at % 5 == 0 or at * at < 4 or chance(0.3)
+    return {"right": at > 0}
+"""
+    rounds, stopped = [], Watch.stopped
+
+    def counted(watch, paused):
+        stopped(watch, paused)
+        rounds.append(watch._rounds)
+
+    monkeypatch.setattr(Watch, "stopped", counted)
+    assert solve(game_from_text("drift.py", text).procedure("drift")())["right"].mean == pytest.approx(0.5)
+    assert max(rounds) < 300

@@ -25,7 +25,8 @@ def followed(graph: Graph, odds: Coded, picks: Array, start: tuple[Array, Array]
     _copy(work, *game, number, states, first, target, outcome, moves)
     ways = [(number[starts].view(np.int32) - 1, chances)]
     rest = take(graph.states, states), gains_of(graph.gains, moves), graph.mover[states]
-    return Graph(first, target, outcome, odds.numbers[:, None], ways, *rest, cut=graph.cut), states
+    chain = Graph(first, target, outcome, odds.numbers[:, None], ways, *rest, cut=graph.cut, overruns=graph.overruns)
+    return chain, states
 
 
 def at_once(best: Induction, start: tuple[Array, Array]) -> Graph | None:

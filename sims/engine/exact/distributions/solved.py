@@ -59,7 +59,8 @@ class Solved(Chain):
         return self._completed(endings)
 
     def _completed(self, endings: Endings) -> Endings:
-        return replace(endings, missing=self.missing, support=self._support, condition=self.condition)
+        missing, overruns = self.missing, self.graph.overruns
+        return replace(endings, missing=missing, overruns=overruns, support=self._support, condition=self.condition)
 
     def far_quantile(self, measure: Measure, share: float) -> tuple[float, float] | None:
         """For a multiple of one tally, in long play among few states."""

@@ -85,6 +85,7 @@ class Graph:
     # For states of play that never ends, the least and the most of each variable if play were stopped there.
     standing: Callable[[Array], tuple[Columns, Columns]] | None = None
     objective: Objective | None = None  # of best play, if that is sure to end
+    overruns: bool = False  # whether it holds play past a limit on the rounds, which the rules would have stopped
 
     def __post_init__(self) -> None:
         self.first, self.target = (np.ascontiguousarray(column, np.int32) for column in (self.first, self.target))
@@ -139,6 +140,7 @@ class Graph:
             None if self.mover is None else self.mover.take(states),
             self.options,
             self.cut,
+            overruns=self.overruns,
         )
 
     def start(self, which: int) -> Array:

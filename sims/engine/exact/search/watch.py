@@ -26,7 +26,6 @@ from sims.rows import Array
 
 STRETCH = 2**17  # the fewest transitions between the pauses at which progress is told and Ctrl-C is heard
 THIN = 20  # transitions that take as long as a round does, however small
-NATIVE_ROUNDS = 50  # that count as one towards the budget, when nothing in them calls for Python
 
 # Random walks are sent ahead at this share of the budget's states, and each time that those have grown so many times
 # over, if more than one in `MULTIPLYING` still waits to be followed.
@@ -118,7 +117,8 @@ class Watch:
             return
         if self._hasty and self._look_at == self._patience and transitions > HASTY_TRANSITIONS:
             self._hasty, self._patience = False, self._budget.rounds
-        spent = transitions + THIN * rounds > TRIFLE if self._hasty else rounds > NATIVE_ROUNDS * self._patience
+        most = self._budget.native_rounds * self._patience
+        spent = transitions + THIN * rounds > TRIFLE if self._hasty else rounds > most
         self._look_at = rounds + rounds // 2
         if rounds > self._patience and (spent or slow or past):
             grows = self._grows() and (self._hasty or bool(past) or not self._nears_an_end())

@@ -18,7 +18,7 @@ from sims.engine.exact.linear.acyclic import means_by_odds
 from sims.engine.exact.solving.cell_graphs import CellGraphs
 from sims.engine.exact.solving.shared import Shared
 from sims.engine.model.measures import Measure, Statistic
-from sims.engine.results.endings import FAINTEST, NEARLY_CERTAIN
+from sims.engine.results.endings import FAINTEST, NEARLY_CERTAIN, TAIL
 from sims.engine.results.exactly import SLIGHT, is_rounding
 from sims.errors import OddsmithError, TooLarge
 from sims.rows import Array, take
@@ -92,7 +92,7 @@ def _for_family(family: Family, parts: list[Part], statistic: Statistic) -> Arra
         return _by_distribution(family, parts, statistic)
     if statistic.summary == "mean" and measure.kind == "chance":
         found = _by_distribution(family, parts, statistic)
-        return np.where(is_cut & np.isin(found, (0, 1)), np.nan, found)
+        return np.where(is_cut & _is_extreme(family.graph, found), np.nan, found)
     if is_cut and not measure.is_sum():  # it may grow fast enough for what was cut to matter
         return np.full(len(family), np.nan)
     sums = moments(family, parts, deviation=statistic.summary == "sd")
@@ -170,6 +170,11 @@ def _means(graphs: CellGraphs, parts: list[Part]) -> Array | None:
     return np.where(_doubtful(graph, measure, yes) | ~(np.abs(yes) < 1e280), np.nan, yes)
 
 
+def _is_extreme(graph: Graph, chances: Array) -> Array:
+    """Whether each is 0 or 1, or may differ from that only by play past a limit on the rounds."""
+    return np.minimum(chances, 1 - chances) <= TAIL * graph.overruns
+
+
 def _doubtful(graph: Graph, measure: Measure, means: Array) -> Array:
     """Which of these means need a closer look at their own cell.
 
@@ -178,7 +183,7 @@ def _doubtful(graph: Graph, measure: Measure, means: Array) -> Array:
     """
     if measure.kind != "chance":
         return np.full(len(means), graph.is_cut and not measure.is_sum())
-    extreme: Array = ((means == 0) | (means == 1)) & (not measure.fixed)
+    extreme: Array = _is_extreme(graph, means) & (not measure.fixed)
     if graph.is_cut or not extreme.any():
         return extreme
     # No path is less likely than the one with the least odds of any cell at each transition.

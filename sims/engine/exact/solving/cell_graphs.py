@@ -12,7 +12,7 @@ from sims.engine.exact.best_play.induction import Induction
 from sims.engine.exact.best_play.play import Play
 from sims.engine.exact.budget import WHOLE_BUDGET, Budget
 from sims.engine.exact.graphs.coded import Coded
-from sims.engine.exact.graphs.graph import Graph, Objective
+from sims.engine.exact.graphs.graph import OPPONENT, PLAYER, Graph, Objective
 from sims.engine.exact.graphs.scc import ALL, Components
 from sims.engine.exact.linear.equations import Equations
 from sims.engine.exact.search.control_flow import ControlFlow
@@ -105,6 +105,21 @@ class CellGraphs:
             is_shared = self.size > 2 * self.space.odds.width
             self._for_every_start[way] = self._is_acyclic or (is_shared and self._first_pass(row).proved)
         return way[0], 0 if self._for_every_start[way] else self.space.start[row], *way[1:]
+
+    def has_ties_at_zero(self) -> bool:
+        """Whether any cell has a choice whose best options are worth exactly 0, so the least thing would decide."""
+        graph = self.graph
+        if graph.mover is None:
+            return False
+        is_turn = (graph.mover == PLAYER) | (graph.mover == OPPONENT)
+        for row in {(self.space.column[row], *self._rates(row).values()): row for row in range(self.size)}.values():
+            first = self._first_pass(row)
+            states = np.flatnonzero(is_turn & (first.values == 0))
+            moves = runs(graph.first[states], graph.degree[states])
+            tied = states.repeat(graph.degree[states])[first.values[graph.target[moves]] == -first.reward.at(moves)]
+            if (tied[1:] == tied[:-1]).any():
+                return True
+        return False
 
     @cached_property
     def _is_acyclic(self) -> bool:

@@ -16,13 +16,13 @@ import numpy as np
 from sims.engine.exact.best_play.induction import PROVING, Induction
 from sims.engine.exact.budget import Budget
 from sims.engine.exact.graphs.coded import Coded
-from sims.engine.exact.graphs.graph import PLAYER, CodedGains
-from sims.engine.exact.graphs.scc import unsigned
+from sims.engine.exact.graphs.graph import PLAYER, CodedGains, Graph
+from sims.engine.exact.graphs.paths import longest
+from sims.engine.exact.graphs.scc import ALL, Components, unsigned
 from sims.engine.exact.linear.sparse import Matrix
 from sims.engine.exact.search.odds import Odds
 from sims.engine.exact.search.scouting import SOON, is_fading
 from sims.engine.exact.search.walk import Lookup, Walk
-from sims.engine.exact.search.watch import NATIVE_ROUNDS
 from sims.engine.exact.solving.cell_graphs import CellGraphs, budget_for, sharing
 from sims.engine.model.arithmetic.evaluation import evaluated
 from sims.engine.model.program import FAR_LIMIT, LIMITED, Unlimited
@@ -43,8 +43,9 @@ class WithoutLimit:
         self._limit = int(np.min(evaluated([rules.rounds], values)[0]))  # the nearest serves for all
         self.is_far = self._limit >= FAR_LIMIT
         # A state that still grows at the limit would be held back only by that.
-        rounds = min(budget.rounds, max(self._limit // NATIVE_ROUNDS, FAR_LIMIT))
-        self._budget = replace(budget_for(rules.model, budget), rounds=rounds, hasty=False)
+        rounds = min(budget.rounds, max(self._limit // budget.native_rounds, FAR_LIMIT))
+        native = min(budget.native_rounds, 2 * self._limit // rounds)
+        self._budget = replace(budget_for(rules.model, budget), rounds=rounds, native_rounds=native, hasty=False)
 
     def seems_safe(self) -> bool:
         """Whether the limit is likely to be only for safety, by a look that costs little."""
@@ -65,15 +66,20 @@ class WithoutLimit:
         try:
             graphs = CellGraphs(self._model, self._inputs, self._size, self._tables, self._budget)
             graph, columns = graphs.graph, graphs.space.column
-            graph.cut = np.zeros(len(graph.odds), bool) if graph.cut is None else graph.cut
-            graph.cut[graph.outcome[: graph.first[len(graph.starts)]]] = True  # all play begins with one of these
-            if not all(self._ends_in_time(graphs, np.flatnonzero(columns == one)) for one in np.unique(columns)):
-                return None
+            if _most_rounds(graph) >= self._limit:  # otherwise nothing is cut, and what is never stays so
+                graph.overruns, graph.cut = True, np.zeros(len(graph.odds), bool) if graph.cut is None else graph.cut
+                graph.cut[graph.outcome[: graph.first[len(graph.starts)]]] = True  # all play begins with one of these
+                if not all(self._ends_in_time(graphs, np.flatnonzero(columns == one)) for one in np.unique(columns)):
+                    return None
         except OddsmithError:
             return None
         assert isinstance(graph.gains, CodedGains)
         del graph.gains.amounts[LIMITED]
         return graphs
+
+    def may_sway_choices(self) -> bool:
+        """However unlikely the limit is, it may be all that there is to play for, as in holding out until then."""
+        return self.graphs is not None and self.graphs.graph.overruns and self.graphs.has_ties_at_zero()
 
     def _ends_in_time(self, graphs: CellGraphs, rows: Array) -> bool:
         """For cells with the same odds."""
@@ -86,6 +92,12 @@ class WithoutLimit:
             if not (bounds <= np.maximum(before, NEGLIGIBLE)).all() or bounds.max() <= NEGLIGIBLE:
                 break
         return bool(bounds.max() <= NEGLIGIBLE)
+
+
+def _most_rounds(graph: Graph) -> float:
+    """That any play from any start can last."""
+    starts, every = np.arange(len(graph)) < len(graph.starts), np.ones(len(graph.target), bool)
+    return float(longest(graph, every, Components(graph, ALL), graph.gain(LIMITED), starts).max())
 
 
 def _by_equations(graphs: CellGraphs, row: int) -> Callable[[Array], Array]:
@@ -103,7 +115,7 @@ def _by_longest_play(graphs: CellGraphs, row: int) -> Callable[[Array], Array]:
 
     def next_moments(moments: Array) -> Array:
         reward = Coded.each(graph.gain(LIMITED) * moments[graph.target])
-        longest = Induction(together, odds, reward, np.zeros(len(graph)), PROVING)
-        return longest.values if longest.proved else moments + np.inf
+        most = Induction(together, odds, reward, np.zeros(len(graph)), PROVING)
+        return most.values if most.proved else moments + np.inf
 
     return next_moments
