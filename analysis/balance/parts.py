@@ -6,6 +6,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 
 from analysis.house_rules import known_keys
 from analysis.settings import dotted
+from sims.engine.exact.budget import Budget
 from sims.engine.model.parameters import as_number
 from sims.engine.plan import Method
 from sims.errors import OddsmithError
@@ -63,6 +64,10 @@ class Target(Asking):
     rises_with: Text | None = None
     falls_with: Text | None = None
     tolerance: Text | None = None  # of drift from the baseline
+
+    def how(self, **more: Any) -> Method:
+        """A target that may say never or always needs every outcome followed, however unlikely."""
+        return super().how(budget=Budget(strict=self.max == 0 or self.min == 1), **more)
 
 
 class Figure(Asking):

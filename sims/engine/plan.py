@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, fields
 from functools import cached_property, partial
 from typing import Any, Literal, TypeVar
 
-from sims.engine.exact.budget import WHOLE_BUDGET, Budget
+from sims.engine.exact.budget import Budget
 from sims.engine.exact.solving.one_cell import Exact
 from sims.engine.model.measures import Measure, Statistic
 from sims.engine.model.parameters import Parameter
@@ -52,8 +52,8 @@ class Method:
     def __post_init__(self) -> None:
         for limit in _LIMITS:
             object.__setattr__(self, limit.name, limit.accept(getattr(self, limit.name)))
-        if self.method == "exact" and self.budget == Budget():
-            object.__setattr__(self, "budget", WHOLE_BUDGET)
+        if self.method == "exact":
+            object.__setattr__(self, "budget", self.budget.widened())
 
     @staticmethod
     def asked(**options: Any) -> "Method":

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from sims.dice.draw import MAX_OUTCOMES
 from sims.errors import TooLarge
@@ -37,9 +37,14 @@ class Budget:
     nested: bool = True  # whether a part of the rules that has its own loop may be solved to get its table
     tails: bool = True  # whether a state without bounds may be cut off, as dice are, where next to no play gets
     hasty: bool = False  # whether a long, thin search gives up early, so that cutting it off can be tried first
+    strict: bool = False  # whether never and always matter more than speed, so that play is cut off only if it must be
     # Turning off a shortcut changes no answer, which is how each is tested.
     convolution: bool = True
     subprograms: bool = True
+
+    def widened(self) -> "Budget":
+        """The whole budget in place of the usual one. Any other stays as it is."""
+        return replace(WHOLE_BUDGET, strict=self.strict) if self == Budget(strict=self.strict) else self
 
 
 WHOLE_BUDGET = Budget(states=30_000_000, edges=250_000_000, rounds=20_000)

@@ -114,3 +114,19 @@ def test_never_and_always_are_not_judged_from_a_cut_table(balance, tmp_path, pro
         '[end]\nwhen = "lost or run == 200"\n[metrics]\nwon = "not lost"\n'
     )
     assert check(balance(lines, procedure=procedure))["status"].tolist() == [status]
+
+
+@pytest.mark.parametrize("claim", ['metric = "won and lost"; max = 0', 'metric = "rounds <= 300"; min = "100%"'])
+def test_never_and_always_are_proved_in_a_large_game_with_a_limit_for_safety(claim, balance, tmp_path):
+    (tmp_path / "duel.py").write_text("""
+@procedure
+def duel():
+    hp, foe, rounds = 30, 30, 0
+    while hp > 0 and foe > 0 and rounds < 300:
+        rounds += 1
+        foe -= roll("d8") * chance(0.6)
+        hp -= roll("d8") * chance(0.6) * (foe > 0)
+    return {"won": foe <= 0, "lost": hp <= 0, "rounds": rounds}
+""")
+    assert evaluate(load(tmp_path / "duel.py"))["won and lost"].has_tail
+    assert check(balance(claim, procedure="duel.py"), findings=False)["status"].tolist() == ["holds"]

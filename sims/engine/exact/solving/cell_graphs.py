@@ -10,7 +10,7 @@ import numpy as np
 from sims.engine.exact.best_play.following import at_once, followed
 from sims.engine.exact.best_play.induction import Induction
 from sims.engine.exact.best_play.play import Play
-from sims.engine.exact.budget import WHOLE_BUDGET, Budget
+from sims.engine.exact.budget import Budget
 from sims.engine.exact.graphs.coded import Coded
 from sims.engine.exact.graphs.graph import OPPONENT, PLAYER, Graph, Objective
 from sims.engine.exact.graphs.scc import ALL, Components
@@ -45,7 +45,7 @@ def sharing(model: Model, inputs: Mapping[str, Any]) -> ControlFlow:
 
 def budget_for(model: Model, budget: Budget) -> Budget:
     """Best play cannot be sampled instead, so it has the whole budget in place of the usual one."""
-    return WHOLE_BUDGET if budget == Budget() and has_any(model.body, Choose) else budget
+    return budget.widened() if has_any(model.body, Choose) else budget
 
 
 class CellGraphs:

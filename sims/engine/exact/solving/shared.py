@@ -182,7 +182,7 @@ class Shared:
         with suppress(TooLarge):
             if apart or (unlimited and unlimited.is_far):
                 return search(model, budget=replace(budget, edges=min(SMALL * size, budget.edges)))
-        if unlimited and unlimited.seems_safe() and unlimited.graphs and not unlimited.may_sway_choices():
+        if unlimited and unlimited.is_preferred() and unlimited.graphs:
             return unlimited.graphs
         with suppress(TooLarge):
             if apart:

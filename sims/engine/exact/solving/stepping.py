@@ -55,7 +55,7 @@ class Stepping:
         now, before = np.ones(1), np.zeros(1)  # where play is, and how often it has been there before
         done, is_cut = 0, False
         while done < repeats:
-            may_cut = self.budget.tails and len(self.rows) > FEW_STATES
+            may_cut = self.budget.tails and not self.budget.strict and len(self.rows) > FEW_STATES
             if len(due := np.flatnonzero(~self.is_followed & (now > may_cut * FAINTER))):
                 self._follow(due)
                 now, before = (np.append(one, np.zeros(len(self.rows) - len(one))) for one in (now, before))

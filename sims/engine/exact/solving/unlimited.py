@@ -47,7 +47,14 @@ class WithoutLimit:
         native = min(budget.native_rounds, 2 * self._limit // rounds)
         self._budget = replace(budget_for(rules.model, budget), rounds=rounds, native_rounds=native, hasty=False)
 
-    def seems_safe(self) -> bool:
+    def is_preferred(self) -> bool:
+        """To the model with the limit, even if that would fit."""
+        if self._budget.strict or not self._seems_safe() or self.graphs is None:
+            return False
+        # However unlikely the limit is, it may be all that there is to play for, as in holding out until then.
+        return not (self.graphs.graph.overruns and self.graphs.has_ties_at_zero())
+
+    def _seems_safe(self) -> bool:
         """Whether the limit is likely to be only for safety, by a look that costs little."""
         if not self.is_far or self._limit >= VERY_FAR:
             return self.is_far
@@ -76,10 +83,6 @@ class WithoutLimit:
         assert isinstance(graph.gains, CodedGains)
         del graph.gains.amounts[LIMITED]
         return graphs
-
-    def may_sway_choices(self) -> bool:
-        """However unlikely the limit is, it may be all that there is to play for, as in holding out until then."""
-        return self.graphs is not None and self.graphs.graph.overruns and self.graphs.has_ties_at_zero()
 
     def _ends_in_time(self, graphs: CellGraphs, rows: Array) -> bool:
         """For cells with the same odds."""
