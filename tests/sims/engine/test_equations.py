@@ -8,13 +8,14 @@ import pytest
 from sims.engine.exact.best_play import matrix_games
 from sims.engine.exact.graphs.graph import CHANCE, linked
 from sims.engine.exact.graphs.scc import Components, reachable, reaching
-from sims.engine.exact.linear import equations
+from sims.engine.exact.linear import equations, series
 from sims.engine.exact.linear.acyclic import means_by_odds
 from sims.engine.exact.linear.equations import Equations
 from sims.engine.exact.linear.krylov import Krylov
 from sims.engine.exact.linear.minimum_degree import AssemblyTree
-from sims.engine.exact.linear.series import Series
+from sims.engine.exact.linear.series import summed
 from sims.engine.exact.linear.sparse import Matrix
+from sims.engine.exact.linear.sweeps import System
 from sims.engine.kernels.kernel import compiling
 from sims.errors import TooLarge
 from tests.sims.engine.graphs import random_toy, reach, totals, traps
@@ -86,23 +87,38 @@ def test_values_and_visits_are_those_of_exact_fractions(method, rare, digits):
 )
 def test_the_series_and_elimination_agree_on_every_state_however_unlikely(side, dimensions, up):
     graph, chances, start = walk(side, dimensions, up)
-    summed, eliminated = (Equations(graph, chances, method) for method in ("series", "elimination"))
+    iterated, eliminated = (Equations(graph, chances, method) for method in ("series", "elimination"))
     first_end = np.arange(len(graph)) == side**dimensions
-    assert summed.visits(start) == close(eliminated.visits(start), rel=1e-10, abs=0)
-    assert summed.values(first_end) == close(eliminated.values(first_end), rel=1e-10, abs=0)
-    assert summed.visits(start)[graph.ended] == close(1 / dimensions, rel=1e-10)
+    assert iterated.visits(start) == close(eliminated.visits(start), rel=1e-10, abs=0)
+    assert iterated.values(first_end) == close(eliminated.values(first_end), rel=1e-10, abs=0)
+    assert iterated.visits(start)[graph.ended] == close(1 / dimensions, rel=1e-10)
 
 
 @pytest.mark.parametrize(("side", "dimensions"), [(200, 2), (16, 3)])
 def test_a_large_stiff_component_keeps_its_digits(side, dimensions):
-    graph, chances, start = walk(side, dimensions, 0.85)
+    graph, chances, start = walk(side, dimensions, 0.9)
     solved = Equations(graph, chances)
     visits = solved.visits(start)
     assert visits[graph.ended] == close(1 / dimensions, rel=1e-12)
     assert visits.sum() == close(start @ solved.values(np.ones(len(graph))), rel=1e-12)
-    assert visits.sum() > 1e11
+    assert visits.sum() > 1e14
     with pytest.raises(TooLarge, match="for too long"):
         Equations(graph, chances, "series").visits(start)
+
+
+@pytest.mark.parametrize(
+    ("side", "dimensions", "up", "steps"), [(150, 2, 0.5, 1e4), (14, 3, 0.8, 1e8), (60, 2, 0.6, 1e11)]
+)
+def test_long_play_is_iterated_with_a_coarse_copy_to_nearly_every_digit(side, dimensions, up, steps, monkeypatch):
+    copies, sized = [], series.sized
+    monkeypatch.setattr(series, "sized", lambda *given: copies.append(sized(*given)) or copies[-1])
+    graph, chances, start = walk(side, dimensions, up)
+    iterated, eliminated = (Equations(graph, chances, method) for method in ("series", "elimination"))
+    first_end = np.arange(len(graph)) == side**dimensions
+    assert iterated.visits(start) == close(eliminated.visits(start), rel=1e-12, abs=0)
+    assert iterated.values(first_end) == close(eliminated.values(first_end), rel=1e-12, abs=0)
+    assert eliminated.visits(start).sum() > steps
+    assert copies and all(copies)
 
 
 def test_many_columns_of_odds_give_what_each_does_alone():
@@ -203,6 +219,7 @@ def test_a_bound_that_bicgstab_gets_wrong_is_sought_again(monkeypatch):
 
     monkeypatch.setattr(Krylov, "solve", astray)
     constant = 1.0 * (states == 0)
-    found = Series(Matrix(first, columns.astype(np.uint32), dense[rows, columns])).solve(constant, 1500)
+    matrix = Matrix(first, columns.astype(np.uint32), dense[rows, columns])
+    found = summed(System(matrix, np.zeros(size), forward=True, most_sweeps=3000), constant)
     assert found == pytest.approx(np.linalg.solve(np.eye(size) - dense, constant), rel=1e-10)
     assert sum(calls) == 2

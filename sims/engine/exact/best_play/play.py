@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TypeVar
 
 import numpy as np
 
@@ -14,11 +13,10 @@ from sims.engine.exact.graphs.scc import Components, attractor, reaching, unsign
 from sims.engine.exact.linear.equations import Equations, TooLong
 from sims.engine.kernels.arrays import Floats, Int8s, Int32s, UInt32s
 from sims.engine.kernels.kernel import Kernel
+from sims.engine.kernels.rounding import two_product, two_sum
 from sims.rows import Array, runs
 
 FINE_TIE = 1e-27  # like TIE, for advantages that are worked out to twice the digits
-
-Number = TypeVar("Number", float, Array)
 
 
 @dataclass(eq=False)
@@ -206,8 +204,8 @@ class Options:
         lacking = play.equations.values(residual * ~play.components.last)
         reward = play.reward[self.transitions]
         allowed = np.isfinite(reward)
-        rise, error = _two_sum(values[self.target], -values[self.source])
-        rise, more = _two_sum(rise, np.where(allowed, reward, 0))
+        rise, error = two_sum(values[self.target], -values[self.source])
+        rise, more = two_sum(rise, np.where(allowed, reward, 0))
         advantages = signs * (rise + (lacking[self.target] - lacking[self.source] + (error + more)))
         return np.where(allowed, advantages - advantages[self.picks(play.chances)].repeat(self.counts), -np.inf)
 
@@ -221,24 +219,9 @@ def _residuals(
         total, errors = 0.0, 0.0
         for edge in range(first[state], first[state + 1]):
             if chances[edge] > 0:
-                rise, error = _two_sum(values[target[edge]], -values[state])
-                rise, more = _two_sum(rise, reward[edge])
-                term, lost = _two_product(chances[edge], rise)
-                total, dropped = _two_sum(total, term)
+                rise, error = two_sum(values[target[edge]], -values[state])
+                rise, more = two_sum(rise, reward[edge])
+                term, lost = two_product(chances[edge], rise)
+                total, dropped = two_sum(total, term)
                 errors += chances[edge] * (error + more) + lost + dropped
         residual[state] = total + errors
-
-
-def _two_sum(one: Number, other: Number) -> tuple[Number, Number]:
-    """Knuth's: a rounded sum, and exactly what the rounding lost."""
-    total = one + other
-    part = total - one
-    return total, (one - (total - part)) + (other - part)
-
-
-def _two_product(one: float, other: float) -> tuple[float, float]:
-    """Dekker's: a rounded product, and exactly what the rounding lost."""
-    product, scaled_one, scaled_other = one * other, one * 134217729.0, other * 134217729.0
-    high_one, high_other = scaled_one - (scaled_one - one), scaled_other - (scaled_other - other)
-    low_one, low_other = one - high_one, other - high_other
-    return product, high_one * high_other - product + high_one * low_other + low_one * high_other + low_one * low_other

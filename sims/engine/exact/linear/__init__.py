@@ -2,6 +2,6 @@
 
 `equations` is the way in. It solves by `elimination`, with a shortcut for `simple_loops`. `large` takes components
 that are too tangled for that. Each is a `tangle` in a `sparse` matrix, solved after `thinning`: by `multifrontal`
-elimination in `minimum_degree` order, or by a `series` that `krylov` speeds up. `acyclic` takes many cells at once
-where there are no loops.
+elimination in `minimum_degree` order, or by a `series` of `sweeps`. A slow series is finished by `refinement`, with
+`krylov` and a `coarse` copy. `acyclic` takes many cells at once where there are no loops.
 """

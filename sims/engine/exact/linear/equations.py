@@ -6,7 +6,7 @@ chosen, from the cheapest on:
 1. A component of one state is a sum, divided by its chance of being left. `simple_loops` take little more.
 2. Elimination without subtraction (`elimination`), in the order in which the states were found, as long as that takes
    little work for each transition. Nearly every digit is right, however long play lasts.
-3. A series with a proved error (`series`), as long as that has cost less than 4 is expected to.
+3. Iteration to a proved error (`series`), as long as that has cost less than 4 is expected to.
 4. Elimination in minimum-degree order, in dense blocks (`multifrontal`).
 
 A component that has the same equations as an earlier one uses its factors. The cost is linear in the transitions,

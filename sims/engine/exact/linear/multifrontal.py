@@ -24,22 +24,22 @@ class Fronts:
 
     def __init__(self, matrix: Matrix, transposed: Matrix, leaves: Array, tree: AssemblyTree) -> None:
         bounds = tree.own + tree.rest
-        self._widest = widest = int(bounds.max())
+        self.widest = widest = int(bounds.max())
         members, blocks = np.empty(int(bounds.sum()), np.uint32), np.empty(tree.entries)
-        self._factors = tree.own, np.empty_like(tree.own), members, blocks
+        self.factors = tree.own, np.empty_like(tree.own), members, blocks
         room = np.empty(widest * (widest + 8)), np.empty(tree.stack), np.empty(len(bounds), np.int64)
         lists = np.zeros(matrix.size, np.int32), np.empty(widest + 1, np.uint32)
         given = *matrix, *transposed, leaves, tree.order, tree.children
-        self.sound: bool = _factor(int(tree.work) + tree.entries, *given, *self._factors, *room, *lists)
+        self.sound: bool = _factor(int(tree.work) + tree.entries, *given, *self.factors, *room, *lists)
 
     def values(self, reward: Array) -> Array:
         """Overwrites the rewards."""
-        _pull(len(self._factors[3]), *self._factors, reward, np.empty(self._widest))
+        _pull(len(self.factors[3]), *self.factors, reward, np.empty(self.widest))
         return reward
 
     def visits(self, arrivals: Array) -> Array:
         """Overwrites the arrivals."""
-        _push(len(self._factors[3]), *self._factors, arrivals, np.empty(self._widest))
+        _push(len(self.factors[3]), *self.factors, arrivals, np.empty(self.widest))
         return arrivals
 
 
@@ -149,8 +149,8 @@ def _reduce(row: Array, front: Array, done: int) -> None:
                 rest[cell] += (a * one[cell] + b * two[cell]) + (c * three[cell] + d * four[cell])
 
 
-@Kernel
-def _pull(owns: Int32s, sizes: Int32s, members: UInt32s, blocks: Floats, values: Floats, dense: Floats) -> None:
+def pull(owns: Int32s, sizes: Int32s, members: UInt32s, blocks: Floats, values: Floats, dense: Floats) -> None:
+    """For a kernel: `Fronts.values`, given its `factors` and room for the `widest` front."""
     listed, filled = 0, 0
     for node in range(len(owns)):
         own, size, these = owns[node] + 0, sizes[node] + 0, members[listed:]
@@ -168,6 +168,9 @@ def _pull(owns: Int32s, sizes: Int32s, members: UInt32s, blocks: Floats, values:
             if here < own:
                 values[state] += _dot(blocks[filled + here * size + here + 1 :], dense[here + 1 :], size - here - 1)
             dense[here] = values[state]
+
+
+_pull = Kernel(pull)
 
 
 @Kernel

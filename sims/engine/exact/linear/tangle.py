@@ -10,8 +10,9 @@ import numpy as np
 
 from sims.engine.exact.linear.minimum_degree import AssemblyTree
 from sims.engine.exact.linear.multifrontal import Fronts
-from sims.engine.exact.linear.series import Series
+from sims.engine.exact.linear.series import summed
 from sims.engine.exact.linear.sparse import Matrix
+from sims.engine.exact.linear.sweeps import System, excess_of
 from sims.engine.exact.linear.thinning import Thinning
 from sims.rows import Array
 
@@ -33,6 +34,7 @@ class Tangle:
         self.size, self.sweep_work = size, len(self._matrix.column) + 2 * size
         self.work = 0  # multiplications spent on series
         self.fronts: Fronts | None = None
+        self._systems: dict[bool, tuple[Array, System]] = {}
 
     @cached_property
     def elimination_work(self) -> float:
@@ -48,7 +50,7 @@ class Tangle:
         tree = AssemblyTree(self._matrix, transposed := self._matrix.transposed())
         if tree.work <= most_work and tree.entries <= most_entries:
             self.fronts = Fronts(self._matrix, transposed, self._leaves, tree)
-            for name in ("_matrix", "_forward", "_backward", "_outward"):  # to free their room
+            for name in ("_matrix", "_systems", "_outward"):  # to free their room
                 vars(self).pop(name, None)
         return tree
 
@@ -68,7 +70,7 @@ class Tangle:
             )
         if self.fronts:
             return self.fronts.visits(vector) if forward else self.fronts.values(vector)
-        return self._summed(self._forward if forward else self._backward, vector, allowed)
+        return self._summed(vector, forward, allowed)
 
     @cached_property
     def _pivot(self) -> Array:
@@ -79,28 +81,28 @@ class Tangle:
         """From the last state, near which the component was entered."""
         return self._matrix.breadth_first(np.array([self.size - 1]))[0]
 
-    @cached_property
-    def _backward(self) -> tuple[Array, Series]:
-        order = self._outward[::-1]
-        return order, self._series(order, self._matrix.transposed().transposed(order))
+    def _system(self, forward: bool) -> tuple[Array, System]:
+        """The order of a sweep, and the equations in that order. Those of visits count only the last of each stay."""
+        if forward not in self._systems:
+            first, column, weight = self._matrix
+            chances = Matrix(first, column, weight / self._pivot.repeat(np.diff(first).astype(np.int32)))
+            order = self._outward if forward else self._outward[::-1]
+            matrix = (chances if forward else chances.transposed()).transposed(order)
+            excess = excess_of(chances, self._leaves / self._pivot)
+            self._systems[forward] = order, System(matrix, excess[order], forward)
+        return self._systems[forward]
 
-    @cached_property
-    def _forward(self) -> tuple[Array, Series]:
-        return self._outward, self._series(self._outward, self._matrix.transposed(self._outward))
-
-    def _series(self, order: Array, matrix: Matrix) -> Series:
-        matrix.weight[:] /= self._pivot[order].repeat(np.diff(matrix.first).astype(np.int32))
-        return Series(matrix)
-
-    def _summed(self, system: tuple[Array, Series], constant: Array, allowed: float) -> Array | None:
+    def _summed(self, vector: Array, forward: bool, allowed: float) -> Array | None:
         """Gains and losses are summed apart, since the bounds need terms of one sign."""
-        (order, series), found = system, np.zeros(len(constant))
+        (order, system), found = self._system(forward), np.zeros(len(vector))
+        constant = (vector if forward else vector / self._pivot)[order]
         for sign in (1, -1):
-            if (part := (sign * constant / self._pivot)[order].clip(0)).any():
-                before = series.sweeps
-                total = series.solve(part, before + (allowed - self.work) / self.sweep_work)
-                self.work += (series.sweeps - before) * self.sweep_work
+            if (part := (sign * constant).clip(0)).any():
+                before = system.sweeps
+                system.most_sweeps = before + (allowed - self.work) / self.sweep_work
+                total = summed(system, part)
+                self.work += (system.sweeps - before) * self.sweep_work
                 if total is None:
                     return None
                 found[order] += sign * total
-        return found
+        return found / self._pivot if forward else found
