@@ -121,6 +121,13 @@ def test_long_play_is_iterated_with_a_coarse_copy_to_nearly_every_digit(side, di
     assert copies and all(copies)
 
 
+def test_a_value_that_is_too_slow_to_come_is_not_taken_for_0():
+    graph, chances, _ = walk(330, 1, 0.88)
+    assert Equations(graph, chances).values(1.0 * graph.ended) == close(1)
+    with pytest.raises(TooLarge, match="for too long"):
+        Equations(graph, chances, "series").values(1.0 * graph.ended)
+
+
 def test_many_columns_of_odds_give_what_each_does_alone():
     rng = np.random.default_rng(0)
     for seed in range(20):

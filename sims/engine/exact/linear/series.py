@@ -31,9 +31,16 @@ _CLOSE = 6e-15  # a relative residual that is small enough for most proofs
 _FAINT = 1e-280  # entries below this are not worth a bound
 
 
-@np.errstate(all="ignore")  # a guess that runs wild fails its proof
 def summed(system: System, constant: Array) -> Array | None:
     """None if the promise cannot be kept before the system's sweeps are spent."""
+    found = _summed(system, constant)
+    # A value too faint to follow may only be slow to come, unless play is shown to leave every state in time.
+    is_doubtful = found is not None and not system.forward and found.min() <= _FAINT
+    return None if is_doubtful and _summed(system, np.ones(len(constant))) is None else found
+
+
+@np.errstate(all="ignore")  # a guess that runs wild fails its proof
+def _summed(system: System, constant: Array) -> Array | None:
     term = (1 - _LAZINESS) * system.swept(np.zeros(len(constant)), constant)
     total, before, terms = term.copy(), np.empty(len(term)), 1
     refinement, last_resort, has_tried_coarse = None, 0, False
