@@ -47,10 +47,11 @@ JOBS = [
     ("A hunt round a ring, best play", GAMES / "hunt.py", "hours", {}),
     ("Two packs of cards, best play", GAMES / "suits.py", "score", {}),
     ("A colony's winters", GAMES / "colony.toml", "thriving", {}),
+    ("Two heirs: one loop of long play", GAMES / "heirs.py", "elder_wins", {}),
     # Nothing in the compiler or the engine was tuned for these.
     ("Down the rapids (untuned)", GAMES / "rapids.py", "days", {}),
     ("A horde at a barricade (untuned)", GAMES / "horde.py", "held", {}),
-    ("Two heirs (untuned)", GAMES / "heirs.py", "elder_wins", {}),
+    ("A drifting balloon (untuned)", GAMES / "balloon.py", "home", {}),
     ("A fishery, best play (untuned)", GAMES / "fishery.py", "catch", {}),
     ("A pack of omens (untuned)", GAMES / "omens.py", "sunrise", {}),
 ]

@@ -184,3 +184,17 @@ def colony(winters=60):
         [] fed -> {on(dice(1, 3, -1), lambda births: f"(people'=min(50,people+{births}))&(fed'=false)")};
         endmodule"""
     return text, f"P=? [F !fed & year={winters} & people>=40]"
+
+
+def heirs(throne=100):
+    swings = " + ".join(
+        f"1/12:({heir}'=max(0,{heir}+{face}-(angry?4:3)))&(broods'=true)"
+        for heir in ("elder", "younger")
+        for face in range(1, 7)
+    )
+    text = f"""dtmc module heirs elder:[0..{throne + 2}] init 40; younger:[0..{throne + 2}] init 30;
+        angry:bool; broods:bool;
+        [] !broods & max(elder,younger)<{throne} -> {swings};
+        [] broods -> 0.2:(angry'=!angry)&(broods'=false) + 0.8:(broods'=false);
+        endmodule"""
+    return text, f"P=? [F elder>={throne}]"

@@ -29,18 +29,13 @@ def horde(dead=90, planks=120):
     return text, "P=? [F dead=0]"
 
 
-def heirs(throne=100):
-    swings = " + ".join(
-        f"1/12:({heir}'=max(0,{heir}+{face}-(angry?4:3)))&(broods'=true)"
-        for heir in ("elder", "younger")
-        for face in range(1, 7)
-    )
-    text = f"""dtmc module heirs elder:[0..{throne + 2}] init 40; younger:[0..{throne + 2}] init 30;
-        angry:bool; broods:bool;
-        [] !broods & max(elder,younger)<{throne} -> {swings};
-        [] broods -> 0.2:(angry'=!angry)&(broods'=false) + 0.8:(broods'=false);
+def balloon(ceiling=160):
+    lifts = on(dice(2, 4, -5), lambda lift: f"(height'=max(0,min({ceiling},height+({lift}))))&(blown'=true)")
+    winds = on(dice(1, 6), lambda face: f"(miles'=max(0,min(240,miles+{face}-(height>80?3:4))))&(blown'=false)")
+    text = f"""dtmc module balloon height:[0..{ceiling}] init 60; miles:[0..240] init 120; blown:bool;
+        [] !blown & height>0 & miles>0 -> {lifts}; [] blown & height>0 -> {winds};
         endmodule"""
-    return text, f"P=? [F elder>={throne}]"
+    return text, "P=? [F miles=0]"
 
 
 def fishery(seasons=60):
