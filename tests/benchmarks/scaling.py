@@ -11,8 +11,8 @@ from unittest.mock import patch
 from analysis.views.summary import summarise
 from sims import load, soulshards, tote
 from sims.engine.exact.distributions.forward import ForwardPass
-from sims.engine.exact.solving import rounds
 from sims.engine.exact.solving.cell_graphs import CellGraphs
+from sims.engine.exact.solving.stepping import Stepping
 from tests.benchmarks.procedures import LARGE
 from tests.benchmarks.storm import DUEL, GAMES
 from tests.benchmarks.timing import duration, race, times, verdict
@@ -21,7 +21,7 @@ from tests.benchmarks.timing import duration, race, times, verdict
 WATCHED = [
     (CellGraphs, "__init__", lambda graphs, *_: (len(graphs.graph), 1)),
     (ForwardPass, "advance", lambda forward, _: (1, forward.now)),
-    (rounds._Campaign, "ends", lambda campaign, repeats: (len(campaign.rows), repeats + 1)),
+    (Stepping, "ends", lambda stepping, repeats: (len(stepping.rows), repeats + 1)),
 ]
 
 
