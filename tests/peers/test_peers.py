@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 
 from sims import load, simulate
-from tests.benchmarks import storm
+from tests.benchmarks import scaling, storm
 from tests.peers import icepool_models, loops, numpy_models
 from tests.samples import rule_file
 
@@ -220,3 +220,9 @@ def test_the_games_for_storm_are_the_games_in_the_files(place, tmp_path):
     pytest.importorskip("stormpy")
     job = storm.JOBS[place]
     assert storm.ours(job, tmp_path) == pytest.approx(storm.storms(job)(), rel=1e-4)
+
+
+def test_the_benchmark_of_growth_reads_the_states_and_rounds_from_the_engine():
+    *_, states, steps = scaling.measured(load(storm.GAMES / "caravan.py").replace(days=100))
+    assert states > 1000
+    assert steps == 100
