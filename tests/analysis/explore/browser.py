@@ -70,10 +70,12 @@ def press(page, name):
 
 def control(page, name):
     """A parameter's control, found by the search box if its group is folded."""
-    found = page.locator(f'.control[data-name="{name}"]')
+    found, search = page.locator(f'.control[data-name="{name}"]'), page.get_by_label("Find")
     page.locator(".control").first.wait_for()
+    # The page may still show the procedure before, and one with few controls has no search box.
+    found.or_(search).filter(visible=True).first.wait_for()
     if not found.is_visible():
-        page.get_by_label("Find").fill(name)
+        search.fill(name)
     found.wait_for()
     return found
 
