@@ -1,5 +1,6 @@
 """Battles whose dice depend on the state, in the ways that designers write them: one state for each position."""
 
+from collections import Counter
 from functools import cache
 from itertools import product
 from textwrap import indent
@@ -153,3 +154,32 @@ def maze(size=6):
     moves = (np.kron(line, np.eye(5)) + np.kron(np.eye(5), line)) / 4
     assert result["steps"].mean == pytest.approx(np.linalg.solve(np.eye(25) - moves, np.ones(25))[12])
     assert [len(one.graph) for one in result._source._solutions.values()] == [27]  # with the start and the end
+
+
+def test_a_contest_of_exploding_dice_is_one_roll_of_its_margin():
+    text = """
+@procedure
+def duel(hp=9, foe_hp=6):
+    while hp > 0 and foe_hp > 0:
+        mine, theirs = roll("d6!"), roll("d4!")
+        if mine > theirs:
+            foe_hp -= mine - theirs
+        else:
+            hp -= theirs - mine
+    return {"won": hp > 0}
+"""
+    mine, theirs = ({n: sides ** -(n // sides + 1) for n in range(120) if n % sides} for sides in (6, 4))
+    margins = Counter()
+    for a, b in product(mine, theirs):
+        margins[a - b] += mine[a] * theirs[b]
+    moving = 1 - margins.pop(0)
+
+    @cache
+    def wins(hp, foe_hp):
+        if min(hp, foe_hp) <= 0:
+            return hp > 0
+        return sum(p * wins(hp + min(by, 0), foe_hp - max(by, 0)) for by, p in margins.items()) / moving
+
+    result = solve(game_from_text("duel.py", text).procedure("duel")())
+    assert result["won"].mean == pytest.approx(wins(9, 6), rel=1e-12)
+    assert [len(one.graph) for one in result._source._solutions.values()] == [9 * 6 + 3]  # with the start and the ends

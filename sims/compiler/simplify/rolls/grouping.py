@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from sims.compiler.simplify.editing import count_rolls
 from sims.compiler.simplify.rolls.pools import is_one_pool
-from sims.engine.model.arithmetic.nodes import Node, Number, Var, by_age, variables_in
+from sims.engine.model.arithmetic.nodes import Node, Number, Var, by_age, in_order, variables_in
 from sims.engine.model.arithmetic.rewriting import Split
 from sims.engine.model.blocks import has_any, read_in, set_in, walk
 from sims.engine.model.program import Block, If, Loop
@@ -34,7 +34,7 @@ class Group(NamedTuple):
             if has_any(members, Loop):
                 return rolls > 0
             return rolls > 1 and self._ways(outputs) <= min(self._ways(own) / 2, MAX_ACROSS)
-        if len(outputs) == 1 or len(own) == 1 or self._sums_up_a_pool():
+        if len(own) == 1 or self._rests_on_one_number() or self._sums_up_a_pool():
             return True
         if MAX_ACROSS < self._ways(own) <= self._ways(outputs):  # none may merge, so each key would list them all
             read = variables_in(read_in(members))
@@ -61,6 +61,17 @@ class Group(NamedTuple):
             terms = zip(node.data[0], node.args, strict=True)
             return 1 + sum(abs(factor) * (term.high - term.low) for factor, term in terms if self._values(term) > 1)
         return len(set(node.data)) if node.op == "lookup" else inf if node.kind == "f" else node.high - node.low + 1
+
+    def _rests_on_one_number(self) -> bool:
+        """Whether all outputs are worked out from one number, as both sides' wounds are from a contest's margin."""
+        needed = set(self.outputs)
+        for node in reversed(in_order(needed)) if len(needed) > 1 else ():
+            if node in needed and node.parts:
+                needed.remove(node)
+                needed.update(part for part in node.parts if not self.own.isdisjoint(part.variables))
+                if len(needed) == 1:
+                    break
+        return len(needed) == 1
 
     def _sums_up_a_pool(self) -> bool:
         """Whether a pool of unknown size is read as a few numbers, such as its score and the dice that it used up."""
