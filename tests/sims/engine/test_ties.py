@@ -6,8 +6,10 @@ import pytest
 
 from analysis import sweep
 from sims import load, solve
+from sims.engine.exact.best_play.play import Play
 from sims.engine.exact.best_play.two_player import best_play
 from sims.engine.exact.graphs.graph import CHANCE, OPPONENT, PLAYER
+from tests.making import game_from_text
 from tests.sims.engine.graphs import Toy, random_toy, reach
 
 NIM = """
@@ -66,3 +68,26 @@ def test_a_cell_that_never_meets_the_opponent_may_not_stall_in_a_sweep_either(tm
     game = load(tmp_path / "toll.py")
     assert solve(game.replace(gate=1))["turns"].mean == 1
     assert sweep(game, {"gate": [0, 1]}, "turns")["turns"].tolist() == [float("inf"), 1]
+
+
+def test_a_long_game_in_which_either_side_may_pass_needs_few_policies(monkeypatch):
+    text = """
+@procedure(maximize="won")
+def nim(stones=600):
+    me = True
+    while stones > 0:
+        take = choose([0, 1, 2, 3], opponent=not me)
+        if take:
+            stones -= take + roll("d2") - 1
+        me = not me
+    return {"won": not me}
+"""
+    mine, theirs = dict.fromkeys(range(-3, 1), 0), dict.fromkeys(range(-3, 1), 1)  # with each side to move
+    for n in range(1, 601):
+        # Whoever passes can be passed to, and a stalemate is not a win.
+        mine[n] = max((theirs[n - take] + theirs[n - take - 1]) / 2 for take in (1, 2, 3))
+        theirs[n] = min(mine[n], *((mine[n - take] + mine[n - take - 1]) / 2 for take in (1, 2, 3)))
+    made, make = [], Play.__init__
+    monkeypatch.setattr(Play, "__init__", lambda *arguments: made.append(make(*arguments)))
+    assert solve(game_from_text("nim.py", text).procedure("nim")())["won"].mean == pytest.approx(mine[600], rel=1e-11)
+    assert len(made) < 50

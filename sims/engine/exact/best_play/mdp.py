@@ -130,6 +130,8 @@ class DecisionProcess:
 
     def _opening(self, guess: Play, hoped: Array) -> Play:
         """The guess, unless it is blind to a distant end, and drifts away from it for an astronomical time."""
+        if guess.components.trap is not None:
+            guess = self._heading(guess, hoped, self.graph.ended)
         with suppress(TooLong, TooLarge):
             play = self._proper(guess)
             if play.values.min() >= -1e9 * np.abs(hoped).max():
@@ -178,14 +180,18 @@ class DecisionProcess:
         better = self._play(options.taking(play.chances, picks))
         if not self._closing(play, better).any():
             return better
-        # By the swept values, going round in circles for nothing is tied with the way on that gave those values.
-        ahead, here = swept.values[options.target], swept.values[options.source]
-        tied = self.reward[options.transitions] + ahead - here >= -TIE * np.maximum(abs(ahead), abs(here))
-        better = self._play(options.steered(better, tied, play.components.last)[1])
+        better = self._heading(better, swept.values, play.components.last)
         with suppress(TooLong, TooLarge):
             if not self._closing(play, better).any() and better.beats(play) and not play.beats(better):
                 return better
         return None
+
+    def _heading(self, play: Play, swept: Array, goal: Array) -> Play:
+        """The policy, steered to the goal. By swept values, idle circles are tied with the way on that gave them."""
+        options = self.options
+        ahead, here = swept[options.target], swept[options.source]
+        tied = self.reward[options.transitions] + ahead - here >= -TIE * np.maximum(abs(ahead), abs(here))
+        return self._play(options.steered(play, tied, goal)[1])
 
     def _closing(self, play: Play, other: Play) -> Array:
         """Which decisions the other policy has switched, and is trapped in."""

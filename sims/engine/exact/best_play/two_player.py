@@ -120,7 +120,7 @@ class _Game:
             swept = Induction(
                 self.graph, Coded.each(self.chances), Coded.each(self.reward), values, FROM_VALUES, sweeps
             )
-            guess = self._play(swept.played())
+            guess = self._heading(self._play(swept.played()), values)
             play, proved = self._by_newton(guess)
             if proved:
                 return play
@@ -132,6 +132,13 @@ class _Game:
             if found:
                 return self._with_first_of_ties(found) or found
         raise Unbounded(STALLING)
+
+    def _heading(self, guess: Play, swept: Array) -> Play:
+        """By swept values, a pass is tied with the move that gave them. The side that is ahead must make that move."""
+        if guess.components.trap is None:
+            return guess
+        guess.values, guess.stakes = swept, np.abs(swept)
+        return self._play(self._first_of_ties(guess).chances)
 
     def _by_newton(self, play: Play) -> tuple[Play, bool]:
         """Both sides switch at once, which is quick but need not converge. Also says if the result is proved best."""
