@@ -1,7 +1,7 @@
 """`python -m tests.fuzzing 0 1000` checks those seeds, and prints each new kind of failure as a small rule file.
 
-A third argument, `rounds`, `piles` or `decks`, gives games of that kind. With `mangled`, the files make little sense
-and need only give a result or a clear error.
+A third argument, `rounds`, `piles`, `decks` or `queues`, gives games of that kind. With `mangled`, the files make
+little sense and need only give a result or a clear error.
 """
 
 import ast
@@ -18,11 +18,19 @@ from tests.fuzzing.agreement import Disagreement, check
 from tests.fuzzing.mutations import mutated, try_out
 from tests.fuzzing.piles import game_of_decks, game_of_piles
 from tests.fuzzing.programs import SITUATIONS, program
+from tests.fuzzing.queues import game_of_queues
 from tests.fuzzing.rounds import game_of_rounds
 
 PATIENCE = 4  # seconds of work on one file
 SHRINKING = 8  # seconds
-SORTS = {"": program, "rounds": game_of_rounds, "piles": game_of_piles, "decks": game_of_decks, "mangled": mutated}
+SORTS = {
+    "": program,
+    "rounds": game_of_rounds,
+    "piles": game_of_piles,
+    "decks": game_of_decks,
+    "queues": game_of_queues,
+    "mangled": mutated,
+}
 
 
 class TooSlow(BaseException):

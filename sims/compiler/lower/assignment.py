@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from sims.compiler.lower import access, sequences
 from sims.compiler.lower.context import Context
-from sims.compiler.lower.values import NOTHING, Ref, Value
+from sims.compiler.lower.values import NOTHING, Ref, Value, size_of
 from sims.engine.model.arithmetic.algebra import above
 
 
@@ -28,7 +28,7 @@ def _unpacked(cx: Context, names: list[ast.expr], value: Value) -> list[tuple[as
     if len(stars) > 1:
         cx.mistake("Only one name can take the rest of a list.")
     runs, after = sequences.runs_of(cx, value), len(names) - stars[0] - 1
-    cx.check(above(len(names) - 1, sequences.size_of(runs)), f"This needs at least {len(names) - 1} values.")
+    cx.check(above(len(names) - 1, size_of(runs)), f"This needs at least {len(names) - 1} values.")
     rest, whole = Ref("list", sequences.sliced(cx, runs, stars[0], -after or None, None)), Ref("list", runs)
     return [
         (name.value, rest)

@@ -120,7 +120,8 @@ def body_of(cx: Context, function: Function) -> Value:
 
 
 def _run(cx: Context, function: Function, values: dict[str, Value]) -> Value:
-    before = cx.depth, cx.quiet
+    before = cx.depth, cx.quiet, cx.calls
+    cx.calls += ((cx.node, cx.function, function),)
     if cx.narrate and (cx.quiet or is_quiet(function)):
         cx.quiet += 1
     elif cx.narrate:
@@ -130,7 +131,7 @@ def _run(cx: Context, function: Function, values: dict[str, Value]) -> Value:
     try:
         return _inside(cx, function.module, values, partial(body_of, cx, function))
     finally:
-        cx.depth, cx.quiet = before
+        cx.depth, cx.quiet, cx.calls = before
 
 
 def _aimed(cx: Context, function: Function, values: dict[str, Value]) -> Value:

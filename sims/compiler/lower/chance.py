@@ -10,7 +10,7 @@ from sims.compiler.lower import sequences
 from sims.compiler.lower.context import Context
 from sims.compiler.lower.operators import as_number, counted
 from sims.compiler.lower.places import thrown_by_place
-from sims.compiler.lower.sequences import runs_of, size_of, whole
+from sims.compiler.lower.sequences import runs_of, whole
 from sims.compiler.lower.text import MAX_POSSIBLE, as_words, is_text, possible
 from sims.compiler.lower.values import (
     NUMBER,
@@ -26,6 +26,7 @@ from sims.compiler.lower.values import (
     is_set,
     join,
     rank,
+    size_of,
     when_set,
 )
 from sims.dice.notation import faces as faces_of

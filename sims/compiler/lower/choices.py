@@ -9,7 +9,7 @@ from sims.compiler.lower.operators import equals, truth
 from sims.compiler.lower.sequences import MAX_CHANGING, runs_of
 from sims.compiler.lower.sight import Described, InSight, named, options_of
 from sims.compiler.lower.text import as_words, shown
-from sims.compiler.lower.values import NUMBER, OneOf, Ref, Runs, Span, Value, among, called, gather, is_static
+from sims.compiler.lower.values import NUMBER, OneOf, Ref, Runs, Span, Value, among, called, gather, is_static, size_of
 from sims.engine.model.arithmetic.algebra import above, add, all_of, any_of, equal, lookup, multiply, negated, total
 from sims.engine.model.arithmetic.nodes import Node, Var
 from sims.engine.model.program import FEW_OPTIONS, OPEN, OPPONENTS, Choose, Named, Option, Options, Track
@@ -83,7 +83,7 @@ def _sides(cx: Context, *lists: Value) -> list[Side]:
 def _open(cx: Context, options: Value) -> Runs:
     listed = runs_of(cx, options)
     runs = tuple([(option, cx.facts.decided(above(times, 0))) for option, times in listed])
-    if cx.facts.decided(above(sequences.size_of(listed), 0)) is not True:  # as it is after `if options:`
+    if cx.facts.decided(above(size_of(listed), 0)) is not True:  # as it is after `if options:`
         cx.check(negated(any_of(there for _, there in runs)), NO_OPTIONS)
     return sequences.present(_each_once(cx, runs))
 

@@ -1,7 +1,7 @@
 """The state of lowering at one place in the rules: what each name holds, what is known, and the program so far."""
 
 import ast
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from copy import copy
 from dataclasses import dataclass, field, replace
@@ -18,11 +18,14 @@ from sims.compiler.lower.values import (
     Runs,
     Value,
     among,
+    capped,
     cases,
     clock,
     is_mixed,
     join,
     join_contents,
+    most_of,
+    within,
 )
 from sims.engine.model.arithmetic.algebra import above, all_of, any_of, equal, negated, select
 from sims.engine.model.arithmetic.effort import spend
@@ -80,6 +83,13 @@ class NeedsFaces(Exception):
     """A pool that was thrown for a few of its `places` is read in another way, so the rules must be lowered again."""
 
 
+class NeedsWritingOut(Exception):
+    """Only the number of rounds of a `loop` limits one of its lists, so the rules must be lowered again."""
+
+    def __init__(self, loop: ast.AST) -> None:
+        self.loop = loop
+
+
 class Context:
     """All that lowering knows at one place in the rules. Nearly every function here takes it first, as `cx`.
 
@@ -108,9 +118,11 @@ class Context:
         self.formulas: dict[Any, Value] = {}  # the values of those at the top of a file
         self.callers: list[dict[str, Value]] = []  # the variables of the functions that are waiting for this one
         self.called_at = 0  # what the clock read when this one began
+        self.calls: tuple[tuple[ast.AST, Function, Function], ...] = ()  # around this place: where, in what, of what
         self.held: list[Value] = []  # the lists that the `for` loops around this place are going through
         self.described: dict[str, dict[str, Any]] = {}  # what `metric(…)` says of each metric
         self.counts: dict[Node, Callable[[], None]] = {}  # for a count of dice, refuses its use as a yes or no
+        self.lengths: set[Node] = set()  # of the lists that change in a loop, as `len` has given them
         self.ranked: dict[Node, tuple[list[Any], list[Number]]] = {}  # the dice that `neighbours.ranked` has made
         self.policies: Mapping[str, Any] = {}
         self.policy_names: set[str] = set()  # all that the policies mention, in small letters
@@ -120,6 +132,7 @@ class Context:
         self.by_place = self.has_few_places = False  # whether pools may be thrown for their `places`, and any has been
         self.depth = self.quiet = 0  # calls that a trace has gone into, and those that it has not
         self.naming = ""  # what the value that is being worked out will be called
+        self.written_out: Container[ast.AST] = ()  # the loops in which an earlier lowering found no limit on a list
         self.sizes: Mapping[Any, Interval] = {}  # what an earlier lowering found of numbers that set a size
         self.sized: dict[Check, Any] = {}  # the checks on those numbers, each with its key in `sizes`
         self.doubts: list[OddsmithError] = []  # mistakes within a loop, which a wider shape may put right
@@ -319,7 +332,7 @@ class Context:
         if a.dead or b.dead:
             self.state = (b if a.dead else a).state
             return (b if a.dead else a).value
-        self.state = _joined(test, forked, a.state, b.state)
+        self.state = _joined(test, forked, a, b)
         return join(test, a.value, b.value)
 
     def narrowed(self, value: Value) -> Value:
@@ -357,8 +370,9 @@ class Context:
         return result
 
 
-def _joined(test: Node, forked: int, a: State, b: State) -> State:
-    """The state after both sides of a test. It is made out of `a`, which nothing else holds."""
+def _joined(test: Node, forked: int, yes: Branch, no: Branch) -> State:
+    """The state after both sides of a test. It is made out of the first, which nothing else holds."""
+    a, b = yes.state, no.state
     variables, others = a.variables, b.variables
     for name in variables | others:
         if (value := variables.get(name, UNSET)) is not (other := others.get(name, UNSET)):
@@ -367,7 +381,11 @@ def _joined(test: Node, forked: int, a: State, b: State) -> State:
     for ref in heap:
         # Anything younger than the test exists on only one side.
         if ref.born < forked and (ours := a.heap.get(ref, ref.initial)) is not (theirs := b.heap.get(ref, ref.initial)):
-            heap[ref] = join_contents(test, ours, theirs)
+            if ref.is_ordered_list:
+                ours, theirs = within(yes.facts, ours), within(no.facts, theirs)
+                heap[ref] = capped(join_contents(test, ours, theirs), max(most_of(ours), most_of(theirs)))
+            else:
+                heap[ref] = join_contents(test, ours, theirs)
     a.heap = heap
     if a.stopped is not False or b.stopped is not False or a.broke is not b.broke or a.returned is not b.returned:
         a.returned, a.broke = select(test, a.returned, b.returned), select(test, a.broke, b.broke)

@@ -144,6 +144,8 @@ def _comparison(cx: Context, node: ast.Compare, left: Value = NOTHING, at: int =
     cx.node = node
     test = node.ops[at]
     if isinstance(left, NUMBER) and isinstance(right, NUMBER) and type(test) in COMPARISONS:
+        if left in cx.lengths or right in cx.lengths:  # a parameter may say how many places the list needs
+            left, right = cx.settled(left), cx.settled(right)
         holds = COMPARISONS[type(test)](left, right)
         holds = neighbours.face_by_face(cx, holds) if cx.ranked else holds
     elif type(left) is type(right) is str and left == right and type(test) in (ast.Eq, ast.NotEq):
@@ -189,7 +191,7 @@ def _items(cx: Context, parts: Sequence[ast.expr]) -> Runs:
     runs: Runs = ()
     for starred, some in groupby(parts, lambda part: isinstance(part, ast.Starred)):
         if not starred:
-            runs = sequences.joined(runs, once_each([evaluate(cx, part) for part in some]))
+            runs = sequences.joined(cx, runs, once_each([evaluate(cx, part) for part in some]))
             continue
         for part in some:
             assert isinstance(part, ast.Starred)

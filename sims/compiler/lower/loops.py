@@ -3,17 +3,29 @@
 import ast
 from collections.abc import Callable, Collection
 from functools import partial
+from math import inf
 from typing import Any
 
 from sims.compiler.lower import sequences
-from sims.compiler.lower.context import Branch, Context, DeadEnd
-from sims.compiler.lower.names import Effects, changed_lists, effects_of, read_in
+from sims.compiler.lower.context import Branch, Context, DeadEnd, NeedsWritingOut
+from sims.compiler.lower.names import Effects, changed_lists, effects_of, is_all_of_its_line, read_in
 from sims.compiler.lower.shapes import Shape
-from sims.compiler.lower.values import NOTHING, NUMBER, OneOf, Ref, Runs, Span, Value
-from sims.engine.model.arithmetic.algebra import above, add, all_of, at_least, equal, multiply, negated, subtract
+from sims.compiler.lower.values import NOTHING, NUMBER, OneOf, Ref, Runs, Span, Value, size_of, within
+from sims.engine.model.arithmetic.algebra import (
+    above,
+    add,
+    all_of,
+    at_least,
+    conjuncts,
+    equal,
+    multiply,
+    negated,
+    subtract,
+)
 from sims.engine.model.arithmetic.nodes import Node, Number, Var, by_age, same
 from sims.engine.model.arithmetic.rewriting import assuming
 from sims.engine.model.program import Carried, Loop
+from sims.engine.model.ranges import Ranges
 
 _HOLDING = Ref, OneOf, tuple
 MAX_SILENT = 10_000  # rounds of a loop in which nothing is left to chance
@@ -22,6 +34,8 @@ MAX_NESTED = 8
 # The most rounds of a `for` loop that are written out: any loop; one inside another; one that builds a list; one with
 # no dice.
 FEW, FEW_INSIDE, FEW_BUILDING, FEW_SILENT = 3, 8, 200, 1000
+FEW_UNCERTAIN = 16  # the same for a `while` loop that builds a list without dice, and whose length depends on play
+FEW_PLACES = 16  # that a list may need, for a `for` loop that adds to it and takes from it not to be written out
 
 
 class Rounds:
@@ -35,6 +49,7 @@ class Rounds:
     ) -> None:
         self.cx, self.node, self.plays = cx, node, plays
         self.sets, self.live, self.likely = set(sets), set(live), likely
+        self.is_on_trial = False  # whether it is to be written out after all if a list needs more than `FEW_PLACES`
 
     def _unless_broken(self, run: Callable[[], Value]) -> Value:
         def going_on() -> Value:
@@ -55,13 +70,22 @@ class Rounds:
         if otherwise:
             self.cx.branch(broke, lambda: NOTHING, otherwise)
 
-    def while_loop(self, test: Callable[[], Number], body: Callable[[], Any], test_is_plain: bool) -> None:
+    def while_loop(self, test: Callable[[], Number], body: Callable[[], Any], test_is_plain: bool, few: float) -> None:
+        """Uncertain rounds are written out while the test has at most a `few` steps to go, and fewer each time."""
         cx = self.cx
+
+        def written_out(few: float) -> None:
+            self._round(body)
+            self._unless_broken(partial(self.while_loop, test, body, test_is_plain, few))
+
         for rounds in range(MAX_SILENT + 1):
             holds = cx.facts.decided(test())
             # Each round that rests on an open parameter would tie the program to it a little more.
             holds = cx.decided(holds) if rounds < FEW_INSIDE else holds
             if holds is False:
+                return
+            if few > 0 and isinstance(holds, Node) and (steps := _steps_to_go(cx.facts, holds)) <= few:
+                cx.branch(holds, partial(written_out, steps - 1))
                 return
             if self.plays or isinstance(holds, Node):
                 cx.branch(holds, partial(self._repeat, body, test, test if test_is_plain else None))
@@ -113,7 +137,7 @@ class Rounds:
         if now is first or _same_runs(first, now):
             return False
         going = negated(cx.state.broke)
-        resized = negated(equal(sequences.size_of(now), sequences.size_of(first)))
+        resized = negated(equal(size_of(now), size_of(first)))
         message = "This loop adds to or takes from the list that it is going through. Go through a copy: list(…)."
         cx.node = self.node
         if going is True and resized is True:
@@ -156,6 +180,10 @@ class Rounds:
         del cx.state.variables[counter]
         self.sets, self.live, self.likely = self.sets - {counter}, self.live - {counter}, self.likely[:-1]
 
+    def _holds_up_no_expression(self) -> bool:
+        """An expression that waits for this loop may have a record in hand, which must then stay where it is."""
+        return isinstance(self.node, ast.stmt) and all(is_all_of_its_line(*call) for call in self.cx.calls)
+
     def _repeat(
         self, body: Callable[[], Any], test: Callable[[], Number], invariant: Callable[[], Number] | None
     ) -> None:
@@ -171,20 +199,23 @@ class Rounds:
         others += [*cx.held, *(value for frame in cx.callers for value in frame.values())]
         has_lists = any(isinstance(value, _HOLDING) for value in entry.variables.values())
         effects = effects_of(self.node, cx.module) if has_lists else Effects()
-        shape = Shape(cx, names, others, effects.grows)
-        shape.fit(entry)
-        if has_lists:
-            shape.loosen_lists(*changed_lists(self.node))
-            shape.loosen_fields(effects.fields, read_in(self.node))
-        for name in self.likely:
-            if name in shape.variables:
-                shape.loosen(name)
-        holds: list[Number] = []
+
+        def first_shape(opened: frozenset[Ref]) -> Shape:
+            shape = Shape(cx, names, others, effects.grows, opened)
+            shape.fit(entry)
+            if has_lists:
+                shape.loosen_lists(*changed_lists(self.node))
+                shape.loosen_fields(effects.fields, read_in(self.node))
+            for name in self.likely:
+                if name in shape.variables:
+                    shape.loosen(name)
+            return shape
+
+        shape, holds = first_shape(frozenset()), list[Number]()
 
         def one_round() -> tuple[Any, dict[Any, Number]]:
             cx.loops += 1
             holds[:] = [True]
-            cx.facts = shape.known(cx.facts)
             if invariant:
                 holds[0] = cx.follow(Branch(cx.state.copy(), cx.facts), invariant).value
                 if isinstance(holds[0], Node):
@@ -204,7 +235,11 @@ class Rounds:
                 continue
             assumed, formulas, doubts = dict(cx.assumed), len(cx.formulas), len(cx.doubts)
             played = cx.follow(Branch(shape.head(), cx.facts), one_round)
-            if not shape.changed:
+            if self.is_on_trial and shape.most_places > FEW_PLACES:
+                raise NeedsWritingOut(self.node)
+            if (opened := shape.to_open()) and self._holds_up_no_expression():
+                shape = first_shape(opened)
+            elif not shape.changed:
                 break
             del cx.doubts[doubts:]
             if len(cx.formulas) == formulas:
@@ -214,17 +249,29 @@ class Rounds:
         if cx.doubts and not cx.loops:
             raise cx.doubts[0]
         again, nexts = (False, dict[Var, Number]()) if played.dead else played.value
-        variables = sorted(firsts.keys() | nexts.keys(), key=by_age)
+        variables = sorted(firsts.keys() | nexts.keys() | shape.spare(), key=by_age)
         carried = tuple(Carried(one, firsts.get(one, 0), nexts.get(one, 0)) for one in variables)
         cx.statements.append(Loop(carried, tuple(played.statements), again, True if holds[0] is NOTHING else holds[0]))
         if played.dead:
             raise DeadEnd(played.dead.check, emitted=True)
         cx.state = state = played.state
         if isinstance(again, Node):
-            left = assuming(again, False)
+            left, facts = assuming(again, False), cx.facts.given(again, False)
+            state.heap |= {ref: within(facts, state.contents(ref)) for ref in shape.heap if ref.is_ordered_list}
             state.returned, state.broke, state.stopped = map(left, (state.returned, state.broke, state.stopped))
         if again is True:
             cx.endless()
+
+
+def _steps_to_go(facts: Ranges, test: Node) -> float:
+    """The most that a number in a test can be from where the test fails."""
+    steps = inf
+    for part in conjuncts(test):
+        reached = part.args[0] if part.op == "not" else part
+        if reached.op == "ge" and isinstance(least := reached.args[1], int):
+            low, high = facts(reached.args[0])
+            steps = min(steps, high - least + 1 if reached is part else least - low)
+    return steps
 
 
 def _with_item(each: Callable[[Value], Any], item: Value, _: Value) -> None:

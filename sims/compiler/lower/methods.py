@@ -6,18 +6,20 @@ from functools import partial, wraps
 from sims.compiler.lower import access, chance, ordering, sequences
 from sims.compiler.lower.context import Context
 from sims.compiler.lower.operators import count_of, counted, equals
-from sims.compiler.lower.sequences import entries_of, runs_of, size_of, whole
+from sims.compiler.lower.sequences import entries_of, runs_of, whole
 from sims.compiler.lower.text import as_words, is_text
 from sims.compiler.lower.values import (
     OneOf,
-    Packed,
     Ref,
     Runs,
     Value,
     called,
+    capped,
     gather,
     is_set,
     is_static,
+    most_of,
+    size_of,
     when_set,
 )
 from sims.engine.model.arithmetic import algebra
@@ -49,7 +51,7 @@ def _first_equal(cx: Context, runs: Runs, item: Value) -> Runs:
 def _remove(cx: Context, items: Ref, item: Value) -> None:
     runs = cx.state.contents(items)
     fits, taken, left = _first_equal(cx, runs, item), False, []
-    if isinstance(runs, Packed) and not sequences.holds_lists_or_records(runs):
+    if sequences.closes_up(runs):
         cx.store(items, sequences.without(runs, sequences.run_at(fits, 0)))
         return
     distinct = all(is_static(one) for one, _ in runs) and len({one for one, _ in runs}) == len(runs)
@@ -62,7 +64,7 @@ def _remove(cx: Context, items: Ref, item: Value) -> None:
         )
         left.append((one, there))
         taken = any_of((taken, fit))
-    cx.store(items, sequences.present(tuple(left)) if items.kind == "list" else tuple(left))
+    cx.store(items, capped(sequences.present(tuple(left)), most_of(runs) - 1) if items.kind == "list" else tuple(left))
 
 
 def _index(cx: Context, items: Value, item: Value) -> Value:
@@ -84,7 +86,7 @@ def _pop(cx: Context, items: Ref, index: Value = -1) -> Value:
 def extend(cx: Context, items: Ref, more: Value) -> None:
     added = runs_of(cx, more)
     cx.spend(len(runs := cx.state.contents(items)) // 16)
-    cx.store(items, sequences.joined(runs, added))
+    cx.store(items, sequences.joined(cx, runs, added))
 
 
 def _insert(cx: Context, items: Ref, index: Value, item: Value) -> None:

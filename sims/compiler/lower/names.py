@@ -4,6 +4,7 @@ import ast
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
+from typing import NamedTuple
 
 from sims.compiler.bindings import Formula, Function, Module
 from sims.compiler.language import CHANGING_METHODS, PLAY, WORDS
@@ -182,6 +183,20 @@ def assignments(line: ast.AST | None) -> list[tuple[ast.expr, ast.expr]]:
     return []
 
 
+def is_all_of_its_line(call: ast.AST, caller: Function, called: Function) -> bool:
+    """Whether the caller has nothing in hand but its variables during this call, as in `won = fight(foes)`."""
+    is_direct = isinstance(call, ast.Call) and caller.module.names.get(getattr(call.func, "id", "")) is called
+    if not is_direct or (called.declared and called.declared.objective):  # which is read from the arguments afterwards
+        return False
+    parents = parents_in(caller.tree)
+    line = parents.get(call)
+    while isinstance(line, ast.UnaryOp) or (isinstance(line, ast.Dict) and len(line.values) == 1):
+        line = parents[line]
+    if isinstance(line, ast.AugAssign):
+        return isinstance(line.target, ast.Name)
+    return isinstance(line, ast.Expr | ast.Assign | ast.Return | ast.If | ast.While)
+
+
 def changed_lists(loop: ast.AST) -> tuple[set[str], set[str]]:
     """The names of the lists and decks that a loop itself takes items from, and of those whose items it sets."""
     shrinking, stored = set(), set()
@@ -228,14 +243,23 @@ def plays_without_dice(node: ast.expr, module: Module) -> bool:
     )
 
 
+class Lengthened(NamedTuple):
+    """A list that a loop makes longer."""
+
+    list: ast.expr
+    afresh: bool  # whether the loop also sets it to a new list
+    shortened: bool  # or takes items from it
+
+
 @lru_cache(1024)
-def lengthened_in(loop: ast.For) -> list[tuple[ast.expr, bool]]:
-    """The lists that a loop makes longer, each with whether the loop also starts it afresh."""
+def lengthened_in(loop: ast.For | ast.While) -> list[Lengthened]:
     parts = [part for statement in loop.body for part in _text(statement).marked]
     lists = [part.value for part in parts if isinstance(part, ast.Attribute) and part.attr in _LENGTHENING]
     lists += [part.target for part in parts if isinstance(part, ast.AugAssign) and isinstance(part.value, _LISTED)]
     afresh = {ast.unparse(target) for part in parts for target, _ in assignments(part)} if lists else ()
-    return [(one, ast.unparse(one) in afresh) for one in lists]
+    taking = (part for part in parts if isinstance(part, ast.Attribute) and part.attr in ("pop", "remove"))
+    shortened = {ast.unparse(part.value) for part in taking} if lists else ()
+    return [Lengthened(one, (text := ast.unparse(one)) in afresh, text in shortened) for one in lists]
 
 
 @lru_cache(1024)

@@ -6,7 +6,7 @@ from typing import Any
 from sims.compiler.bindings import Row, Table
 from sims.compiler.lower import sequences
 from sims.compiler.lower.context import Context
-from sims.compiler.lower.sequences import runs_of, size_of
+from sims.compiler.lower.sequences import runs_of
 from sims.compiler.lower.text import as_words, is_text, possible, text_of
 from sims.compiler.lower.values import (
     NUMBER,
@@ -25,6 +25,7 @@ from sims.compiler.lower.values import (
     is_static,
     rank,
     ref_kind,
+    size_of,
 )
 from sims.engine.model.arithmetic import algebra
 from sims.engine.model.arithmetic.algebra import above, all_of, any_of, at_least, equal, negated, select
@@ -51,7 +52,7 @@ def arithmetic(cx: Context, sign: str, a: Value, b: Value) -> Value:
     if sign == "+" and type(a) is type(b) is tuple:
         return sequences.new_tuple(cx, a + b)
     if sign == "+" and _is_list(a) and _is_list(b):
-        runs = sequences.joined(runs_of(cx, a), runs_of(cx, b))
+        runs = sequences.joined(cx, runs_of(cx, a), runs_of(cx, b))
         cx.check_size(len(runs))
         cx.check_counts(runs)
         return Ref("pool", counted(cx, runs)) if "pool" in (a.kind, b.kind) else Ref("list", runs)

@@ -28,6 +28,7 @@ from sims.compiler.lower.values import (
     join,
     once_each,
     packed,
+    size_of,
 )
 from sims.engine.model.arithmetic.algebra import (
     above,
@@ -113,7 +114,7 @@ def extreme(cx: Context, runs: Runs, key: Value, highest: bool, default: Value) 
     if key is None and set(map(type, items := items_of(runs))) == {int} and is_plain(runs):
         return max(items) if highest else min(items)
     runs, keys = _with_keys(cx, runs, key)
-    empty = _checked_empty(cx, sequences.size_of(runs), highest, default)
+    empty = _checked_empty(cx, size_of(runs), highest, default)
     if not runs:
         return default
     if key is None and is_plain(runs) and all(isinstance(one, NUMBER) for one in keys):
@@ -139,7 +140,7 @@ def extreme(cx: Context, runs: Runs, key: Value, highest: bool, default: Value) 
 def _first(ordered: Runs, runs: Runs) -> Value:
     """A pool is read from the top down, so its lowest face is found as its last."""
     if len(runs) > 1 and all(a is b for a, b in zip(ordered, reversed(runs), strict=True)):
-        return sequences.item_at(runs, total([sequences.size_of(runs), -1]))
+        return sequences.item_at(runs, total([size_of(runs), -1]))
     return sequences.item_at(ordered, 0)
 
 

@@ -11,7 +11,7 @@ from sims.compiler.bindings import Formula, Function, Table
 from sims.compiler.lower import access, calls, expressions, neighbours
 from sims.compiler.lower.aims import Typed, objective_of
 from sims.compiler.lower.choices import measured
-from sims.compiler.lower.context import Branch, Context, NeedsFaces, NeedsValues, plain_message
+from sims.compiler.lower.context import Branch, Context, NeedsFaces, NeedsValues, NeedsWritingOut, plain_message
 from sims.compiler.lower.sequences import fields_of
 from sims.compiler.lower.values import OneOf, Ref, Value, called, is_set, once_each, ref_kind
 from sims.engine.model.arithmetic.algebra import lookup
@@ -59,9 +59,10 @@ class Lowered:
 def lower(request: Request) -> Lowered:
     open_as, sizes, only_opponents = request.open_as, dict[Any, Interval](), frozenset[str]()
     by_place = not request.narrate and not request.policies
-    for _ in range(MAX_ATTEMPTS):
+    written_out, attempts = set[ast.AST](), 0
+    while (attempts := attempts + 1) <= MAX_ATTEMPTS + len(written_out):
         cx = _context(request, open_as, sizes)
-        cx.only_opponents, cx.by_place = only_opponents, by_place
+        cx.only_opponents, cx.by_place, cx.written_out = only_opponents, by_place, written_out
         try:
             lowered = _lower(cx, request)
         except NeedsValues:
@@ -69,6 +70,9 @@ def lower(request: Request) -> Lowered:
             continue
         except NeedsFaces:
             by_place = False
+            continue
+        except NeedsWritingOut as need:
+            written_out.add(need.loop)
             continue
         except TooLong as reason:
             raise cx.module.source.error(cx.node, str(reason)) from None

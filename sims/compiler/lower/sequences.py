@@ -11,6 +11,7 @@ from sims.compiler.lower.text import as_words
 from sims.compiler.lower.values import (
     NOTHING,
     NUMBER,
+    Capped,
     OneOf,
     Packed,
     Ref,
@@ -19,16 +20,20 @@ from sims.compiler.lower.values import (
     Text,
     Value,
     called,
+    capped,
     gather,
     is_by_place,
     is_plain,
     is_static,
     items_of,
     join,
+    most_of,
     once_each,
     packed,
     rank,
     ref_kind,
+    size_of,
+    within,
 )
 from sims.engine.model.arithmetic.algebra import (
     above,
@@ -113,13 +118,7 @@ def entries_of(cx: Context, value: Value) -> Runs:
 def present(runs: Runs) -> Runs:
     """Without the runs that are always empty."""
     kept = tuple(run for run in runs if isinstance(run[1], Node) or run[1])
-    return runs if len(kept) == len(runs) else kept
-
-
-def size_of(runs: Runs) -> Any:
-    if isinstance(runs, Packed):
-        return runs.size
-    return len(runs) if is_plain(runs) else add(total(times for _, times in runs), 0)
+    return runs if len(kept) == len(runs) else capped(kept, runs.most) if isinstance(runs, Capped) else kept
 
 
 def _ends(runs: Runs) -> list[Any]:
@@ -206,7 +205,8 @@ def one_by_one(cx: Context, runs: Runs) -> Runs:
     most = cx.limits(size, "The length of this list", MAX_CHANGING)[1] if runs else 0
     cx.check_size(most)
     cx.spend(most * len(runs))
-    return tuple((item_in(cx, runs, place), cx.facts.decided(above(size, place))) for place in range(most))
+    items = [item_in(cx, runs, place) for place in range(most)]
+    return packed(items, most if cx.facts(size)[0] >= most else size)
 
 
 def singly(cx: Context, runs: Runs) -> Runs:
@@ -253,11 +253,17 @@ def new_tuple(cx: Context, items: Iterable[Value]) -> tuple[Value, ...]:
 
 def without(runs: Runs, place: Number) -> Runs:
     """With one item fewer in the run at this place."""
-    if isinstance(runs, Packed) and not holds_lists_or_records(runs):
-        items = items_of(runs)
-        moved = [join(above(place, at), item, after) for at, (item, after) in enumerate(pairwise(items))]
-        return packed(moved, subtract(runs.size, 1))
-    return present(tuple((item, subtract(times, equal(place, at))) for at, (item, times) in enumerate(runs)))
+    if closes_up(runs):
+        moved = [join(above(place, at), item, after) for at, (item, after) in enumerate(pairwise(items_of(runs)))]
+        return packed(moved, subtract(size_of(runs), 1))
+    left = tuple((item, subtract(times, equal(place, at))) for at, (item, times) in enumerate(runs))
+    return capped(present(left), most_of(runs) - 1)
+
+
+def closes_up(runs: Runs) -> bool:
+    """Whether the later items move up when one is taken out. Fixed items are best left, with a count of 0."""
+    varies = isinstance(runs, Packed) or (is_plain(runs) and not all(map(is_static, items_of(runs))))
+    return varies and not holds_lists_or_records(runs)
 
 
 def holds_lists_or_records(runs: Runs) -> bool:
@@ -279,13 +285,33 @@ def repeated(cx: Context, runs: Runs, times: Value) -> Runs:
     )
 
 
-def joined(a: Runs, b: Runs) -> Runs:
+def joined(cx: Context, a: Runs, b: Runs) -> Runs:
     """One list after another."""
-    if isinstance(a, Packed) and b and is_plain(b) and not holds_lists_or_records(a + b):
+    if is_plain(a) and is_plain(b):
+        return a + b
+    a, b = within(cx.facts, a), within(cx.facts, b)
+    runs = capped(_after_another(a, b), most_of(a) + most_of(b))
+    if isinstance(size_of(a), Node) and not isinstance(size := cx.settled(add(size_of(a), size_of(b))), Node):
+        return _padded(cx, runs, size)
+    return runs
+
+
+def _padded(cx: Context, runs: Runs, size: int) -> Runs:
+    """By place, for parts whose lengths make up a fixed one. Fixed items are best left as counts."""
+    if all(map(is_static, items_of(runs))) or size > MAX_CHANGING:
+        return runs
+    cx.spend(size * len(runs))
+    return once_each(item_at(runs, at) for at in range(size))
+
+
+def _after_another(a: Runs, b: Runs) -> Runs:
+    if not (a and b):
+        return a or b
+    if isinstance(a, Packed) and is_plain(b) and not holds_lists_or_records(a + b):
         old, new = items_of(a) + [NOTHING] * len(b), items_of(b)
         items = [join(above(a.size, at), item, gather(subtract(at, a.size), new)) for at, item in enumerate(old)]
         return packed(items, add(a.size, len(b)))
-    if a and b and is_static(a[-1][0]) and is_static(b[0][0]) and a[-1][0] == b[0][0] and not is_plain(a + b):
+    if is_static(a[-1][0]) and is_static(b[0][0]) and a[-1][0] == b[0][0]:
         return (*a[:-1], (b[0][0], add(a[-1][1], b[0][1])), *b[1:])
     return a + b
 

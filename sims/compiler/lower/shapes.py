@@ -5,13 +5,14 @@ that are made inside the loop have no lasting identity, so each is moved to a *s
 is held.
 """
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Container, Iterable
 from itertools import chain
 from math import inf
 from typing import Any, NamedTuple
 
 from sims.compiler.lower import sequences
 from sims.compiler.lower.context import Context, State
+from sims.compiler.lower.names import read_in
 from sims.compiler.lower.operators import counted
 from sims.compiler.lower.places import FewPlaces
 from sims.compiler.lower.sequences import MAX_CHANGING
@@ -20,6 +21,8 @@ from sims.compiler.lower.values import (
     NOTHING,
     NUMBER,
     UNSET,
+    Lambda,
+    Method,
     OneOf,
     Packed,
     Ref,
@@ -32,22 +35,21 @@ from sims.compiler.lower.values import (
     clock,
     is_plain,
     is_static,
+    most_of,
     one_of,
     packed,
     ref_kind,
+    side_by_side,
+    size_of,
     sort_of,
 )
 from sims.engine.model.arithmetic.algebra import (
     above,
     add,
     all_of,
-    at_least,
     lookup,
-    multiply,
     negated,
     select,
-    subtract,
-    terms_of,
 )
 from sims.engine.model.arithmetic.nodes import (
     UNBOUNDED,
@@ -56,19 +58,18 @@ from sims.engine.model.arithmetic.nodes import (
     Number,
     Var,
     bounds_of,
-    by_age,
     kind_of,
     same,
     widest,
 )
-from sims.engine.model.ranges import Ranges
 
 # The places for a list that grows in a loop, unless the rules show that it needs fewer: of plain items, and of records.
 MAX_GROWING, MAX_GROWING_RECORDS = 64, 16
 MAX_COUNTED = 64  # different items of a list that is kept as so many of each
 
 
-def reachable(state: State, values: Iterable[Value]) -> set[Ref]:
+def reachable(state: State, values: Iterable[Value], closed: Container[Ref] = ()) -> set[Ref]:
+    """Without looking into those that are `closed`."""
     found: set[Ref] = set()
     waiting = list(values)
     while waiting:
@@ -76,10 +77,14 @@ def reachable(state: State, values: Iterable[Value]) -> set[Ref]:
         if isinstance(value, Ref):
             if value not in found and not value.frozen:
                 found.add(value)
-                contents: Any = () if isinstance(value, FewPlaces) else state.contents(value)
-                waiting += contents.values() if value.has_fields else [item for item, _ in contents]
+                contents: Any = () if isinstance(value, FewPlaces) or value in closed else state.contents(value)
+                waiting += [*contents, *contents.values()] if value.has_fields else [item for item, _ in contents]
         elif isinstance(value, tuple | OneOf):
             waiting += value.options if isinstance(value, OneOf) else value
+        elif isinstance(value, Lambda):
+            waiting += map(value.variables.get, read_in(value.tree))
+        elif isinstance(value, Method):
+            waiting.append(value.owner)
     return found
 
 
@@ -94,33 +99,46 @@ class _Home(NamedTuple):
 class Shape:
     """`names` are the variables that the loop sets and that are read later; `others` is all else in reach.
 
-    `grows` says whether the loop adds to any list or deck.
+    `grows` says whether the loop adds to any list or deck. The `opened` lists stay where they are, but the records that
+    only they hold are moved, so that one which has left its list is forgotten.
     """
 
-    def __init__(self, cx: Context, names: list[str], others: Iterable[Value], grows: bool) -> None:
-        self._grows = grows
+    def __init__(self, cx: Context, names: list[str], others: list[Value], grows: bool, opened: frozenset[Ref]) -> None:
+        self._grows, self._others, self._opened = grows, others, opened
         self.cx, self.entry, self.began = cx, cx.state, next(clock)
         self.variables: dict[str, Value] = dict.fromkeys(names, NOTHING)
         self.heap: dict[Ref, Any] = {}
         self.own: set[Var] = set()
         self.changed = False
-        held = reachable(cx.state, (cx.state.variables.get(name) for name in names))
-        self._movable = held and held - reachable(cx.state, others)
+        self._movable = self._free_to_move(opened)
         self._slots: dict[tuple[str, str], Ref] = {}
         self._grown: dict[str, int] = {}  # how often the list at a place has needed more runs
         self._packed: dict[str, tuple[Number, list[Value]]] = {}  # lists that are kept as a length and so many items
         self._limits: dict[str, int] = {}  # on the places of each of those
         self._distinct: set[str] = set()  # the lists, now being fitted, in which nothing stands twice
 
+    def _free_to_move(self, opened: frozenset[Ref]) -> set[Ref]:
+        entry = self.entry
+        held = reachable(entry, [*map(entry.variables.get, self.variables), *opened])
+        return held and held - opened - reachable(entry, self._others, opened) - reachable(entry, self.cx.held)
+
+    def to_open(self) -> frozenset[Ref]:
+        """The lists to open, if a round has changed others that hold records of their own."""
+        old = (ref for ref in self.heap if ref.born < self.began and ref.is_ordered_list)
+        opened = frozenset(ref for ref in old if sequences.holds_lists_or_records(self.entry.contents(ref)))
+        return opened if opened > self._opened and self._free_to_move(opened) > self._movable else frozenset()
+
+    @property
+    def most_places(self) -> int:
+        return max((len(items) for _, items in self._packed.values()), default=0)
+
+    def spare(self) -> set[Var]:
+        """With the variables of places in a list that no round fills, which may be mentioned all the same."""
+        return self.own if self._packed else set()
+
     def head(self) -> State:
         """The state at the start of a round."""
         return State(self.entry.variables | self.variables, self.entry.heap | self.heap)
-
-    def known(self, facts: Ranges) -> Ranges:
-        """What is known at the start of a round: no list has outgrown its places."""
-        for size, items in self._packed.values():
-            facts = facts.given(at_least(len(items), size))
-        return facts
 
     def loosen(self, name: str) -> None:
         """Gives a variable to a number that is likely to change, to save following the loop to find that out."""
@@ -160,8 +178,10 @@ class Shape:
         self._found: dict[Var, Number] = {}
         self._homes: dict[Ref, list[_Home]] = {}
         # Lists come first, so that a record which a list and a name both hold has its slot in the list.
+        for ref in sorted(self._opened, key=lambda ref: ref.born):
+            self.heap[ref] = self._contents(ref, self.heap.get(ref), True, self._name_of(ref))
         for ref in state.heap | self.heap:
-            if ref.born < self.began and ref not in self._movable:
+            if ref.born < self.began and ref not in self._movable and ref not in self._opened:
                 shape = self.heap.get(ref, self.entry.contents(ref))
                 if ref in self.heap or state.contents(ref) is not shape:
                     self.heap[ref] = self._contents(ref, shape, True, self._name_of(ref))
@@ -294,15 +314,18 @@ class Shape:
         )
 
     def _runs(self, shape: Runs | None, runs: Runs, when: Number, place: str, may_pack: bool) -> Runs:
+        moves = any(self._is_moved(item) for item, _ in runs)
         if shape is None:
             pairs = [((NOTHING, NOTHING), run) for run in runs]
         else:
-            pairs = aligned(shape, runs)
+            # Before the loop, records that move are not yet in their slots.
+            pairs = (side_by_side if moves and self._state is self.entry else aligned)(shape, runs)
             if len(pairs) > len(shape):
                 self._grown[place] = self._grown.get(place, 0) + 1
-        fixed = all(is_static(item) and not self._is_moved(item) for item, _ in runs)
+        fixed = not moves and all(is_static(item) for item, _ in runs)
         patience = 50 if not may_pack else 3 if fixed else 1
-        if place in self._packed or self._grown.get(place, 0) > patience:
+        outgrown = self._grown.get(place, 0) > patience
+        if place in self._packed or outgrown or (may_pack and not fixed and _has_gaps(runs)):
             return self._pack(runs, when, place)
         fitted = []
         for at, ((item, times), (value, count)) in enumerate(pairs):
@@ -335,8 +358,8 @@ class Shape:
         """Keeps a list as its length and an item for each place. The places are doubled until they are enough."""
         size, items = self._packed.get(place, (0, []))
         runs = sequences.present(runs)
-        length = sequences.size_of(runs)
-        needed = min(_at_most(self.cx.facts, length), sum(bounds_of(times)[1] for _, times in runs))
+        length = size_of(runs)
+        needed = min(self.cx.facts(length)[1], most_of(runs))
         growth = MAX_GROWING_RECORDS if sequences.holds_lists_or_records(runs) else MAX_GROWING
         limit = self._limits.setdefault(place, max(growth, min(2 * needed, MAX_CHANGING) if needed < inf else 0))
         if needed > len(items) and len(items) < limit:
@@ -364,14 +387,11 @@ def _any_like(value: Value) -> Value:
     return Var("", kind_of(value)) if isinstance(value, NUMBER) else value
 
 
-def _at_most(facts: Ranges, length: Number) -> Any:
-    """A bound that allows for the last test that added an item, as in `if len(party) < 4: party.append(hero)`."""
-    terms = terms_of(length)[0]
-    last = max(terms, key=by_age, default=None)
-    if last is None or last.kind != "b":
-        return facts(length)[1]
-    rest = subtract(length, multiply(terms[last], last))
-    return max(facts.given(last, holds)(rest)[1] + terms[last] * holds for holds in (True, False))
+def _has_gaps(runs: Runs) -> bool:
+    """Whether one list could be carried in several ways, by which of its runs are empty. Each would be a state."""
+    if isinstance(runs, Packed) or sequences.holds_lists_or_records(runs):
+        return isinstance(runs, Packed) or most_of(runs) < len(runs)
+    return sum(isinstance(times, Node) for _, times in runs) > 1
 
 
 def _are_distinct(runs: Runs) -> bool:

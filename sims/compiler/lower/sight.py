@@ -7,10 +7,9 @@ from functools import cached_property
 from typing import Any
 
 from sims.compiler.bindings import Row
-from sims.compiler.lower import sequences
 from sims.compiler.lower.context import Context, NeedsFaces
 from sims.compiler.lower.text import as_words, shown
-from sims.compiler.lower.values import NUMBER, OneOf, Ref, Runs, Value, is_plain, is_static, ref_kind
+from sims.compiler.lower.values import NUMBER, OneOf, Ref, Runs, Value, is_plain, is_static, ref_kind, size_of
 from sims.engine.model.arithmetic.algebra import add, multiply, total
 from sims.engine.model.arithmetic.nodes import Node, Number
 from sims.engine.model.expressions.syntax import nodes_in
@@ -88,7 +87,7 @@ def _parts(cx: Context, mark: str, name: str, value: Value, depth: int) -> Itera
         for place, (item, _) in enumerate(contents[:MOST_ITEMS]):
             yield from _parts(cx, mark, f"{name}[{place}]", item, depth - 1)
     else:
-        yield f"{mark}len({name})", sequences.size_of(contents)
+        yield f"{mark}len({name})", size_of(contents)
         items = [item for item, _ in contents]
         if all(isinstance(item, int) for item in items):
             yield f"{mark}sum({name})", add(total(multiply(item, times) for item, times in contents), 0)

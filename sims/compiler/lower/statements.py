@@ -11,7 +11,7 @@ from sims.compiler.lower import access, slips
 from sims.compiler.lower.assignment import assign, change, place_of
 from sims.compiler.lower.context import Context
 from sims.compiler.lower.expressions import condition, evaluate, needed
-from sims.compiler.lower.loops import Rounds
+from sims.compiler.lower.loops import FEW_UNCERTAIN, Rounds
 from sims.compiler.lower.methods import extend
 from sims.compiler.lower.names import (
     assignments,
@@ -30,7 +30,7 @@ from sims.compiler.lower.operators import arithmetic
 from sims.compiler.lower.order import is_unordered
 from sims.compiler.lower.subsets import Subsets, sifted
 from sims.compiler.lower.unshared import merge_piles
-from sims.compiler.lower.values import NOTHING, NUMBER, OneOf, Ref, Value, clock, ref_kind
+from sims.compiler.lower.values import NOTHING, NUMBER, OneOf, Packed, Ref, Span, Value, clock, ref_kind
 from sims.engine.model.arithmetic.algebra import truth
 from sims.engine.model.arithmetic.nodes import Node
 from sims.engine.model.arithmetic.operators import SIGNS
@@ -194,6 +194,7 @@ def _while(cx: Context, node: ast.While) -> None:
         partial(_test, cx, node.test, False) if cx.narrate else partial(condition, cx, node.test),
         partial(block, cx, node.body),
         plain,
+        FEW_UNCERTAIN if plain and not rounds.plays and lengthened_in(node) else 0,
     )
     rounds.finish(partial(block, cx, node.orelse) if node.orelse else None)
 
@@ -213,6 +214,9 @@ def _for(cx: Context, node: ast.For) -> None:
             tell(cx, node, f"for {ast.unparse(node.target).strip('()')} = {{}}", item)
         block(cx, node.body)
 
+    runs = cx.state.contents(items) if not read and ref_kind(items) == "list" else None
+    if isinstance(runs, Packed) and isinstance(node.target, ast.Name) and not may_change(node, cx.module):
+        items = Span(0, 1, runs.size)  # only its length matters
     rounds.for_loop(
         _worth_a_round(cx, node, items, rounds), each, min(read, default=None), _builds_or_indexes(cx, node, rounds)
     )
@@ -222,12 +226,15 @@ def _for(cx: Context, node: ast.For) -> None:
 def _builds_or_indexes(cx: Context, node: ast.For, rounds: Rounds) -> bool:
     """Whether a loop makes a list longer, or picks items by its own variable. Such a loop is best written out.
 
-    A list that the loop also starts afresh does not count if it lasts only a round, or can be kept as counts.
+    A list that the loop also starts afresh does not count if it lasts only a round, or can be kept as counts. One that
+    may shrink again is first tried in a loop, in case it proves to have a limit.
     """
-    for made, afresh in lengthened_in(node):
+    for made, afresh, shortened in lengthened_in(node):
         passing = isinstance(made, ast.Name) and made.id not in rounds.live
         if not (afresh and (passing or is_unordered(cx, made))):
-            return True
+            if not (rounds.plays and (afresh or shortened)) or node in cx.written_out:
+                return True
+            rounds.is_on_trial = True
     return indexes_by_its_variable(node)
 
 

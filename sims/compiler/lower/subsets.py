@@ -14,7 +14,7 @@ import numpy as np
 from sims.compiler.lower import sequences
 from sims.compiler.lower.context import MAX_ITEMS, Branch, Context
 from sims.compiler.lower.operators import counted
-from sims.compiler.lower.values import Ref, Runs, Value, clock
+from sims.compiler.lower.values import Ref, Runs, Value, clock, size_of
 from sims.engine.model.arithmetic.algebra import above, all_of, at_least
 from sims.engine.model.arithmetic.evaluation import as_kind, evaluated
 from sims.engine.model.arithmetic.nodes import Number, Var, bounds_of
@@ -67,7 +67,7 @@ class Subsets(Ref):
 
 def subsets(cx: Context, items: Value) -> Value:
     held = sequences.present(counted(cx, sequences.runs_of(cx, items)))
-    most = cx.limits(sequences.size_of(held), "The number of items", MAX_ITEMS)[1]
+    most = cx.limits(size_of(held), "The number of items", MAX_ITEMS)[1]
     counts, sizes = np.zeros((1, len(held)), np.int16), np.zeros(1, np.int64)
     for at, (_, times) in enumerate(held):
         # Each part so far gives one for each number of this item, from the most that fits down to none.

@@ -10,8 +10,9 @@ from itertools import accumulate, compress, count, zip_longest
 from typing import Any, Literal, TypeAlias
 
 from sims.compiler.bindings import Function, Module, Row, Table
-from sims.engine.model.arithmetic.algebra import above, add, equal, lookup, negated, select
+from sims.engine.model.arithmetic.algebra import above, add, equal, lookup, minimum, negated, select, total
 from sims.engine.model.arithmetic.nodes import Node, Number, bounds_of
+from sims.engine.model.ranges import Ranges
 
 Value: TypeAlias = Any
 # The items of a list, pool or deck, each with how many times it stands there. A pool has a run for each face, and a
@@ -44,6 +45,10 @@ class Ref:
         self.view: Callable[[], Value] | None = None  # makes it again, if it shows other lists, as `enumerate` does
 
     @property
+    def is_ordered_list(self) -> bool:
+        return self.kind == "list" and not self.unordered
+
+    @property
     def has_fields(self) -> bool:
         return self.kind in ("dict", "record")
 
@@ -52,6 +57,12 @@ class Packed(tuple[tuple[Value, Number], ...]):
     """The runs of a list that grows in a loop: one for each place, of which the first `size` are there."""
 
     size: Number
+
+
+class Capped(tuple[tuple[Value, Number], ...]):
+    """Runs that hold at `most` so many items, though their counts alone would allow more."""
+
+    most: int
 
 
 @dataclass(frozen=True, eq=False)
@@ -135,8 +146,38 @@ def packed(items: Sequence[Value], size: Number) -> Runs:
     if not isinstance(size, Node) or not items:
         return once_each(items)
     runs = Packed((item, above(size, at)) for at, item in enumerate(items))
-    runs.size = add(size, 0)
+    runs.size = add(minimum(size, len(items)), 0)
     return runs
+
+
+def size_of(runs: Runs) -> Any:
+    if isinstance(runs, Packed):
+        return runs.size
+    size = len(runs) if is_plain(runs) else add(total(times for _, times in runs), 0)
+    return minimum(size, runs.most) if isinstance(runs, Capped) else size
+
+
+def most_of(runs: Runs) -> Any:
+    """The most items that they can hold."""
+    if isinstance(runs, Capped):
+        return runs.most
+    return len(runs) if is_by_place(runs) else sum(bounds_of(times)[1] for _, times in runs)
+
+
+def capped(runs: Runs, most: Any) -> Runs:
+    """The same, knowing that they hold no more than so many items."""
+    if most >= most_of(runs) or is_plain(runs):
+        return runs
+    if isinstance(runs, Packed):
+        return packed(items_of(runs)[: max(most, 0)], runs.size)
+    runs = Capped(runs)
+    runs.most = max(most, 0)
+    return runs
+
+
+def within(facts: Ranges, runs: Runs) -> Runs:
+    """Capped by the tests on the way, such as `if len(party) < 4`."""
+    return runs if is_plain(runs) else capped(runs, facts(size_of(runs))[1])
 
 
 def items_of(runs: Runs) -> list[Value]:
@@ -267,6 +308,10 @@ def aligned(a: Runs, b: Runs) -> list[tuple[tuple[Value, Number], tuple[Value, N
             else:
                 pairs.append((ABSENT, run))
         return pairs + [(one, ABSENT) for one in a[place:]]
+    return side_by_side(a, b)
+
+
+def side_by_side(a: Runs, b: Runs) -> list[tuple[tuple[Value, Number], tuple[Value, Number]]]:
     size = max(len(a), len(b))
     return list(zip(a + (ABSENT,) * (size - len(a)), b + (ABSENT,) * (size - len(b)), strict=True))
 

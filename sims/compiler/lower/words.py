@@ -12,7 +12,7 @@ from sims.compiler.lower.methods import as_view
 from sims.compiler.lower.operators import arithmetic, as_number, truth
 from sims.compiler.lower.order import is_unordered
 from sims.compiler.lower.places import FewPlaces
-from sims.compiler.lower.sequences import fields_of, runs_of, size_of, whole
+from sims.compiler.lower.sequences import fields_of, runs_of, whole
 from sims.compiler.lower.subsets import subsets
 from sims.compiler.lower.text import as_words, is_text, shown, text_of
 from sims.compiler.lower.values import (
@@ -31,6 +31,7 @@ from sims.compiler.lower.values import (
     is_set,
     once_each,
     ref_kind,
+    size_of,
 )
 from sims.engine.model.arithmetic import algebra
 from sims.engine.model.arithmetic.algebra import above, add, all_of, any_of, negated, select, subtract
@@ -83,7 +84,12 @@ def _range(cx: Context, first: Value, stop: Value = NOTHING, step: Value = 1) ->
 def _len(cx: Context, items: Value) -> Value:
     if ref_kind(items) == "dict":
         return add(algebra.total(map(is_set, fields_of(cx, items).values())), 0)
-    return items.size if isinstance(items, Span | FewPlaces) else size_of(runs_of(cx, items))
+    if isinstance(items, Span | FewPlaces):
+        return items.size
+    size = size_of(runs_of(cx, items))
+    if cx.loops and isinstance(items, Ref) and items.is_ordered_list and not cx.is_uniform(size):
+        cx.lengths.add(size)
+    return size
 
 
 def _enumerate(cx: Context, items: Value, start: Value = 0) -> Runs:
