@@ -34,6 +34,7 @@ from sims.engine.model.program import OBJECTIVE, Block, Check, Choose, Gain, Mod
 from sims.errors import OddsmithError
 
 FEW_ROLLS = 2  # that a single trial throws as quickly as it looks one up
+MANY_TALLIES = 3  # whose sums have too many outcomes together for their terms to be rolled as one
 
 
 class Simplified:
@@ -187,6 +188,8 @@ def _with_tables(program: Program, solving: bool) -> Program:
     program = with_inner_loops_apart(program, _inner_model) if solving else program
     # Only now: a roll that sets an inner loop up must still stand beside it, to be solved with it.
     program = with_faces_counted(with_rolls_nested(program))
+    if solving and Gain in program.kinds:
+        program = program.with_body(with_early_gains(program.body, MANY_TALLIES))
     return with_targets_as_keys(fused(pruned(program), everywhere=not solving))
 
 

@@ -1,6 +1,8 @@
 """A tally's distribution, counted tick by tick, against plain powers of dense matrices."""
 
 import weakref
+from collections import Counter
+from itertools import combinations
 
 import numpy as np
 import pytest
@@ -8,6 +10,7 @@ from scipy.stats import nbinom
 
 from sims import TooLarge, load, solve
 from sims.engine.exact.budget import Budget
+from sims.engine.exact.distributions.carrying import Carrier
 from sims.engine.exact.distributions.joint import Joint
 from sims.engine.exact.distributions.solved import Solved
 from sims.engine.exact.distributions.transient import _carried
@@ -151,3 +154,50 @@ def test_a_long_road_costs_only_the_squares_that_play_can_be_on(monkeypatch, tmp
     monkeypatch.setattr("sims.engine.exact.distributions.counting.MAX_WORK", 5e7)
     with pytest.raises(TooLarge):
         solve(road, budget=budget)["days"].quantile(0.9)
+
+
+LEAGUE = """
+@procedure
+def season(legs=2):
+    points = [0] * 4
+    for leg in range(legs):
+        for a in range(4):
+            for b in range(a + 1, 4):
+                margin = roll("d6") + (a == 0) - roll("d6")
+                points[a] += {win} if margin > 0 else {draw} if margin == 0 else 0
+                points[b] += {win} if margin < 0 else {draw} if margin == 0 else 0
+    return {{"champion": points[0] > max(points[1:])}}
+"""
+
+
+@pytest.mark.parametrize(("win", "draw"), [(3, 1), (1, 0.5), (1000, -1), (10**6, 1), (2**0.5, 0)])
+def test_a_league_has_a_roll_for_each_match_and_a_row_for_each_table(monkeypatch, tmp_path, win, draw):
+    tables = {(0, 0, 0, 0): 1.0}
+    for a, b in [*combinations(range(4), 2)] * 2:
+        before, tables = tables, Counter()
+        for gains, ways in zip([(win, 0), (draw, draw), (0, win)], (15, 6, 15) if a else (21, 5, 10), strict=True):
+            for table, chance in before.items():
+                after = list(table)
+                after[a], after[b] = after[a] + gains[0], after[b] + gains[1]
+                tables[tuple(after)] += chance * ways / 36
+    monkeypatch.delattr("sims.engine.exact.distributions.joint.with_counts")
+    (tmp_path / "league.py").write_text(LEAGUE.format(win=win, draw=draw))
+    result = solve(load(tmp_path / "league.py"))
+    expected = sum(chance for table, chance in tables.items() if table[0] > max(table[1:]) + 1e-9)
+    assert result["champion"].mean == pytest.approx(expected, rel=1e-12)
+    (chain,) = result._source._solutions.values()
+    assert chain.graph.degree.max() <= 9
+
+
+@pytest.mark.parametrize("scale", [1, 0.25, 10**5])
+@pytest.mark.parametrize(("loops", "compiled"), [(False, False), (False, True), (True, True)])
+def test_rows_that_are_packed_into_words_go_where_plain_rows_do(monkeypatch, scale, loops, compiled):
+    chain = random_chain(3, loops, haste=2000)
+    chain.graph.gains["debt"] = scale * np.random.default_rng(4).choice([0, 1, -3], len(chain.chances))
+    with compiling(compiled):
+        packed = _carried(chain, ["debt", "gold"], 10**9)
+    monkeypatch.setattr(Carrier, "_as_words", lambda *arguments: None)
+    plain = _carried(chain, ["debt", "gold"], 10**9)
+    (columns, weights), (expected, chances) = (merge(one.columns, one.weights) for one in (packed, plain))
+    assert all(np.array_equal(columns[name], column) for name, column in expected.items())
+    assert weights == pytest.approx(chances, rel=1e-12, abs=0)

@@ -174,7 +174,7 @@ def test_evaluate_samples_only_the_statistics_that_are_too_large(count, monkeypa
     truth = solve(procedure)["x > y + 14"].mean
     monkeypatch.setattr("sims.engine.exact.distributions.clocks.MAX_TRANSITIONS", 100)
     monkeypatch.setattr("sims.engine.exact.distributions.counting.MAX_QUEUE", 100)
-    monkeypatch.setattr(transient, "MAX_ROWS", 100)
+    monkeypatch.setattr(transient, "MAX_ROWS", 10)
     with pytest.raises(TooLarge):
         solve(procedure)["x > y + 14"].mean  # noqa: B018
     result = evaluate(procedure, how=Method(trials=20_000))

@@ -4,7 +4,9 @@ Such a variable is its first value plus the sum of what each round adds. Where a
 becomes a `Gain` in the loop. The variable itself stays for anything else that reads it, and is otherwise pruned.
 """
 
+from collections import Counter
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from sims.compiler.simplify.editing import Program, edited, unused_name, with_blocks
@@ -250,11 +252,15 @@ class Tallies:
         return *body, *self._gains.get(None, ())
 
 
-def with_early_gains(block: Block) -> Block:
-    """With each part of a gain made as soon as it is known, so that it is not remembered until the end of the round."""
-    rest = [with_blocks(one, with_early_gains) for one in block if not isinstance(one, Gain)]
-    if len(rest) == len(block):
-        return tuple(rest)
+def with_early_gains(block: Block, fewest: int = 0) -> Block:
+    """With each part of a gain made as soon as it is known, so that it is not remembered until the end of the round.
+
+    A block stays as it is unless at least the `fewest` tallies gain in several parts there.
+    """
+    whole = [with_blocks(one, partial(with_early_gains, fewest=fewest)) for one in block]
+    rest = [one for one in whole if not isinstance(one, Gain)]
+    if len(block) - len(rest) < max(fewest, 1):
+        return tuple(whole)
     known_after = {variable: at for at, one in enumerate(rest, 1) for variable in set_in((one,))}
     parts: dict[tuple[int, str], list[Number]] = {}
     for gain in (one for one in block if isinstance(one, Gain)):
@@ -263,6 +269,8 @@ def with_early_gains(block: Block) -> Block:
         for at, (term, factor) in zip(places, terms.items(), strict=True):
             parts.setdefault((at, gain.tally), []).append(multiply(factor, term))
         parts.setdefault((max(places, default=len(rest)), gain.tally), []).append(constant)
+    if sum(count > 1 for count in Counter(tally for _, tally in parts).values()) < fewest:
+        return tuple(whole)
     result: list[Statement] = []
     for at in range(len(rest) + 1):
         result += [Gain(tally, total(amounts)) for (place, tally), amounts in parts.items() if place == at]

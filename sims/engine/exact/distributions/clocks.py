@@ -1,6 +1,7 @@
 """Tallies as whole numbers of ticks, and a graph that counts those in its state."""
 
 from dataclasses import dataclass, replace
+from math import prod
 
 import numpy as np
 
@@ -78,13 +79,19 @@ class Clock:
         return Bounds(total, furthest) if self.unit > 0 else Bounds(furthest, total)
 
 
+def transitions_with_counts(graph: Graph, caps: dict[str, int]) -> int:
+    """It raises `TooLarge` if they are too many."""
+    if (transitions := prod(int(cap) + 1 for cap in caps.values()) * len(graph.target)) > MAX_TRANSITIONS and caps:
+        raise TooLarge("its tallies have too many values together")
+    return transitions
+
+
 def with_counts(graph: Graph, clocks: dict[str, Clock], caps: dict[str, int]) -> Graph:
     """With the ticks of each capped tally as a variable of the state, which stops at its cap.
 
     It has a copy of the graph for each of their values, and the first is that in which all are 0.
     """
-    if np.prod([cap + 1.0 for cap in caps.values()]) * len(graph.target) > MAX_TRANSITIONS and caps:
-        raise TooLarge("its tallies have too many values together")
+    transitions_with_counts(graph, caps)
     for name, cap in caps.items():
         so_far, ticks = np.arange(cap + 1, dtype=np.int32), np.resize(clocks[name].ticks, len(graph.target))
         states = {key: np.tile(column, cap + 1) for key, column in graph.states.items()}

@@ -6,7 +6,7 @@ Each is counted only as far as its own distribution reaches. The cost is that of
 import numpy as np
 
 from sims.engine.exact.distributions.chain import Chain
-from sims.engine.exact.distributions.clocks import Clock, with_counts
+from sims.engine.exact.distributions.clocks import Clock, transitions_with_counts, with_counts
 from sims.engine.exact.distributions.counting import Counter, Lattice
 from sims.engine.exact.linear.equations import Equations
 from sims.engine.results.endings import TAIL, Endings, Open
@@ -26,8 +26,7 @@ class Joint:
 
     def until(self, depth: int | None) -> Endings:
         """Whole, or at least as far as so many ticks of each."""
-        chain, caps = self.chain, {name: self._reach(name, depth) for name in self.clocks}
-        caps.pop(tally := max(caps, key=caps.__getitem__))
+        chain, (tally, caps) = self.chain, self._caps(depth)
         graph = with_counts(chain.graph, self.clocks, caps)
         start = np.append(chain.start, np.zeros(len(graph) - len(chain.start)))
         wider = Chain(graph, start, Equations(graph, np.resize(chain.chances, len(graph.target))))
@@ -50,6 +49,16 @@ class Joint:
                 )
                 endings.tails.append(self._in_totals(Open(low, high, weights.sum(keepdims=True), never=False), caps))
         return endings
+
+    def transitions(self) -> int:
+        """Of the graph that the whole distribution needs. It raises `TooLarge` if they are too many."""
+        return transitions_with_counts(self.chain.graph, self._caps(None)[1])
+
+    def _caps(self, depth: int | None) -> tuple[str, dict[str, int]]:
+        """The tally that serves as the clock, and how far each of the others is counted."""
+        caps = {name: self._reach(name, depth) for name in self.clocks}
+        caps.pop(tally := max(caps, key=caps.__getitem__))
+        return tally, caps
 
     def _reach(self, name: str, depth: int | None) -> int:
         """The first tick that it need not tell from those beyond."""

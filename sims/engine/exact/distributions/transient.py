@@ -13,23 +13,21 @@ from functools import cache
 import numpy as np
 
 from sims.engine import progress
+from sims.engine.exact.distributions.carrying import STATE, Carrier
 from sims.engine.exact.distributions.chain import Chain
 from sims.engine.exact.distributions.counting import NEGLIGIBLE, Counter, Lattice
 from sims.engine.exact.distributions.joint import Joint
 from sims.engine.exact.distributions.window import within_a_window
 from sims.engine.exact.graphs.arrivals import arrived
-from sims.engine.model.arithmetic.evaluation import within_limit
-from sims.engine.model.arithmetic.fractions import summed
 from sims.engine.results.endings import FAINTEST, TAIL, Endings, Open
 from sims.errors import TooLarge
-from sims.rows import Array, Columns, merge, runs, stack, take
+from sims.rows import Array, Columns, merge, stack, take
 
 MAX_WORK = 60_000_000  # rows followed along a transition, besides one for each transition
 MAX_ROWS = 4_000_000
 LITTLE_WORK = 500_000
 OVERHEAD = 2000  # what a round of a loop costs, in rows
 SPARSE = 200  # ticks in one gain, past which most ticks may well be empty
-STATE = "/state"  # no tally can have this name
 
 
 def distribution(chain: Chain, tallies: list[str], variables: list[str]) -> Callable[[int | None], Endings]:
@@ -59,6 +57,14 @@ def distribution(chain: Chain, tallies: list[str], variables: list[str]) -> Call
         except TooLarge as reason:
             return str(reason)
 
+    @cache
+    def without_loops(joint: Joint) -> Endings:
+        """`Joint` has a copy of the graph for all totals, of which play may come to few. So rows go first."""
+        with suppress(TooLarge):
+            if (work := joint.transitions()) > OVERHEAD * chain.longest(np.ones(size)).max():
+                return _carried(chain, tallies, work)
+        return joint.until(None)
+
     # With many tallies the rows multiply, while a chance is often settled by the first few units of each.
     may_be_capped = bool(joint) and len(tallies) > 2 and not chain.paths.acyclic
     may_be_capped = may_be_capped and all(chain.graph.gain(name).min() >= 0 for name in tallies)
@@ -67,7 +73,7 @@ def distribution(chain: Chain, tallies: list[str], variables: list[str]) -> Call
     def until(depth: int | None) -> Endings:
         with suppress(TooLarge):
             if joint:
-                return joint.until(None if chain.paths.acyclic else depth)
+                return without_loops(joint) if chain.paths.acyclic else joint.until(depth)
         found = _capped(chain, tallies, depth) if depth and may_be_capped else whole()
         if isinstance(found, str):
             raise TooLarge(found)
@@ -86,22 +92,23 @@ def _capped(chain: Chain, tallies: list[str], depth: int) -> Endings:
     return replace(found, columns=take(found.columns, ~past), weights=found.weights[~past], open=found.open + unknown)
 
 
-def _carried(chain: Chain, tallies: list[str], most_work: int, cap: int | None = None) -> Endings:
-    graph = chain.graph
-    first, target, chances, gains = _transitions(chain, tallies)
-    states = np.flatnonzero(chain.start)
+def _carried(chain: Chain, tallies: list[str], most_work: float, cap: int | None = None) -> Endings:
+    carrier, states = Carrier(chain, tallies, MAX_ROWS), np.flatnonzero(chain.start)
+    gains = carrier.gains
     rows = {STATE: states} | {name: np.zeros(len(states), np.result_type(one, np.int64)) for name, one in gains.items()}
-    weights, work, unmerged, forecast_at = chain.start[states], 0, 0, float(LITTLE_WORK)
+    weights, work, unmerged, forecast_at = chain.start[states], 0.0, 0, float(LITTLE_WORK)
     # A state's level is the most transitions that can lead to it. All in or after a loop go together, last.
-    levels = np.where(chain.last, np.nan, chain.longest(np.ones(len(graph.target))))
+    levels = np.where(chain.last, np.nan, chain.longest(np.ones(len(chain.graph.target))))
     done: list[tuple[Columns, Array]] = []
     dropped: list[tuple[Columns, Array]] = []
+    may_repeat = False  # whether two rows may be the same
     while True:
         own = levels[rows[STATE]]
         level, last = np.fmin.reduce(own, initial=np.inf), np.isnan(own)
-        done.append((take(rows, last), weights[last]))
-        waiting = own > level
-        due, flow = merge(take(rows, own == level), weights[own == level])
+        done.append(_only(last, rows, weights))
+        due, flow = _only(own == level, rows, weights)
+        if may_repeat:
+            due, flow = merge(due, flow)
         keep = flow > NEGLIGIBLE
         if level == np.inf and len(flow):
             # A tail is cut only when the play that it has to go is negligible too: it may lead into a spiral.
@@ -110,27 +117,28 @@ def _carried(chain: Chain, tallies: list[str], most_work: int, cap: int | None =
         if not keep.all():
             extremes = {name: np.array([due[name][~keep].min(), due[name][~keep].max()]) for name in gains}
             dropped.append((extremes, flow[~keep]))
-        if not keep.any() and not waiting.any():
+        due, flow = _only(keep, due, flow)
+        waiting = own > level
+        if not len(flow) and not waiting.any():
             break
-        states = due[STATE][keep]
-        degree = first[states + 1] - first[states]
-        work += int(degree.sum()) + len(weights) // 8 + OVERHEAD * (level == np.inf)
-        to_come = 0.0
-        if work > forecast_at and len(gains) > 2 and level < np.inf and len(states) and cap is None:
+        work += carrier.cost * int(carrier.degree[due[STATE]].sum()) + len(flow) + len(weights) // 8
+        work, to_come = work + OVERHEAD * (level == np.inf), 0.0
+        if work > forecast_at and len(gains) > 2 and level < np.inf and len(flow) and cap is None:
             # A state has no fewer totals than one that leads to it, and with many tallies they multiply.
-            each = len(states) / (1 + np.count_nonzero(np.diff(states)))
-            forecast_at, to_come = 1.5 * work, each * np.diff(first)[levels > level].sum()
-        if work + to_come / 2 > most_work or degree.sum() > MAX_ROWS:
-            raise TooLarge(f"the distribution of {' and '.join(gains)} has too many cases")
+            each, later = len(flow) / np.count_nonzero(np.bincount(due[STATE])), levels > level
+            forecast_at, to_come = 1.5 * work, each * (carrier.cost * carrier.degree[later].sum() + later.sum())
+        if work + to_come / 2 > most_work:
+            raise carrier.too_large()
         progress.report("Working out the distribution", work / MAX_WORK)
-        taken = runs(first[states], degree)
-        ahead = {name: within_limit(summed(due[name][keep].repeat(degree), gains[name][taken])) for name in gains}
-        ahead = ahead if cap is None else {name: np.minimum(totals, cap) for name, totals in ahead.items()}
-        rows = stack([{STATE: target[taken]} | ahead, take(rows, waiting)])
-        weights = np.append(flow[keep].repeat(degree) * chances[taken], weights[waiting])
+        ahead, flow = carrier.onward(due, flow) if len(flow) else (due, flow)
+        if cap:
+            ahead |= {name: np.minimum(ahead[name], cap) for name in gains}
+        may_repeat = bool(cap or waiting.any())
+        rows = stack([ahead, take(rows, waiting)]) if may_repeat else ahead
+        weights = np.append(flow, weights[waiting])
         if (unmerged := unmerged + int(last.sum())) > MAX_ROWS:
             done, unmerged = [_merged(done)], 0
-    totals, weights = _merged(done)
+    totals, weights = done[-1] if not cap and sum(len(one) for _, one in done[:-1]) == 0 else _merged(done)
     endings = arrived(chain.graph, chain.paths.trap, chain.paths.possible, [(totals.pop(STATE), totals, weights)])
     if not dropped:
         return endings
@@ -144,14 +152,11 @@ def _carried(chain: Chain, tallies: list[str], most_work: int, cap: int | None =
     return replace(endings, tails=[chain.cut_off(ranges, weight)])
 
 
-def _transitions(chain: "Chain", tallies: list[str]) -> tuple[Array, Array, Array, Columns]:
-    """Those that play can take, with those that are alike merged if there is room: first, target, chance, gains."""
-    graph, gains = chain.graph, {name: chain.graph.gain(name) for name in tallies}
-    if len(graph.target) > MAX_ROWS and chain.chances.all():
-        return graph.first, graph.target, chain.chances, gains
-    columns = take({"/from": graph.source, "/to": graph.target} | gains, chain.transient)
-    gains, chances = merge(columns, chain.chances[chain.transient])
-    return gains.pop("/from").searchsorted(np.arange(len(graph) + 1)), gains.pop("/to"), chances, gains
+def _only(chosen: Array, rows: Columns, weights: Array) -> tuple[Columns, Array]:
+    if chosen.all():
+        return dict(rows), weights
+    places = np.flatnonzero(chosen)
+    return take(rows, places), weights[places]
 
 
 def _merged(parts: list[tuple[Columns, Array]]) -> tuple[Columns, Array]:
