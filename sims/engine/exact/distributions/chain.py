@@ -10,6 +10,8 @@ from sims.engine.exact.graphs.graph import Graph
 from sims.engine.exact.graphs.paths import longest
 from sims.engine.exact.graphs.scc import reachable
 from sims.engine.exact.linear.equations import Equations
+from sims.engine.kernels.arrays import Bools, Floats, Int32s, UInt32s
+from sims.engine.kernels.kernel import Kernel
 from sims.engine.results.endings import FAINTEST, TAIL, TOO_LONG, Open
 from sims.errors import OddsmithError
 from sims.rows import Array
@@ -77,9 +79,8 @@ class Chain:
         """At most this probability is of rolls that lie beyond the tables of their dice."""
         graph, missing = self.graph, 0.0
         if graph.cut is not None:
-            cut = np.flatnonzero(graph.cut[graph.outcome])
-            each = np.minimum(BEYOND * self.paths.odds.at(cut), TAIL)
-            visits = np.maximum(self.visits, self.trapped)[graph.source[cut]]
+            each, visits = np.zeros(len(graph)), np.maximum(self.visits, self.trapped)
+            _beyond(len(graph.target), graph.first, graph.outcome.view(np.uint32), graph.cut, *self.paths.odds, each)
             missing += max(float(visits @ each), FAINTEST * bool(((visits > 0) & (each > 0)).any()))
         return min(missing, 1)
 
@@ -98,3 +99,13 @@ class Chain:
             ranges[name] = values.min(), values.max()
         low, high = ({name: np.array([ends[side]], float) for name, ends in ranges.items()} for side in (0, 1))
         return Open(low, high, np.array([weight]), never=False)
+
+
+@Kernel
+def _beyond(first: Int32s, outcome: UInt32s, cut: Bools, odds: Floats, codes: UInt32s, each: Floats) -> None:
+    """At most this probability is of a roll beyond its table, at each visit to each state."""
+    for state in range(len(each)):
+        total = 0.0
+        for move in range(first[state], first[state + 1]):
+            total += min(BEYOND * odds[codes[move]], TAIL) * cut[outcome[move]]
+        each[state] = total

@@ -133,17 +133,20 @@ class GraphBuilder:
 
     def _cut(self, graph: Graph) -> Array | None:
         """The outcomes that stand in for a tail of dice which could have led elsewhere."""
-        cut, own = np.zeros(len(graph.odds), bool), np.full(len(graph.odds), -1)
-        tables = {one.location: one.table for one in self._listed if one.table and one.table.is_cut}
-        for one in (one for one in self._listed if one.location in tables):
-            own[one.rows] = np.where(tables[one.location].cut.take(one.own), one.own, -1)
-        found, suspect = self.found(), (own >= 0)[graph.outcome].nonzero()[0]
-        sources = graph.first.searchsorted(suspect, "right") - 1
+        cut, doubtful = np.zeros(len(graph.odds), bool), np.full(len(graph.odds), -1)
+        tables: dict[Location, Outcomes] = {}  # with a tail that the state may make harmless
+        for location, rows, table, own in self._listed:
+            if table and table.is_cut:
+                above = table.above.take(own)
+                cut[rows], doubtful[rows] = table.cut.take(own) & ~above, np.where(above, own, -1)
+                tables |= {location: table} if above.any() else {}
+        found = self.found()
         for location, table in tables.items():
             states, columns = found.at(location)
-            rows = np.minimum(states.searchsorted(sources), len(states) - 1)
-            here = (states.take(rows) == sources).nonzero()[0]
-            outcome, rows = graph.outcome[suspect.take(here)], rows.take(here)
-            rolled = [*(one.take(rows) for one in columns), *(one.take(own[outcome]) for one in table.columns)]
-            cut[outcome[self.odds.walk.cut_short(location, rolled, table, own[outcome])]] = True
+            # Such a tail lies above all the outcomes of its key, which are in order.
+            outcome = graph.outcome.take(graph.first.take(states + 1) - 1)
+            some = (doubtful.take(outcome) >= 0).nonzero()[0]
+            own = doubtful.take(outcome := outcome.take(some))
+            rolled = [*(one.take(some) for one in columns), *(one.take(own) for one in table.columns)]
+            cut[outcome[self.odds.walk.cut_short(location, rolled, table, own)]] = True
         return cut if cut.any() else None
