@@ -15,6 +15,7 @@ from sims.compiler.simplify.rolls.fusion import fused
 from sims.compiler.simplify.rolls.guarding import with_rolls_behind_tests, with_rolls_guarded
 from sims.compiler.simplify.rolls.interleaving import with_pools_interleaved
 from sims.compiler.simplify.rolls.nesting import with_rolls_nested
+from sims.compiler.simplify.rolls.overkill import without_overkill
 from sims.compiler.simplify.rolls.thresholds import with_faces_counted, with_targets_as_keys
 from sims.compiler.simplify.state.bounding import bounded
 from sims.compiler.simplify.state.counters import with_counters_apart
@@ -190,7 +191,8 @@ def _with_tables(program: Program, solving: bool) -> Program:
     program = with_faces_counted(with_rolls_nested(program))
     if solving and Gain in program.kinds:
         program = program.with_body(with_early_gains(program.body, MANY_TALLIES))
-    return with_targets_as_keys(fused(pruned(program), everywhere=not solving))
+    program = with_targets_as_keys(fused(pruned(program), everywhere=not solving))
+    return without_overkill(program) if solving else program
 
 
 def _inner_model(program: Program) -> Model:

@@ -47,7 +47,7 @@ def with_targets_as_keys(program: Program) -> Program:
 
 def _changed(program: Program, is_wanted: Callable[[Roll], bool]) -> Program:
     while program.loops:
-        rolls = _rolls(program.body, program.inputs, False)
+        rolls = rolls_in_loops(program.body, program.inputs, False)
         changes = (_compared(program, roll, known) for roll, known in rolls if is_wanted(roll))
         if not (changed := next(filter(None, changes), None)):
             break
@@ -59,14 +59,14 @@ def _is_large(roll: Roll) -> bool:
     return isinstance(roll.table, Dice) and roll.outputs[0].high - roll.outputs[0].low >= MANY_FACES
 
 
-def _rolls(block: Block, known: frozenset[Var], looping: bool) -> Iterator[tuple[Roll, frozenset[Var]]]:
+def rolls_in_loops(block: Block, known: frozenset[Var], looping: bool) -> Iterator[tuple[Roll, frozenset[Var]]]:
     """Each roll of one whole number in a loop, with the variables that are set before it."""
     for statement in block:
         if isinstance(statement, Loop):
-            yield from _rolls(statement.body, known.union(one.variable for one in statement.carried), True)
+            yield from rolls_in_loops(statement.body, known.union(one.variable for one in statement.carried), True)
         elif isinstance(statement, If):
-            yield from _rolls(statement.then, known, looping)
-            yield from _rolls(statement.otherwise, known, looping)
+            yield from rolls_in_loops(statement.then, known, looping)
+            yield from rolls_in_loops(statement.otherwise, known, looping)
         elif looping and isinstance(statement, Roll) and len(statement.outputs) == 1:
             die = statement.outputs[0]
             if die.kind == "i" and die.high - die.low + 1 >= FEWEST_FACES:
