@@ -278,8 +278,8 @@ def _row(cx: Context, table: Table, key: Value) -> Value:
     return gather(place, [table.rows[name] for _, _, name in spans])
 
 
-def set_item(cx: Context, owner: Value, key: Value, value: Value) -> None:
-    """For one list or dict, not one of several."""
+def set_item(cx: Context, owner: Value, key: Value, value: Value, is_there: bool = False) -> None:
+    """For one list or dict, not one of several. A key that has just been read `is_there`, so it is not a new one."""
     if not isinstance(owner, Ref) or owner.kind in ("record", "deck"):
         cx.mistake(f"The items of {called(owner)} cannot be set.")
     contents = cx.state.contents(owner)
@@ -287,7 +287,7 @@ def set_item(cx: Context, owner: Value, key: Value, value: Value) -> None:
         index = sequences.checked_index(cx, contents, key)
         cx.store(owner, sequences.replaced(sequences.one_by_one(cx, contents), index, value))
     elif _may_add_keys(cx, contents, key := cx.settled(key) if isinstance(key, Node) else as_words(cx, key)):
-        cx.store(owner, dicts.with_entry(cx, contents, key, value))
+        cx.store(owner, dicts.with_entry(cx, contents, key, value, is_there=is_there))
     else:
         tests = {name: equals(cx, key, name) for name in contents}
         cx.check(negated(any_of(tests.values())), "This dict has no such key. Give it each of its keys at the start.")

@@ -55,7 +55,13 @@ def change(
         if isinstance(target, ast.Attribute):
             access.set_attribute(cx, ref, key, new(lambda: access.attribute(cx, ref, key)))
         else:
-            access.set_item(cx, ref, key, new(lambda: access.item(cx, ref, key)))
+            read: list[Value] = []
+
+            def old() -> Value:
+                read.append(access.item(cx, ref, key))
+                return read[-1]
+
+            access.set_item(cx, ref, key, new(old), is_there=bool(read))
 
     cx.each(owner, one)
 

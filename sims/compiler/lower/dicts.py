@@ -55,13 +55,17 @@ def new_dict(cx: Context, pairs: Runs) -> Ref:
     return Ref("dict", contents)
 
 
-def with_entry(cx: Context, contents: dict[Any, Value], key: Value, value: Value, when: Number = True) -> Any:
+def with_entry(
+    cx: Context, contents: dict[Any, Value], key: Value, value: Value, when: Number = True, is_there: bool = False
+) -> Any:
     """The contents after `d[key] = value`, in the play where `when` holds."""
     cx.spend(len(contents))
     size, changed = total(map(is_set, fields(contents).values())), dict(contents)
     for test, one in possible(cx, key):
         check_key(cx, one)
         test, old = all_of((when, test)), contents.get(one, UNSET)
+        if is_there and old is UNSET:
+            continue
         changed[one] = join(test, value, old)
         if (is_new := all_of((test, negated(is_set(old))))) is not False:
             changed[Arrival(one)] = join(is_new, size, contents.get(Arrival(one), UNSET))
