@@ -13,12 +13,13 @@ import numpy as np
 
 from sims.engine.exact.linear.coarse import Coarse
 from sims.engine.exact.linear.multifrontal import pull
-from sims.engine.exact.linear.sparse import Matrix
+from sims.engine.exact.linear.sweeps import System, add_entries
 from sims.engine.kernels.arrays import Floats, Int32s, UInt32s
 from sims.engine.kernels.kernel import Kernel
 from sims.rows import Array
 
 MAX_STEPS = 400
+RELAXATION = 0.9
 OVERSHOOT = 1.6  # a correction that is flat within each aggregate falls short by about this factor
 
 Arrays: TypeAlias = tuple[Array, ...]
@@ -26,83 +27,50 @@ _NO_COARSE = tuple(np.zeros(0, kind) for kind in (np.uint32, float, np.int32, np
 
 
 class Krylov:
-    """It works in units of `sizes`, so that a small entry counts as much as a large one."""
+    """It measures in units of `sizes`, so that a small entry counts as much as a large one."""
 
-    def __init__(self, matrix: Matrix, sizes: Array, coarse: Coarse | None = None) -> None:
-        size, count = matrix.size, len(matrix.column)
-        self._sizes, self._work = sizes, 200 * count
-        # Both triangles share one array, the lower from the front and the upper from the back.
-        self._triangles = *np.zeros((2, size + 1), np.uint32), np.empty(count, np.uint32), np.empty(count)
-        _split(count, *matrix, sizes, *self._triangles)
+    def __init__(self, system: System, sizes: Array, coarse: Coarse | None = None) -> None:
+        self._system, self._sizes = system, sizes
         self._cost = 7 if coarse else 3  # of a step, in sweeps
-        self._coarse = _NO_COARSE
+        self._coarse, self.boost = _NO_COARSE, np.empty(0 if coarse else len(sizes))
+        _relax(300 * system.entries, *system.rows, sizes, RELAXATION, self.boost, np.empty(len(self.boost)))
         if coarse:
             room = np.empty(coarse.size), np.empty(coarse.fronts.widest)
-            self._coarse = coarse.aggregate, coarse.share, *coarse.fronts.factors, *room
+            self._coarse = coarse.aggregate, coarse.wholes, *coarse.fronts.factors, *room
 
-    def solve(self, vector: Array, tolerance: float) -> tuple[Array, int]:
-        """Also gives the number of sweeps that it cost."""
-        scale = np.abs(scaled := vector / self._sizes).max()  # or its squares might underflow
-        found, *scratch = np.zeros((7, len(vector)))
-        steps = _bicgstab(self._work, *self._triangles, *self._coarse, scaled / scale, tolerance, found, *scratch)
-        return found * scale * self._sizes, self._cost * steps
-
-
-@Kernel
-def _split(
-    first: UInt32s,
-    column: UInt32s,
-    weight: Floats,
-    sizes: Floats,
-    lower: UInt32s,
-    upper: UInt32s,
-    columns: UInt32s,
-    weights: Floats,
-) -> None:
-    """Row i has the entries lower[i] .. lower[i + 1], and upper[i + 1] .. upper[i]."""
-    front, back, upper[0] = 0, len(column), len(column)
-    for row in range(len(sizes)):
-        for entry in range(first[row], first[row + 1]):
-            if column[entry] < row:
-                at, front = front, front + 1
-            else:
-                at = back = back - 1
-            columns[at], weights[at] = column[entry], weight[entry] * (sizes[column[entry]] / sizes[row])
-        lower[row + 1], upper[row + 1] = front, back
+    def add_solution(self, vector: Array, enough: float, found: Array) -> None:
+        """Adds z to `found`. It overwrites v with what is left of it, and stops when no entry of that is over `enough`."""
+        system, scratch = self._system, np.empty((4, len(vector)))
+        given = *system.rows, system.forward, self._sizes, self.boost, *self._coarse
+        system.sweeps += self._cost * _bicgstab(200 * system.entries, *given, enough, found, vector, *scratch)
 
 
 @Kernel
 def _bicgstab(
-    lower: UInt32s, upper: UInt32s, columns: UInt32s, weights: Floats,
-    aggregate: UInt32s, share: Floats, owns: Int32s, sizes: Int32s, members: UInt32s, blocks: Floats,
+    first: UInt32s, middle: UInt32s, column: UInt32s, shift: UInt32s, numbers: Floats, forward: bool, sizes: Floats,
+    boost: Floats, aggregate: UInt32s, wholes: Floats, owns: Int32s, widths: Int32s, members: UInt32s, blocks: Floats,
     correction: Floats, dense: Floats,
-    shadow: Floats, tolerance: float, found: Floats,
-    residual: Floats, direction: Floats, image: Floats, bent: Floats, solved: Floats, rest: Floats,
+    enough: float, found: Floats, residual: Floats, direction: Floats, image: Floats, bent: Floats, rest: Floats,
 ) -> int:  # fmt: skip
-    """Gives the steps that it took. It stops short where the method breaks down."""
-    triangles, along = (lower, upper, columns, weights), 0.0
-    coarse = aggregate, share, owns, sizes, members, blocks, correction, dense
+    """Gives the steps that it took. It stops short where the method breaks down. The shadow residual is all ones."""
+    rows, along = (first, middle, column, shift, numbers), 0.0
+    coarse = aggregate, wholes, owns, widths, members, blocks, correction, dense
     for row in range(len(found)):
-        residual[row], direction[row], along = shadow[row], shadow[row], along + shadow[row] * shadow[row]
-    enough = tolerance * tolerance * along
+        direction[row], along = residual[row], along + residual[row] / sizes[row]
     for steps in range(1, MAX_STEPS + 1):
-        across, _ = _apply(triangles, coarse, direction, solved, rest, image, shadow)
+        _, across, _, _ = _apply(rows, forward, sizes, boost, coarse, direction, rest, image)
         if not 1e-200 < abs(across) < 1e200:
             return steps
         step = along / across
-        for row in range(len(found)):
-            found[row] += step * solved[row]
-            residual[row] -= step * image[row]
-        across, square = _apply(triangles, coarse, residual, solved, rest, bent, residual)
+        if _advance(sizes, coarse, step, rest, image, enough, found, residual):
+            return steps
+        before, onward, across, square = _apply(rows, forward, sizes, boost, coarse, residual, rest, bent)
         if not (1e-200 < abs(across) < 1e200 and square > 0):
             return steps
-        smoothing, before, along, left = across / square, along, 0.0, 0.0
-        for row in range(len(found)):
-            found[row] += smoothing * solved[row]
-            residual[row] -= smoothing * bent[row]
-            along, left = along + shadow[row] * residual[row], left + residual[row] * residual[row]
-        if not left > enough or along == 0 or smoothing == 0:
+        smoothing = across / square
+        if _advance(sizes, coarse, smoothing, rest, bent, enough, found, residual) or not smoothing * along:
             return steps
+        before, along = along, before - smoothing * onward
         kept = along / before * step / smoothing
         for row in range(len(found)):
             direction[row] = residual[row] + kept * (direction[row] - smoothing * image[row])
@@ -110,42 +78,73 @@ def _bicgstab(
 
 
 def _apply(
-    triangles: Arrays, coarse: Arrays, vector: Array, solved: Array, rest: Array, image: Array, other: Array
-) -> tuple[float, float]:
-    """Writes t into `solved` and (I − G)t into `image`. Gives that image's products with `other` and with itself."""
-    lower, upper, columns, weights = triangles
-    across, square, corrected = 0.0, 0.0, len(coarse[0]) > 0
+    rows: Arrays, forward: bool, sizes: Array, boost: Array, coarse: Arrays, vector: Array, rest: Array, image: Array
+) -> tuple[float, float, float, float]:
+    """Writes (I − G)t into `image`, and its last term into `rest`.
+
+    Gives the sums of y and of the image, and then the products of both with the image.
+    """
+    first, middle, corrected = rows[0], rows[1], len(coarse[0]) > 0
     if corrected:
-        _correct(triangles, coarse, vector, image)
+        _correct(rows, forward, sizes, coarse, vector, rest)
     for row in range(len(vector) - 1, -1, -1):
-        total = vector[row]
         if corrected:
-            for entry in range(lower[row], lower[row + 1]):
-                total += weights[entry] * image[columns[entry]]
-        for entry in range(upper[row + 1], upper[row]):
-            total += weights[entry] * solved[columns[entry]]
-        solved[row] = total
+            total = add_entries(rows, row, first[row], middle[row], rest, vector[row])
+            image[row] = add_entries(rows, row, middle[row], first[row + 1], image, total)
+        else:
+            image[row] = vector[row] + boost[row] * add_entries(rows, row, middle[row], first[row + 1], image, 0.0)
+    along, onward, across, square = 0.0, 0.0, 0.0, 0.0
     for row in range(len(vector)):
-        own = solved[row] - image[row] if corrected else solved[row]
-        total = vector[row] - own
-        for entry in range(lower[row], lower[row + 1]):
-            total += weights[entry] * rest[columns[entry]]
-        rest[row], total = total, total + own
-        image[row], across, square = total, across + total * other[row], square + total * total
-    return across, square
+        own, unit = image[row] - rest[row] if corrected else image[row], 1 / sizes[row]
+        more = 1.0 if corrected else boost[row]
+        total = vector[row] + (more - 2) * own + more * add_entries(rows, row, first[row], middle[row], rest, 0.0)
+        rest[row] = total
+        given, made = vector[row] * unit, (total + own) * unit
+        image[row], along, onward = total + own, along + given, onward + made
+        across, square = across + made * given, square + made * made
+    return along, onward, across, square
 
 
-def _correct(triangles: Arrays, coarse: Arrays, vector: Array, found: Array) -> None:
+def _advance(
+    sizes: Array, coarse: Arrays, step: float, rest: Array, image: Array, enough: float, found: Array, residual: Array
+) -> bool:
+    """Takes a step along the last t, which is worked out again to save its room. Gives whether that was enough."""
+    aggregate, correction, over = coarse[0], coarse[6], 0
+    for row in range(len(aggregate)):
+        rest[row] -= correction[aggregate[row]] * sizes[row]
+    for row in range(len(found)):
+        found[row] += step * (image[row] - rest[row])
+    for row in range(len(found)):
+        residual[row] = left = residual[row] - step * image[row]
+        over += abs(left) > enough * sizes[row]
+    return over == 0
+
+
+def _correct(rows: Arrays, forward: bool, sizes: Array, coarse: Arrays, vector: Array, found: Array) -> None:
     """Writes c."""
-    _, upper, columns, weights = triangles
-    aggregate, share, owns, sizes, members, blocks, correction, dense = coarse
+    first, middle = rows[0], rows[1]
+    aggregate, wholes, owns, widths, members, blocks, correction, dense = coarse
     for place in range(len(correction)):
         correction[place] = 0.0
     for row in range(len(vector)):
-        total = 0.0
-        for entry in range(upper[row + 1], upper[row]):
-            total += weights[entry] * vector[columns[entry]]
-        correction[aggregate[row]] += share[row] * total
-    pull(owns, sizes, members, blocks, correction, dense)
+        total = add_entries(rows, row, middle[row], first[row + 1], vector, 0.0)
+        correction[aggregate[row]] += total if forward else total / sizes[row]
+    for place in range(len(correction)):
+        correction[place] *= OVERSHOOT / wholes[place]
+    pull(owns, widths, members, blocks, correction, dense)
     for row in range(len(vector)):
-        found[row] = OVERSHOOT * correction[aggregate[row]]
+        found[row] = correction[aggregate[row]] * sizes[row]
+
+
+@Kernel
+def _relax(
+    first: UInt32s, middle: UInt32s, column: UInt32s, shift: UInt32s, numbers: Floats,
+    sizes: Floats, relaxation: float, boost: Floats, onward: Floats,
+) -> None:  # fmt: skip
+    rows = first, middle, column, shift, numbers
+    for row in range(len(boost)):
+        lower = add_entries(rows, row, first[row], middle[row], sizes, 0.0)
+        upper = add_entries(rows, row, middle[row], first[row + 1], sizes, 0.0)
+        fill = add_entries(rows, row, first[row], middle[row], onward, 0.0)
+        boost[row] = max(sizes[row] / max(sizes[row] - relaxation * fill, lower, upper, 0.1 * sizes[row]), 1.0)
+        onward[row] = boost[row] * upper

@@ -1,5 +1,8 @@
 """A large strongly connected component within its graph: what passes in and out of its `tangle`."""
 
+from functools import partial
+from typing import Any
+
 import numpy as np
 
 from sims.engine.exact.linear.sparse import Matrix
@@ -18,14 +21,10 @@ class LargeComponent:
     def __init__(
         self, chain: tuple[Array, ...], states: Array, place: Array, begin: int, tangle: Tangle | None
     ) -> None:
-        self._states, size = states.copy(), len(states)
-        self._moves = moves = int((chain[0][states + 1] - chain[0][states]).sum())
+        self._states = states.copy()
+        self._moves = int((chain[0][states + 1] - chain[0][states]).sum())
         self._own = *chain, self._states, place, begin
-        if tangle is None:
-            first, column, weight = np.zeros(size + 1, np.uint32), np.empty(moves, np.uint32), np.empty(moves)
-            count = _copy(moves, *self._own, first, column, weight, leaves := np.zeros(size))
-            tangle = Tangle(Matrix(first, column[:count], weight[:count]), leaves)
-        self.tangle = tangle
+        self.tangle = tangle or Tangle(partial(_inside, self._moves, *self._own))
 
     def pull_values(self, values: Array, allowed: float) -> bool:
         """Turns these states' rewards into values. False, with nothing changed, if the work would pass `allowed`."""
@@ -44,21 +43,30 @@ class LargeComponent:
         return found is not None
 
 
+def _inside(moves: int, *own: Any) -> tuple[Matrix, Array]:
+    size = len(own[4])
+    first, column, weight = np.zeros(size + 1, np.uint32), np.empty(moves, np.uint32), np.empty(moves)
+    count = _copy(moves, *own, np.empty(size, np.uint32), first, column, weight, leaves := np.zeros(size))
+    return Matrix(first, column[:count], weight[:count]), leaves
+
+
 @Kernel
 def _copy(
     first: UInt32s, target: UInt32s, outcome: UInt32s, odds: Floats, states: Int32s, place: Int32s, begin: int,
-    new_first: UInt32s, column: UInt32s, weight: Floats, leaves: Floats,
+    number: UInt32s, new_first: UInt32s, column: UInt32s, weight: Floats, leaves: Floats,
 ) -> int:  # fmt: skip
-    """Lists the transitions to other states of the component."""
+    """Lists the transitions to other states of the component. Elimination may have given those new places."""
     count = 0
+    for here in range(len(states)):
+        number[place[states[here]] - begin] = here
     for here in range(len(states)):
         for edge in range(first[states[here]], first[states[here] + 1]):
             there = place[target[edge]] - begin
-            if odds[outcome[edge]] > 0 and there != here:
+            if odds[outcome[edge]] > 0 and target[edge] != states[here]:
                 if there < 0:
                     leaves[here] += odds[outcome[edge]]
                 else:
-                    column[count], weight[count], count = there, odds[outcome[edge]], count + 1
+                    column[count], weight[count], count = number[there], odds[outcome[edge]], count + 1
         new_first[here + 1] = count
     return count
 

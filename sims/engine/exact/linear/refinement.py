@@ -5,86 +5,106 @@ long play z is far larger than r, so the residual is worked out to twice the dig
 until play lasts some trillions of steps.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import takewhile
 
 import numpy as np
 
 from sims.engine.exact.linear.coarse import Coarse
 from sims.engine.exact.linear.krylov import Krylov
-from sims.engine.exact.linear.sweeps import System
+from sims.engine.exact.linear.sweeps import EXCESS, System, weight_of
 from sims.engine.kernels.arrays import Floats, UInt32s
 from sims.engine.kernels.kernel import Kernel
 from sims.engine.kernels.rounding import two_product, two_sum
 from sims.rows import Array
 
+AIM, PROMISE = 1e-13, 1e-10  # relative errors
 ATTEMPTS = 4  # rounding can lead BiCGSTAB astray, and then it is begun again
-MOST_GROWTH = 1e13  # of errors, past which rounding could spoil the proof itself
+MOST_GROWTH = 1e13  # of errors, past which no rough solve is of any use
 FINEST = 1e-15  # the most that one rough solve can take off a residual
+_NONE = np.zeros(0)
 
 
 class Refinement:
-    """`guess` is at first the `sizes` of the solution. Its residual is `doubt` or less."""
+    """Residuals are measured against the `sizes`, which are all above 0."""
 
     def __init__(self, system: System, constant: Array, sizes: Array, coarse: Coarse | None = None) -> None:
-        self._system, self._constant, self._krylov = system, constant, Krylov(system.matrix, sizes, coarse)
-        self.guess, self._lacking = sizes, np.zeros(len(sizes))  # the digits that the guess has no room for
-        self._find_residual()
+        self._system, self._constant, self._sizes = system, constant, sizes
+        self._krylov = Krylov(system, sizes, coarse)
 
-    def improve(self, close: float) -> None:
-        """Until the doubt is at most this share of the guess, if a few attempts can do that."""
-        for _ in self._attempts():
-            if not (left := (self.doubt / self.guess).max()) > close:
-                return
-            change = self._solved(self._residual, max(close / 6 / left, FINEST))
-            self.guess, self._lacking = two_sum(self.guess, np.fmax(self._lacking + change, -0.999999 * self.guess))
-            self._find_residual()
+    def proved(self, guess: Array, terms: int) -> Array | None:
+        """The solution to the promised error, or None, if the sizes are the sum of so many terms of its series.
 
-    def proved(self, error: float) -> Array | None:
-        """The solution to this relative error, or None."""
-        self.improve(1e-3)  # so that it has the shape of the solution
-        shape, bound = self.guess, self._bound(self.guess)
-        if bound is None or (growth := np.abs(bound / shape).max()) > MOST_GROWTH:
+        Then z = x + Gx + … + Gᵏ⁻¹x will do: it is at most kx, and z − Gz is the sum of the first k terms.
+        """
+        return self._improved(guess, lambda: terms)
+
+    def proved_by_bound(self) -> Array | None:
+        """The same for any sizes, with a z that is solved for."""
+        if not (growth := self._growth()) <= MOST_GROWTH:
             return None
-        self.improve(error / 10 / growth)
-        return self.guess if (self.doubt / shape).max() * (bound / self.guess).max() <= error else None
+        guess = self._sizes.copy()
+        return self._improved(guess, lambda: growth * (self._sizes / guess).max())
 
-    def _bound(self, shape: Array) -> Array | None:
-        """A z for which z − Gz is at least `shape`."""
-        bound, short = np.zeros(len(shape)), shape
+    def _improved(self, guess: Array, growth: Callable[[], float]) -> Array | None:
+        """Overwrites the guess. Its relative error is at most its doubt times the `growth`."""
+        lacking = np.zeros(len(guess))  # the digits that the guess has no room for
+        residual, doubt = self._residual(self._constant, guess, lacking)
         for _ in self._attempts():
-            bound = bound + self._solved(short, 0.3 / np.sqrt(len(shape)) / np.abs(short / shape).max())
-            short = shape - (bound - self._system.swept(bound.copy()))
-            if (covered := 1 - (short / shape).max()) > 0.3:
-                return np.asarray(bound / (covered - 0.1))  # less what rounding may hide
-        return None
+            if not doubt > (close := PROMISE / 10 / growth()):
+                break
+            self._krylov.add_solution(residual, max(close / 10, FINEST * doubt), lacking)
+            _carry(10 * len(guess), guess, lacking)
+            residual, doubt = self._residual(self._constant, guess, lacking)
+        return guess if doubt * growth() <= PROMISE else None
+
+    def _growth(self) -> float:
+        """At most how many times the sizes a z is for which z − Gz is at least the sizes."""
+        sizes = self._sizes
+        bound, short = np.zeros(len(sizes)), sizes.copy()
+        for _ in self._attempts():
+            self._krylov.add_solution(short, 0.4, bound)
+            short = self._residual(_NONE, bound, _NONE)[0]
+            short += sizes
+            if (covered := 1 - (short / sizes).max()) > 0.3:
+                return float((bound / sizes).max() / (covered - 0.1))  # less what rounding may hide
+        return np.inf
 
     def _attempts(self) -> Iterator[int]:
         return takewhile(lambda attempt: not (attempt and self._system.is_spent), range(ATTEMPTS))
 
-    def _solved(self, vector: Array, tolerance: float) -> Array:
-        solution, sweeps = self._krylov.solve(vector, tolerance)
-        self._system.sweeps += sweeps
-        return solution
+    def _residual(self, constant: Array, guess: Array, lacking: Array) -> tuple[Array, float]:
+        """The swept residual, and its doubt: the greatest share of a size that it could be with any signs."""
+        system, residual, doubt = self._system, np.empty(len(guess)), np.empty(len(guess))
+        system.sweeps += 3
+        _residual(100 * system.entries, *system.rows, constant, guess, lacking, self._krylov.boost, residual, doubt)
+        return residual, float(np.divide(doubt, self._sizes, out=doubt).max())
 
-    def _find_residual(self) -> None:
-        system, size = self._system, len(self.guess)
-        given = *system.matrix, system.excess, self._constant, self.guess, self._lacking
-        _residual(100 * len(system.matrix.column), *given, residual := np.empty(size))
-        self._residual = system.swept(np.zeros(size), residual)
-        self.doubt = system.swept(np.zeros(size), np.abs(residual)) + 1e-29 * self.guess
+
+@Kernel
+def _carry(guess: Floats, lacking: Floats) -> None:
+    """The guess stays above 0."""
+    for row in range(len(guess)):
+        least = -0.999999 * guess[row]
+        guess[row], lacking[row] = two_sum(guess[row], lacking[row] if lacking[row] > least else least)
 
 
 @Kernel
 def _residual(
-    first: UInt32s, column: UInt32s, weight: Floats, excess: Floats, constant: Floats, guess: Floats, lacking: Floats,
-    found: Floats,
+    first: UInt32s, middle: UInt32s, column: UInt32s, shift: UInt32s, numbers: Floats,
+    constant: Floats, guess: Floats, lacking: Floats, boost: Floats, found: Floats, doubt: Floats,
 ) -> None:  # fmt: skip
+    """An empty `constant` or `lacking` stands for zeros."""
+    rows = first, middle, column, shift, numbers
     for row in range(len(found)):
-        total, errors = two_sum(constant[row], -guess[row])
-        errors -= lacking[row] + excess[row] * guess[row]
-        for entry in range(first[row], first[row + 1]):
-            term, lost = two_product(weight[entry], guess[column[entry]])
+        total, errors = two_sum(constant[row] if len(constant) else 0.0, -guess[row])
+        errors -= weight_of(rows, row, first[row] - EXCESS) * guess[row] + (lacking[row] if len(lacking) else 0.0)
+        passed, passed_doubt = 0.0, 1e-29 * guess[row]
+        for entry in range(first[row] + 0, first[row + 1] + 0):
+            weight, other = weight_of(rows, row, entry), column[entry]
+            term, lost = two_product(weight, guess[other])
             total, dropped = two_sum(total, term)
-            errors += weight[entry] * lacking[column[entry]] + lost + dropped
-        found[row] = total + errors
+            errors += (weight * lacking[other] if len(lacking) else 0.0) + lost + dropped
+            if entry < middle[row]:
+                passed, passed_doubt = passed + weight * found[other], passed_doubt + weight * doubt[other]
+        found[row], doubt[row] = (total + errors + passed) * (boost[row] if len(boost) else 1.0), abs(total + errors) + passed_doubt

@@ -25,14 +25,10 @@ class Matrix(NamedTuple):
         _multiply(len(self.column), *self, vector, from_the_left, product)
         return product
 
-    def transposed(self, order: Array | None = None) -> "Matrix":
-        """With the rows and the columns in this order, if one is given."""
-        place = np.arange(self.size, dtype=np.uint32)
-        if order is not None:
-            place[order] = place.copy()
+    def transposed(self) -> "Matrix":
         first = np.zeros(self.size + 2, np.uint32)
         other = Matrix(first[:-1], np.empty_like(self.column), np.empty_like(self.weight))
-        _transpose(2 * len(self.column), *self, place, first, other.column, other.weight)
+        _transpose(2 * len(self.column), *self, first, other.column, other.weight)
         return other
 
     def breadth_first(self, roots: Array) -> tuple[Array, Array]:
@@ -64,20 +60,19 @@ def _transpose(
     first: UInt32s,
     column: UInt32s,
     weight: Floats,
-    place: UInt32s,
     free: UInt32s,
     new_column: UInt32s,
     new_weight: Floats,
 ) -> None:
     """Row i is counted in free[i + 2] and filled from free[i + 1], so that it ends up beginning at free[i]."""
     for there in column:
-        free[place[there] + 2] += 1
-    for row in range(len(place)):
+        free[there + 2] += 1
+    for row in range(len(first) - 1):
         free[row + 2] += free[row + 1]
-    for row in range(len(place)):
+    for row in range(len(first) - 1):
         for entry in range(first[row], first[row + 1]):
-            there = place[column[entry]] + 1
-            new_column[free[there]], new_weight[free[there]] = place[row], weight[entry]
+            there = column[entry] + 1
+            new_column[free[there]], new_weight[free[there]] = row, weight[entry]
             free[there] += 1
 
 

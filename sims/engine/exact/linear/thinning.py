@@ -24,12 +24,12 @@ class Thinning:
         self._matrix, self._leaves, self._pivot = matrix, leaves, leaves + matrix.times(np.ones(matrix.size))
         fate, ways_in = np.zeros(matrix.size, np.int8), np.zeros(matrix.size, np.int32)
         _pick(3 * len(matrix.column), matrix.first, matrix.column, self._pivot, ways_in, fate)
-        self._gone = fate == _GONE
-        self.kept = np.flatnonzero(~self._gone)
+        self.kept = fate != _GONE
+        self.size = int(np.count_nonzero(self.kept))
 
     def rest(self) -> tuple[Matrix, Array]:
         """The matrix and the chances of leaving, for the chain that is seen only in the states that are kept."""
-        size, room = len(self.kept), len(self._matrix.column) + MOST_FILL * self._matrix.size
+        size, room = self.size, len(self._matrix.column) + MOST_FILL * self._matrix.size
         place, leaves = np.full(self._matrix.size, -1, np.int32), self._leaves[self.kept]
         place[self.kept] = np.arange(size, dtype=np.int32)
         first, column, weight = np.zeros(size + 1, np.uint32), np.empty(room, np.uint32), np.empty(room)
@@ -39,12 +39,12 @@ class Thinning:
 
     def solve(self, vector: Array, forward: bool, solve_rest: Callable[[Array], Array | None]) -> Array | None:
         """Values from rewards, or if `forward` visits from arrivals, given the same for the rest."""
-        times, found = self._matrix.times, np.zeros(len(vector))
-        np.divide(vector, self._pivot, out=found, where=self._gone)
+        times, found, gone = self._matrix.times, np.zeros(len(vector)), ~self.kept
+        np.divide(vector, self._pivot, out=found, where=gone)
         if (rest := solve_rest((vector + times(found, forward))[self.kept])) is None:
             return None
         found[self.kept] = rest
-        return np.divide(vector + times(found, forward), self._pivot, out=found, where=self._gone)
+        return np.divide(vector + times(found, forward), self._pivot, out=found, where=gone)
 
 
 @Kernel
