@@ -33,6 +33,8 @@ class Budget:
     edges: int = 20_000_000  # transitions
     rounds: int = 5_000  # of the search, while a number without bounds keeps growing
     native_rounds: int = 50  # that count as one of those, when nothing in them calls for Python
+    work: float = 2e10  # multiplications, in iterating over states that all lead back to one another
+    entries: int = 150_000_000  # in eliminating them in dense blocks instead, at 8 bytes each
     outcomes: int = MAX_OUTCOMES  # of one roll
     nested: bool = True  # whether a part of the rules that has its own loop may be solved to get its table
     tails: bool = True  # whether a state without bounds may be cut off, as dice are, where next to no play gets
@@ -47,7 +49,7 @@ class Budget:
         return replace(WHOLE_BUDGET, strict=self.strict) if self == Budget(strict=self.strict) else self
 
 
-WHOLE_BUDGET = Budget(states=30_000_000, edges=250_000_000, rounds=20_000)
+WHOLE_BUDGET = Budget(states=30_000_000, edges=250_000_000, rounds=20_000, work=4e11, entries=350_000_000)
 
 
 def blame(examples: Iterable[tuple[str, Array]]) -> str:

@@ -210,23 +210,26 @@ def test_a_long_loop_is_entered_from_the_start_though_the_search_begins_at_the_e
 
 def test_a_bound_that_bicgstab_gets_wrong_is_sought_again(monkeypatch):
     """Play seldom crosses to the upper half and then stays there long, so the series alone bounds no error."""
-    size, solve, calls = 512, Krylov.solve, []
+    size, solve, calls = 512, Krylov.add_solution, []
     states = np.arange(size)
     steps = (states[:, None] + [-64, -8, -1, 1, 8, 64]) % 256 + states[:, None] // 256 * 256
     dense = np.zeros((size, size))
     np.add.at(dense, (states.repeat(6), steps.ravel()), (1 - 1e-4) / 6)
-    dense[256, 0] = 1e-4
+    dense[0, 256] = 1e-4
+    leaves = 1e-4 * (states > 0)
     rows, columns = dense.nonzero()
     first = np.append(0, np.bincount(rows).cumsum()).astype(np.uint32)
 
-    def astray(krylov, vector, tolerance):
-        found, sweeps = solve(krylov, vector, tolerance)
-        calls.append(is_bound := bool(tolerance > 1e-6 and np.abs(vector).max() > 1))
-        return -found if is_bound and sum(calls) == 1 else found, sweeps
+    def astray(krylov, vector, enough, found):
+        solve(krylov, vector, enough, found)
+        calls.append(is_bound := enough > 0.1)
+        if is_bound and sum(calls) == 1:
+            found *= -1
 
-    monkeypatch.setattr(Krylov, "solve", astray)
+    monkeypatch.setattr(Krylov, "add_solution", astray)
     constant = 1.0 * (states == 0)
     matrix = Matrix(first, columns.astype(np.uint32), dense[rows, columns])
-    found = summed(System(matrix, np.zeros(size), forward=True, most_sweeps=3000), constant)
-    assert found == pytest.approx(np.linalg.solve(np.eye(size) - dense, constant), rel=1e-10)
+    system = System.of(matrix, leaves, states.astype(np.uint32), forward=True)
+    system.most_sweeps = 3000
+    assert summed(system, constant.copy()) == close(np.linalg.solve(np.eye(size) - dense.T, constant), rel=1e-10)
     assert sum(calls) == 2

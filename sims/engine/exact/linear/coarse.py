@@ -87,7 +87,7 @@ def sized(system: System, constant: Array) -> tuple[Array, Coarse] | None:
     sizes, is_sized = smoothed(np.ones(len(constant))), False
     coarse = Coarse.of(system, sizes) if sizes.min() > FAINT else None
     for _ in range(MOST_FITS):
-        system.sweeps += SMOOTHING
+        system.spend(SMOOTHING)
         if not (coarse and sizes.min() > FAINT and coarse.fit(sizes)):
             return None
         if is_sized:

@@ -19,6 +19,7 @@ from typing import Any, Literal
 
 import numpy as np
 
+from sims.engine.exact.budget import Budget
 from sims.engine.exact.graphs.coded import Coded
 from sims.engine.exact.graphs.graph import Graph
 from sims.engine.exact.graphs.scc import ALL, LOOP, Components, unsigned
@@ -29,14 +30,16 @@ from sims.engine.results.endings import TOO_LONG
 from sims.errors import OddsmithError, TooLarge
 from sims.rows import Array
 
-MAX_ENTRIES = 150_000_000  # of the factors, at 12 bytes each
-MAX_WORK = 2e10  # multiplications for one component, by a series or a row at a time: ten or twenty seconds
+MAX_ENTRIES = 150_000_000  # of the factors that are found a row at a time, at 12 bytes each
+MAX_WORK = 2e10  # multiplications for one component, a row at a time: ten or twenty seconds
 MAX_DENSE_WORK = 2e11  # in dense blocks, which are so much quicker
 PATIENCE = 6  # multiplications for each transition, before the order of finding is given up
 SMALL_WORK = 1e5  # and this many besides
 FEWEST_STATES = 500  # a series is not tried on a smaller component
 FEWEST_SWEEPS = 600  # a series is not tried if elimination should cost less
 SLOWER = 3  # how many of the multiplications in `elimination_work` take as long as one in a series
+
+_USUAL = Budget()
 
 Method = Literal["auto", "elimination", "series"]
 
@@ -67,11 +70,12 @@ class Equations:
         method: Method = "auto",
         components: Components | None = None,
         later: bool = False,
+        budget: Budget = _USUAL,
     ) -> None:
         if not isinstance(chances, Coded):
             self.chances = np.ascontiguousarray(chances, float)
             chances = Coded(self.chances, np.arange(len(chances), dtype=np.uint32))
-        self.graph, self.odds, self.method = graph, chances, method
+        self.graph, self.odds, self.method, self._budget = graph, chances, method, budget
         self.components = components = components or Components(graph, self.possible)
         self.acyclic, self.trap, self.last = components.acyclic, components.trap, components.last
         self._order, self._bounds = components.order, components.bounds
@@ -173,7 +177,7 @@ class Equations:
         tangle = self._large[component].tangle
         if not tangle.fronts:
             hopeless = self.method == "series" or tangle.elimination_work > MAX_WORK * SLOWER
-            if solve(vector, tangle.work + MAX_WORK if hopeless else tangle.elimination_work / SLOWER):
+            if solve(vector, tangle.work + self._budget.work if hopeless else tangle.elimination_work / SLOWER):
                 return True
             if self.method == "series" or tangle.elimination_work > MAX_DENSE_WORK:
                 raise self._too_large(component)
@@ -181,7 +185,7 @@ class Equations:
         return bool(tangle.fronts) and solve(vector, 0)
 
     def _reorder_and_eliminate(self, component: int, tangle: Tangle) -> None:
-        tree = tangle.eliminate(MAX_DENSE_WORK, MAX_ENTRIES - self._used - self._in_fronts)
+        tree = tangle.eliminate(MAX_DENSE_WORK, self._budget.entries - self._used - self._in_fronts)
         if tangle.fronts:
             self._in_fronts += tree.entries
             if not tangle.fronts.sound:

@@ -3,7 +3,10 @@
 With W = L + U split at the diagonal, I − G is (I − L)⁻¹(I − W). It is preconditioned from the right by (I − U)⁻¹, which
 by Eisenstat's trick costs no more than one sweep: if t = (I − U)⁻¹y, then (I − G)t = t + (I − L)⁻¹(y − t).
 
-With a `coarse` copy, Uy is first solved there for a correction c. Then t = (I − U)⁻¹(y + Lc), and (I − G)t is
+Without a `coarse` copy, each row of W is first multiplied by a *boost*, which is the inverse of its pivot in a relaxed
+incomplete factorisation (Axelsson and Lindskog). That saves some steps, and changes nothing about the solution.
+
+With one, Uy is first solved there for a correction c. Then t = (I − U)⁻¹(y + Lc), and (I − G)t is
 t − c + (I − L)⁻¹(y + c − t). That costs twice as much, and the steps no longer grow with the size of the component.
 """
 
@@ -19,7 +22,8 @@ from sims.engine.kernels.kernel import Kernel
 from sims.rows import Array
 
 MAX_STEPS = 400
-RELAXATION = 0.9
+STRETCH = 10**8  # entries times steps, between two reports of progress
+RELAXATION = 0.9  # the share of the dropped fill that the pivots make up for
 OVERSHOOT = 1.6  # a correction that is flat within each aggregate falls short by about this factor
 
 Arrays: TypeAlias = tuple[Array, ...]
@@ -33,16 +37,21 @@ class Krylov:
         self._system, self._sizes = system, sizes
         self._cost = 7 if coarse else 3  # of a step, in sweeps
         self._coarse, self.boost = _NO_COARSE, np.empty(0 if coarse else len(sizes))
-        _relax(300 * system.entries, *system.rows, sizes, RELAXATION, self.boost, np.empty(len(self.boost)))
+        _relax(300 * system.entries, *system.rows, sizes, self.boost, np.empty(len(self.boost)))
         if coarse:
             room = np.empty(coarse.size), np.empty(coarse.fronts.widest)
             self._coarse = coarse.aggregate, coarse.wholes, *coarse.fronts.factors, *room
 
     def add_solution(self, vector: Array, enough: float, found: Array) -> None:
-        """Adds z to `found`. It overwrites v with what is left of it, and stops when no entry of that is over `enough`."""
-        system, scratch = self._system, np.empty((4, len(vector)))
-        given = *system.rows, system.forward, self._sizes, self.boost, *self._coarse
-        system.sweeps += self._cost * _bicgstab(200 * system.entries, *given, enough, found, vector, *scratch)
+        """Adds z to `found`. It leaves in v what remains of it, once no entry of that is over `enough` of its size."""
+        system, scratch, along = self._system, np.empty((4, len(vector))), 0.0
+        given = *system.rows, system.forward, self._sizes, self.boost, *self._coarse, enough, found, vector, *scratch
+        stretch = min(1 + STRETCH // system.entries, MAX_STEPS)
+        for _ in range(0, MAX_STEPS, stretch):
+            steps, along = _bicgstab(200 * system.entries, *given, stretch, along)
+            system.spend(self._cost * steps)
+            if not along:
+                return
 
 
 @Kernel
@@ -51,30 +60,34 @@ def _bicgstab(
     boost: Floats, aggregate: UInt32s, wholes: Floats, owns: Int32s, widths: Int32s, members: UInt32s, blocks: Floats,
     correction: Floats, dense: Floats,
     enough: float, found: Floats, residual: Floats, direction: Floats, image: Floats, bent: Floats, rest: Floats,
-) -> int:  # fmt: skip
-    """Gives the steps that it took. It stops short where the method breaks down. The shadow residual is all ones."""
-    rows, along = (first, middle, column, shift, numbers), 0.0
+    most: int, along: float,
+) -> tuple[int, float]:  # fmt: skip
+    """Gives the steps that it took, and the `along` to go on from. That is 0 at first, and again when it has finished.
+
+    It stops short where the method breaks down. The shadow residual is all ones.
+    """
+    rows = first, middle, column, shift, numbers
     coarse = aggregate, wholes, owns, widths, members, blocks, correction, dense
-    for row in range(len(found)):
+    for row in range(0 if along else len(found)):
         direction[row], along = residual[row], along + residual[row] / sizes[row]
-    for steps in range(1, MAX_STEPS + 1):
+    for steps in range(1, most + 1):
         _, across, _, _ = _apply(rows, forward, sizes, boost, coarse, direction, rest, image)
         if not 1e-200 < abs(across) < 1e200:
-            return steps
+            return steps, 0.0
         step = along / across
         if _advance(sizes, coarse, step, rest, image, enough, found, residual):
-            return steps
+            return steps, 0.0
         before, onward, across, square = _apply(rows, forward, sizes, boost, coarse, residual, rest, bent)
         if not (1e-200 < abs(across) < 1e200 and square > 0):
-            return steps
+            return steps, 0.0
         smoothing = across / square
         if _advance(sizes, coarse, smoothing, rest, bent, enough, found, residual) or not smoothing * along:
-            return steps
+            return steps, 0.0
         before, along = along, before - smoothing * onward
         kept = along / before * step / smoothing
         for row in range(len(found)):
             direction[row] = residual[row] + kept * (direction[row] - smoothing * image[row])
-    return MAX_STEPS
+    return most, along
 
 
 def _apply(
@@ -139,12 +152,13 @@ def _correct(rows: Arrays, forward: bool, sizes: Array, coarse: Arrays, vector: 
 @Kernel
 def _relax(
     first: UInt32s, middle: UInt32s, column: UInt32s, shift: UInt32s, numbers: Floats,
-    sizes: Floats, relaxation: float, boost: Floats, onward: Floats,
+    sizes: Floats, boost: Floats, onward: Floats,
 ) -> None:  # fmt: skip
+    """Writes each `boost`, from 1 to 10. No pivot is less than either triangle of its row, so that no sweep grows."""
     rows = first, middle, column, shift, numbers
     for row in range(len(boost)):
         lower = add_entries(rows, row, first[row], middle[row], sizes, 0.0)
         upper = add_entries(rows, row, middle[row], first[row + 1], sizes, 0.0)
         fill = add_entries(rows, row, first[row], middle[row], onward, 0.0)
-        boost[row] = max(sizes[row] / max(sizes[row] - relaxation * fill, lower, upper, 0.1 * sizes[row]), 1.0)
+        boost[row] = max(sizes[row] / max(sizes[row] - RELAXATION * fill, lower, upper, 0.1 * sizes[row]), 1.0)
         onward[row] = boost[row] * upper

@@ -40,7 +40,8 @@ class Refinement:
         return self._improved(guess, lambda: terms)
 
     def proved_by_bound(self) -> Array | None:
-        """The same for any sizes, with a z that is solved for."""
+        """The same for any sizes, with a z that is solved for. It needs a coarse copy, so that sweeps are plain."""
+        assert not len(self._krylov.boost)
         if not (growth := self._growth()) <= MOST_GROWTH:
             return None
         guess = self._sizes.copy()
@@ -51,9 +52,9 @@ class Refinement:
         lacking = np.zeros(len(guess))  # the digits that the guess has no room for
         residual, doubt = self._residual(self._constant, guess, lacking)
         for _ in self._attempts():
-            if not doubt > (close := PROMISE / 10 / growth()):
+            if not doubt * growth() > PROMISE:
                 break
-            self._krylov.add_solution(residual, max(close / 10, FINEST * doubt), lacking)
+            self._krylov.add_solution(residual, max(PROMISE / 100 / growth(), FINEST * doubt), lacking)
             _carry(10 * len(guess), guess, lacking)
             residual, doubt = self._residual(self._constant, guess, lacking)
         return guess if doubt * growth() <= PROMISE else None
@@ -74,9 +75,12 @@ class Refinement:
         return takewhile(lambda attempt: not (attempt and self._system.is_spent), range(ATTEMPTS))
 
     def _residual(self, constant: Array, guess: Array, lacking: Array) -> tuple[Array, float]:
-        """The swept residual, and its doubt: the greatest share of a size that it could be with any signs."""
+        """The residual, swept as `krylov` takes it, and its doubt.
+
+        That is the greatest share of a size that it could be, with any signs, after a plain sweep.
+        """
         system, residual, doubt = self._system, np.empty(len(guess)), np.empty(len(guess))
-        system.sweeps += 3
+        system.spend(3)
         _residual(100 * system.entries, *system.rows, constant, guess, lacking, self._krylov.boost, residual, doubt)
         return residual, float(np.divide(doubt, self._sizes, out=doubt).max())
 
@@ -94,7 +98,7 @@ def _residual(
     first: UInt32s, middle: UInt32s, column: UInt32s, shift: UInt32s, numbers: Floats,
     constant: Floats, guess: Floats, lacking: Floats, boost: Floats, found: Floats, doubt: Floats,
 ) -> None:  # fmt: skip
-    """An empty `constant` or `lacking` stands for zeros."""
+    """An empty `constant` or `lacking` stands for zeros, and an empty `boost` for ones."""
     rows = first, middle, column, shift, numbers
     for row in range(len(found)):
         total, errors = two_sum(constant[row] if len(constant) else 0.0, -guess[row])
@@ -107,4 +111,5 @@ def _residual(
             errors += (weight * lacking[other] if len(lacking) else 0.0) + lost + dropped
             if entry < middle[row]:
                 passed, passed_doubt = passed + weight * found[other], passed_doubt + weight * doubt[other]
-        found[row], doubt[row] = (total + errors + passed) * (boost[row] if len(boost) else 1.0), abs(total + errors) + passed_doubt
+        found[row] = (total + errors + passed) * (boost[row] if len(boost) else 1.0)
+        doubt[row] = abs(total + errors) + passed_doubt

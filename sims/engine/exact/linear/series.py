@@ -69,7 +69,7 @@ def _lifted(system: System, constant: Array) -> Array | None:
     So no entry is too faint for the proof, which then also shows that no faint one is only slow to come.
     """
     if not (most := constant.max()):
-        return constant
+        return np.zeros(len(constant))
     scale = min(_SCALE, _HIGHEST / most)
     constant *= scale
     constant += _FLOOR
@@ -101,7 +101,8 @@ def _series(system: System, constant: Array, fewest: int, may_be_long: bool) -> 
     term = (1 - _LAZINESS) * system.swept(np.zeros(len(constant)), constant)
     total, before, terms = term.copy(), np.empty(len(term)), 1
     while not system.is_spent:
-        system.sweeps, terms = system.sweeps + _BATCH, terms + _BATCH
+        system.spend(_BATCH)
+        terms += _BATCH
         least, most, share = _add_terms(100 * system.entries, *system.rows, before, term, total)
         if share == 0:
             return _Sum(total, terms, total.copy(), is_vain=True)

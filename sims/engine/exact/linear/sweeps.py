@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sims.engine import progress
 from sims.engine.exact.linear.sparse import Matrix
 from sims.engine.kernels.arrays import Floats, UInt32s
 from sims.engine.kernels.kernel import Kernel
@@ -18,6 +19,7 @@ from sims.engine.kernels.rounding import two_sum
 from sims.rows import Array
 
 PIVOT, EXCESS = 2, 1  # how far before a row's weights these are
+_WORTH_TELLING = 2 * 10**6  # entries, from which sweeps report their progress
 _RECALLED = 2**14  # rows that another may share its weights with
 
 
@@ -31,7 +33,7 @@ class Rows(NamedTuple):
 
 @dataclass
 class System:
-    """`rows` has W. If `forward`, it leads from each state to those before it, and x counts the last visit of a stay."""
+    """`rows` has W. If `forward`, a row lists the ways into its state, and x counts the last visit of each stay."""
 
     rows: Rows
     forward: bool
@@ -63,9 +65,14 @@ class System:
     def is_spent(self) -> bool:
         return self.sweeps >= self.most_sweeps
 
+    def spend(self, sweeps: int) -> None:
+        self.sweeps += sweeps
+        if self.entries > _WORTH_TELLING:
+            progress.report("Solving a large loop", min(self.sweeps / self.most_sweeps, 1))
+
     def swept(self, vector: Array, constant: Array | None = None) -> Array:
         """Overwrites the vector."""
-        self.sweeps += 1
+        self.spend(1)
         _one_sweep(100 * self.entries, *self.rows, np.zeros(0) if constant is None else constant, vector)
         return vector
 
@@ -75,7 +82,7 @@ class System:
 
 def weight_of(rows: tuple[Array, ...], row: int, entry: int) -> float:
     """For a kernel. The shift wraps round, and the mask also shows the compiler that no index is negative."""
-    return rows[4][(rows[3][row] + 0 + entry) & 0xFFFFFFFF]  # type: ignore[no-any-return]
+    return rows[4][(rows[3][row] + 0 + entry) & 0xFFFFFFFF]
 
 
 def add_entries(rows: tuple[Array, ...], row: int, begin: int, end: int, vector: Array, total: float) -> float:

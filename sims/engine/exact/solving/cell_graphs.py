@@ -53,8 +53,8 @@ class CellGraphs:
 
     def __init__(self, model: Model, inputs: Mapping[str, Any], size: int, tables: Lookup, budget: Budget) -> None:
         self.model, self.inputs, self.size = model, inputs, size
-        control = sharing(model, inputs)
-        self.space = explore(control, inputs, size, tables, budget_for(model, budget))
+        control, self._budget = sharing(model, inputs), budget_for(model, budget)
+        self.space = explore(control, inputs, size, tables, self._budget)
         self.graph = self.space.graph
         self._solved: tuple[Any, Graph, Equations] | None = None
         self._induced: tuple[Any, Induction] | None = None
@@ -76,7 +76,7 @@ class CellGraphs:
             if self.size == 1:  # no other cell will want its room
                 self._induced = None
                 del first
-            return graph, graph.start(0), Equations(graph, Coded.odds(graph, 0), later=True)
+            return graph, graph.start(0), Equations(graph, Coded.odds(graph, 0), later=True, budget=self._budget)
         played, equations = self.solved(row)
         return played, graph.start(space.start[row]), equations
 
@@ -86,7 +86,7 @@ class CellGraphs:
         if self._solved is None or self._solved[0] != key:
             if graph.mover is None:
                 odds = Coded.odds(graph, space.column[row])
-                self._solved = key, space.played(odds), Equations(graph, odds)
+                self._solved = key, space.played(odds), Equations(graph, odds, budget=self._budget)
             else:
                 play = self.play(row)
                 played = space.played(play.chances)
