@@ -19,6 +19,7 @@ TWENTY_MILLION = [
     ),
     ("A duel, 3,170 hit points each: 20.1 million", GAMES / "long_duel.py", {"hero": 3170, "foe": 3170}, "won"),
     ("A duel with potions, best play: 20.5 million", GAMES / "potions.py", {"most": 900, "foe": 1200}, "won"),
+    ("An orrery: 19.9 million, all in one loop", GAMES / "orrery.py", {"teeth": 271}, "night"),
 ]
 SOLVING = """
 import sys

@@ -5,10 +5,12 @@ from random import Random
 import numpy as np
 import pytest
 
+from sims.engine import progress
 from sims.engine.exact.best_play import matrix_games
+from sims.engine.exact.budget import Budget
 from sims.engine.exact.graphs.graph import CHANCE, linked
 from sims.engine.exact.graphs.scc import Components, reachable, reaching
-from sims.engine.exact.linear import equations, series
+from sims.engine.exact.linear import equations, krylov, series, sweeps
 from sims.engine.exact.linear.acyclic import means_by_odds
 from sims.engine.exact.linear.equations import Equations
 from sims.engine.exact.linear.krylov import Krylov
@@ -119,6 +121,31 @@ def test_long_play_is_iterated_with_a_coarse_copy_to_nearly_every_digit(side, di
     assert iterated.values(first_end) == close(eliminated.values(first_end), rel=1e-12, abs=0)
     assert eliminated.visits(start).sum() > steps
     assert copies and all(copies)
+
+
+def test_costs_alone_and_with_gains_are_iterated_like_gains():
+    graph, chances, _ = walk(12, 3, 0.5)
+    iterated, eliminated = (Equations(graph, chances, method) for method in ("series", "elimination"))
+    costs = -np.random.default_rng(0).random(len(graph))
+    for reward in (costs, costs + 0.1, 1e-200 * costs, 1e200 * costs, 0 * costs):
+        assert iterated.values(reward) == close(eliminated.values(reward), rel=1e-11, abs=0)
+
+
+def test_a_long_solve_tells_its_progress_and_stopping_for_that_changes_nothing(monkeypatch):
+    graph, chances, start = walk(60, 2, 0.5)
+    expected, shares = Equations(graph, chances, "series").visits(start), []
+    monkeypatch.setattr(krylov, "STRETCH", 0)
+    monkeypatch.setattr(sweeps, "_WORTH_TELLING", 0)
+    with progress.watching(lambda _, share: shares.append(share)):
+        assert (Equations(graph, chances, "series").visits(start) == expected).all()
+    assert shares == sorted(shares)
+    assert 0 < shares[0] < shares[-1] < 1
+
+
+def test_the_budget_limits_the_work_on_a_loop():
+    graph, chances, start = walk(60, 2, 0.5)
+    with pytest.raises(TooLarge, match="3,600 of its states lead back"):
+        Equations(graph, chances, "series", budget=Budget(work=1e5)).visits(start)
 
 
 def test_a_value_that_is_too_slow_to_come_is_not_taken_for_0():
