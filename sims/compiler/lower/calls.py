@@ -4,6 +4,8 @@ import ast
 from collections.abc import Callable
 from functools import partial
 from inspect import signature
+from math import inf
+from typing import Any
 
 from sims.compiler.bindings import Function, Module
 from sims.compiler.lower import access
@@ -12,8 +14,21 @@ from sims.compiler.lower.context import Context
 from sims.compiler.lower.methods import CHANGING, READING
 from sims.compiler.lower.narration import is_quiet, tell
 from sims.compiler.lower.operators import no_such
+from sims.compiler.lower.sequences import length_of
 from sims.compiler.lower.statements import block
-from sims.compiler.lower.values import NOTHING, Lambda, Method, OneOf, Value, Word, called, clock, join
+from sims.compiler.lower.values import (
+    NOTHING,
+    Lambda,
+    Method,
+    OneOf,
+    Value,
+    Word,
+    called,
+    capped,
+    clock,
+    holds_ordered_list,
+    join,
+)
 from sims.compiler.lower.words import WORDS
 from sims.engine.model.blocks import has_any
 from sims.engine.model.program import Aimed, Choose
@@ -31,7 +46,8 @@ def call(cx: Context, function: Value, args: list[Value], keywords: dict[str, Va
         case Method(owner, name) if name in READING:
             return _checked_call(cx, name, READING[name], [owner, *args], keywords)
         case Method(owner, name):
-            return cx.each(owner, lambda one: _change(cx, one, name, args, keywords))
+            most = _most_items(cx, owner)
+            return cx.each(owner, lambda one: _change(cx, one, most, name, args, keywords))
         case Lambda():
             return _lambda(cx, function, args, keywords)
         case OneOf():
@@ -39,7 +55,14 @@ def call(cx: Context, function: Value, args: list[Value], keywords: dict[str, Va
     cx.mistake(f"This is {called(function)}, not a function, so it takes no brackets.")
 
 
-def _change(cx: Context, owner: Value, name: str, args: list[Value], keywords: dict[str, Value]) -> Value:
+def _most_items(cx: Context, owner: Value) -> Any:
+    """After `if len(lane) < 3`, that holds for whichever of several lists the lane is."""
+    return cx.facts(length_of(cx, owner))[1] if isinstance(owner, OneOf) and holds_ordered_list(owner) else inf
+
+
+def _change(cx: Context, owner: Value, most: Any, name: str, args: list[Value], keywords: dict[str, Value]) -> Value:
+    if most < inf and not owner.frozen:
+        cx.store(owner, capped(cx.state.contents(owner), most))
     if not isinstance(method := access.attribute(cx, owner, name), Method):
         return call(cx, method, args, keywords)  # a field of the same name
     return _checked_call(cx, name, CHANGING[name], [owner, *args], keywords)

@@ -3,6 +3,7 @@
 import ast
 from collections.abc import Callable, Sequence
 from functools import lru_cache, partial
+from math import inf
 from typing import Any
 
 from sims.compiler.lower import sequences
@@ -14,7 +15,7 @@ from sims.compiler.lower.names import may_act, may_play, read_in, set_in
 from sims.compiler.lower.operators import as_number, truth
 from sims.compiler.lower.shapes import reachable
 from sims.compiler.lower.subsets import sifted
-from sims.compiler.lower.values import NOTHING, OneOf, Ref, Runs, Value, clock
+from sims.compiler.lower.values import NOTHING, OneOf, Ref, Runs, Value, capped, clock, most_of
 from sims.engine.model.arithmetic.algebra import above, add, all_of, negated, select
 from sims.engine.model.arithmetic.nodes import Number, bounds_of
 from sims.engine.model.expressions.syntax import nodes_in
@@ -106,17 +107,20 @@ class _Generation:
         self.cx, self.node, self.element, self.until, self.apart = cx, node, element, until, apart
         self.runs: list[tuple[Value, Number]] = []
         self.going: Any = True  # where `any` or `all` has not yet had its answer
+        self.most: Any = inf  # items
         self.harmless = not apart  # whether no item so far could be an error
 
     def runs_from(self, first: Value) -> Runs:
         _in_own_scope(self.cx, self.node, partial(self._through, 0, first, True))
-        return tuple(self.runs)
+        return capped(tuple(self.runs), self.most)
 
     def _through(self, level: int, items: Value, reached: Number) -> None:
         """One `for`, in the play where `reached` holds."""
         cx = self.cx
         cx.node = self.node.generators[level].iter
         found = sequences.present(sequences.runs_of(cx, items))
+        if len(self.node.generators) == 1:
+            self.most = most_of(found)
         own, may_fail = set_in(self.node.generators[level].target), _may_fail(self.element)
         with cx.going_through(found):
             for item, times in sequences.singly(cx, found) if self.apart else found:

@@ -9,6 +9,7 @@ from typing import Any
 from sims.compiler.lower import sequences
 from sims.compiler.lower.context import Branch, Context, DeadEnd, NeedsWritingOut
 from sims.compiler.lower.names import Effects, changed_lists, effects_of, is_all_of_its_line, read_in
+from sims.compiler.lower.room import Room, gaps_in, most_repeats
 from sims.compiler.lower.shapes import Shape
 from sims.compiler.lower.values import NOTHING, NUMBER, OneOf, Ref, Runs, Span, Value, size_of, within
 from sims.engine.model.arithmetic.algebra import (
@@ -16,7 +17,6 @@ from sims.engine.model.arithmetic.algebra import (
     add,
     all_of,
     at_least,
-    conjuncts,
     equal,
     multiply,
     negated,
@@ -29,13 +29,12 @@ from sims.engine.model.ranges import Ranges
 
 _HOLDING = Ref, OneOf, tuple
 MAX_SILENT = 10_000  # rounds of a loop in which nothing is left to chance
-MAX_WIDENINGS = 40
+MAX_WIDENINGS = 250  # a list may gain one place at a time
 MAX_NESTED = 8
 # The most rounds of a `for` loop that are written out: any loop; one inside another; one that builds a list; one with
 # no dice.
 FEW, FEW_INSIDE, FEW_BUILDING, FEW_SILENT = 3, 8, 200, 1000
 FEW_UNCERTAIN = 16  # the same for a `while` loop that builds a list without dice, and whose length depends on play
-FEW_PLACES = 16  # that a list may need, for a `for` loop that adds to it and takes from it not to be written out
 
 
 class Rounds:
@@ -49,7 +48,7 @@ class Rounds:
     ) -> None:
         self.cx, self.node, self.plays = cx, node, plays
         self.sets, self.live, self.likely = set(sets), set(live), likely
-        self.is_on_trial = False  # whether it is to be written out after all if a list needs more than `FEW_PLACES`
+        self.is_on_trial = False  # whether it is to be written out after all if a list outgrows its room
 
     def _unless_broken(self, run: Callable[[], Value]) -> Value:
         def going_on() -> Value:
@@ -201,7 +200,7 @@ class Rounds:
         effects = effects_of(self.node, cx.module) if has_lists else Effects()
 
         def first_shape(opened: frozenset[Ref]) -> Shape:
-            shape = Shape(cx, names, others, effects.grows, opened)
+            shape = Shape(cx, names, others, effects.grows, opened, Room(cx, self.is_on_trial))
             shape.fit(entry)
             if has_lists:
                 shape.loosen_lists(*changed_lists(self.node))
@@ -235,11 +234,13 @@ class Rounds:
                 continue
             assumed, formulas, doubts = dict(cx.assumed), len(cx.formulas), len(cx.doubts)
             played = cx.follow(Branch(shape.head(), cx.facts), one_round)
-            if self.is_on_trial and shape.most_places > FEW_PLACES:
+            if self.is_on_trial and shape.room.is_outgrown:
                 raise NeedsWritingOut(self.node)
+            again, nexts = (False, dict[Var, Number]()) if played.dead else played.value
+            is_cramped = shape.room.followed(most_repeats(cx, again, firsts, nexts))
             if (opened := shape.to_open()) and self._holds_up_no_expression():
                 shape = first_shape(opened)
-            elif not shape.changed:
+            elif not (shape.changed or is_cramped):
                 break
             del cx.doubts[doubts:]
             if len(cx.formulas) == formulas:
@@ -248,7 +249,6 @@ class Rounds:
             cx.mistake("What this loop keeps from round to round grows without end. Keep counts in place of lists.")
         if cx.doubts and not cx.loops:
             raise cx.doubts[0]
-        again, nexts = (False, dict[Var, Number]()) if played.dead else played.value
         variables = sorted(firsts.keys() | nexts.keys() | shape.spare(), key=by_age)
         carried = tuple(Carried(one, firsts.get(one, 0), nexts.get(one, 0)) for one in variables)
         cx.statements.append(Loop(carried, tuple(played.statements), again, True if holds[0] is NOTHING else holds[0]))
@@ -265,13 +265,7 @@ class Rounds:
 
 def _steps_to_go(facts: Ranges, test: Node) -> float:
     """The most that a number in a test can be from where the test fails."""
-    steps = inf
-    for part in conjuncts(test):
-        reached = part.args[0] if part.op == "not" else part
-        if reached.op == "ge" and isinstance(least := reached.args[1], int):
-            low, high = facts(reached.args[0])
-            steps = min(steps, high - least + 1 if reached is part else least - low)
-    return steps
+    return min((facts(gap)[1] + 1 for gap in gaps_in(test)), default=inf)
 
 
 def _with_item(each: Callable[[Value], Any], item: Value, _: Value) -> None:

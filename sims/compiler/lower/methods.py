@@ -22,9 +22,8 @@ from sims.compiler.lower.values import (
     size_of,
     when_set,
 )
-from sims.engine.model.arithmetic import algebra
 from sims.engine.model.arithmetic.algebra import above, all_of, any_of, negated, subtract
-from sims.engine.model.arithmetic.nodes import Node, bounds_of
+from sims.engine.model.arithmetic.nodes import Node
 
 
 def as_view(make: Callable[..., Runs]) -> Callable[..., Value]:
@@ -57,12 +56,7 @@ def _remove(cx: Context, items: Ref, item: Value) -> None:
     distinct = all(is_static(one) for one, _ in runs) and len({one for one, _ in runs}) == len(runs)
     for (one, times), (_, fit) in zip(runs, fits, strict=True):
         goes = equals(cx, one, item) if distinct else all_of((fit, negated(taken)))
-        there = (
-            all_of((algebra.truth(times), negated(goes)))
-            if bounds_of(times)[1] <= 1 and items.kind == "list"
-            else subtract(times, goes)
-        )
-        left.append((one, there))
+        left.append((one, sequences.one_fewer(times, goes) if items.kind == "list" else subtract(times, goes)))
         taken = any_of((taken, fit))
     cx.store(items, capped(sequences.present(tuple(left)), most_of(runs) - 1) if items.kind == "list" else tuple(left))
 
@@ -91,8 +85,10 @@ def extend(cx: Context, items: Ref, more: Value) -> None:
 
 def _insert(cx: Context, items: Ref, index: Value, item: Value) -> None:
     index, runs = whole(cx, index, "An index"), cx.state.contents(items)
-    first = not isinstance(index, Node) and index == 0
-    cx.store(items, ((item, 1), *runs) if first else sequences.inserted(sequences.one_by_one(cx, runs), index, item))
+    if not isinstance(index, Node) and index == 0:
+        cx.store(items, sequences.joined(cx, ((item, 1),), runs))
+    else:
+        cx.store(items, sequences.inserted(sequences.one_by_one(cx, runs), index, item))
 
 
 def _sort(cx: Context, items: Ref, key: Value = None, reverse: Value = False) -> None:
@@ -135,7 +131,7 @@ CHANGING: dict[str, Callable[..., Value]] = {
     "insert": _insert,
     "pop": _pop,
     "remove": _remove,
-    "reverse": lambda cx, items: cx.store(items, cx.state.contents(items)[::-1]),
+    "reverse": lambda cx, items: cx.store(items, sequences.backwards(cx.state.contents(items))),
     "sort": _sort,
 }
 READING: dict[str, Callable[..., Value]] = {

@@ -20,12 +20,14 @@ from sims.compiler.lower.values import (
     Runs,
     Value,
     Word,
+    capped,
     gather,
     is_mixed,
     is_plain,
     is_static,
     items_of,
     join,
+    most_of,
     once_each,
     packed,
     size_of,
@@ -146,11 +148,11 @@ def _first(ordered: Runs, runs: Runs) -> Value:
 
 def sorted_list(cx: Context, items: Value, key: Value = None, reverse: Value = False) -> Value:
     runs = sequences.runs_of(cx, items)
-    return cx.branch(
-        truth(cx, reverse),
-        lambda: Ref("list", _sort(cx, runs, key, True)),
-        lambda: Ref("list", _sort(cx, runs, key, False)),
-    )
+
+    def in_order(descending: bool) -> Ref:
+        return Ref("list", capped(_sort(cx, runs, key, descending), most_of(runs)))
+
+    return cx.branch(truth(cx, reverse), partial(in_order, True), partial(in_order, False))
 
 
 def _by_insertion(numbers: list[Number], present: list[Number], descending: bool) -> Runs:

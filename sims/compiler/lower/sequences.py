@@ -22,6 +22,7 @@ from sims.compiler.lower.values import (
     called,
     capped,
     gather,
+    holds_ordered_list,
     is_by_place,
     is_plain,
     is_static,
@@ -32,12 +33,14 @@ from sims.compiler.lower.values import (
     packed,
     rank,
     ref_kind,
+    refs_in,
     size_of,
     within,
 )
 from sims.engine.model.arithmetic.algebra import (
     above,
     add,
+    all_of,
     any_of,
     at_least,
     equal,
@@ -121,6 +124,13 @@ def present(runs: Runs) -> Runs:
     return runs if len(kept) == len(runs) else capped(kept, runs.most) if isinstance(runs, Capped) else kept
 
 
+def length_of(cx: Context, items: Value) -> Any:
+    """That of one of several lists is the same node wherever it is asked for, so that a test of it can cap them."""
+    if isinstance(items, OneOf) and holds_ordered_list(items):
+        return gather(items.tag, [length_of(cx, one) for one in items.options])
+    return size_of(runs_of(cx, items))
+
+
 def _ends(runs: Runs) -> list[Any]:
     """How many items there are up to the end of each run."""
     if isinstance(runs, Packed):
@@ -170,12 +180,12 @@ def sliced(cx: Context, runs: Runs, start: Value, stop: Value, step: Value) -> R
         cx.mistake("The step of a slice must be a fixed number other than 0.")
     start, stop = (end if end is None else cx.settled(whole(cx, end, "The end of a slice")) for end in (start, stop))
     if step == -1 and start is None and stop is None:
-        return runs[::-1]
+        return backwards(runs)
     if (step != 1 or is_plain(runs)) and not any(isinstance(one, Node) for one in (start, stop, size_of(runs))):
         return one_by_one(cx, runs)[start:stop:step]
     if step < 0:
         start, stop = (end if end is None else subtract(-1, end) for end in (start, stop))
-        return sliced(cx, runs[::-1], start, stop, -step)
+        return sliced(cx, backwards(runs), start, stop, -step)
     if step > 1:
         return one_by_one(cx, sliced(cx, runs, start, stop, 1))[::step]
     cx.spend(len(runs) ** 2 // 16)
@@ -193,7 +203,20 @@ def sliced(cx: Context, runs: Runs, start: Value, stop: Value, step: Value) -> R
     ends = [0, *_ends(runs)]
     ends = ends if stop is None else [minimum(end, place(stop)) for end in ends]
     ends = ends if start is None else [maximum(end, low) for end in ends]
-    return present(tuple((item, subtract(ends[at + 1], ends[at])) for at, (item, _) in enumerate(runs)))
+    cut = present(tuple((item, subtract(ends[at + 1], ends[at])) for at, (item, _) in enumerate(runs)))
+    return capped(cut, _most_in_slice(most_of(runs), start, stop))
+
+
+def _most_in_slice(most: Any, start: Value, stop: Value) -> Any:
+    if isinstance(stop, int):
+        most = most + stop if stop < 0 else min(most, stop)
+    if isinstance(start, int):
+        most = min(most, -start) if start < 0 else most - start
+    return most
+
+
+def backwards(runs: Runs) -> Runs:
+    return capped(runs[::-1], most_of(runs))
 
 
 def one_by_one(cx: Context, runs: Runs) -> Runs:
@@ -256,8 +279,13 @@ def without(runs: Runs, place: Number) -> Runs:
     if closes_up(runs):
         moved = [join(above(place, at), item, after) for at, (item, after) in enumerate(pairwise(items_of(runs)))]
         return packed(moved, subtract(size_of(runs), 1))
-    left = tuple((item, subtract(times, equal(place, at))) for at, (item, times) in enumerate(runs))
+    left = tuple((item, one_fewer(times, equal(place, at))) for at, (item, times) in enumerate(runs))
     return capped(present(left), most_of(runs) - 1)
+
+
+def one_fewer(times: Number, goes: Number) -> Number:
+    """The count of a run, from which an item is taken in the play where that `goes`."""
+    return all_of((above(times, 0), negated(goes))) if bounds_of(times)[1] <= 1 else subtract(times, goes)
 
 
 def closes_up(runs: Runs) -> bool:
@@ -268,9 +296,7 @@ def closes_up(runs: Runs) -> bool:
 
 def holds_lists_or_records(runs: Runs) -> bool:
     """Moving such items from place to place would hide which of them are the same thing."""
-    return any(
-        isinstance(one, Ref) for item, _ in runs for one in (item.options if isinstance(item, OneOf) else [item])
-    )
+    return bool(refs_in(runs))
 
 
 def repeated(cx: Context, runs: Runs, times: Value) -> Runs:

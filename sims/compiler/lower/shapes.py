@@ -15,7 +15,7 @@ from sims.compiler.lower.context import Context, State
 from sims.compiler.lower.names import read_in
 from sims.compiler.lower.operators import counted
 from sims.compiler.lower.places import FewPlaces
-from sims.compiler.lower.sequences import MAX_CHANGING
+from sims.compiler.lower.room import Room
 from sims.compiler.lower.text import as_words, is_one_of_few
 from sims.compiler.lower.values import (
     NOTHING,
@@ -31,6 +31,7 @@ from sims.compiler.lower.values import (
     Text,
     Value,
     aligned,
+    capped,
     cases,
     clock,
     is_plain,
@@ -39,6 +40,7 @@ from sims.compiler.lower.values import (
     one_of,
     packed,
     ref_kind,
+    refs_in,
     side_by_side,
     size_of,
     sort_of,
@@ -58,13 +60,12 @@ from sims.engine.model.arithmetic.nodes import (
     Number,
     Var,
     bounds_of,
+    hull,
     kind_of,
     same,
     widest,
 )
 
-# The places for a list that grows in a loop, unless the rules show that it needs fewer: of plain items, and of records.
-MAX_GROWING, MAX_GROWING_RECORDS = 64, 16
 MAX_COUNTED = 64  # different items of a list that is kept as so many of each
 
 
@@ -103,8 +104,10 @@ class Shape:
     only they hold are moved, so that one which has left its list is forgotten.
     """
 
-    def __init__(self, cx: Context, names: list[str], others: list[Value], grows: bool, opened: frozenset[Ref]) -> None:
-        self._grows, self._others, self._opened = grows, others, opened
+    def __init__(
+        self, cx: Context, names: list[str], others: list[Value], grows: bool, opened: frozenset[Ref], room: Room
+    ) -> None:
+        self._grows, self._others, self._opened, self.room = grows, others, opened, room
         self.cx, self.entry, self.began = cx, cx.state, next(clock)
         self.variables: dict[str, Value] = dict.fromkeys(names, NOTHING)
         self.heap: dict[Ref, Any] = {}
@@ -114,7 +117,8 @@ class Shape:
         self._slots: dict[tuple[str, str], Ref] = {}
         self._grown: dict[str, int] = {}  # how often the list at a place has needed more runs
         self._packed: dict[str, tuple[Number, list[Value]]] = {}  # lists that are kept as a length and so many items
-        self._limits: dict[str, int] = {}  # on the places of each of those
+        self._most: dict[str, Any] = {}  # items in each of the other ordered lists
+        self._item_bounds: dict[str, tuple[Interval, int]] = {}  # of each list, and how often rounds have passed them
         self._distinct: set[str] = set()  # the lists, now being fitted, in which nothing stands twice
 
     def _free_to_move(self, opened: frozenset[Ref]) -> set[Ref]:
@@ -123,14 +127,16 @@ class Shape:
         return held and held - opened - reachable(entry, self._others, opened) - reachable(entry, self.cx.held)
 
     def to_open(self) -> frozenset[Ref]:
-        """The lists to open, if a round has changed others that hold records of their own."""
-        old = (ref for ref in self.heap if ref.born < self.began and ref.is_ordered_list)
-        opened = frozenset(ref for ref in old if sequences.holds_lists_or_records(self.entry.contents(ref)))
-        return opened if opened > self._opened and self._free_to_move(opened) > self._movable else frozenset()
+        """The lists to open, if a round has changed others that hold records of their own.
 
-    @property
-    def most_places(self) -> int:
-        return max((len(items) for _, items in self._packed.values()), default=0)
+        Records that only pass from list to list are best left where they are: any slot might hold any other's record.
+        """
+        old = [ref for ref in self.heap if ref.born < self.began and ref.is_ordered_list]
+        opened = frozenset(ref for ref in old if refs_in(self.entry.contents(ref)))
+        if not (opened > self._opened and self._free_to_move(opened) > self._movable):
+            return frozenset()
+        gained = [one for ref in old for one in {*refs_in(self.heap[ref])} - {*refs_in(self.entry.contents(ref))}]
+        return frozenset() if gained and all(one.born < self.began for one in gained) else opened
 
     def spare(self) -> set[Var]:
         """With the variables of places in a list that no round fills, which may be mentioned all the same."""
@@ -168,7 +174,8 @@ class Shape:
             if name in stored and ref.kind == "list" and is_plain(contents):
                 later.heap[ref] = tuple((_any_like(item), 1) for item, _ in contents)
             elif name in shrinking and not ref.has_fields and all(is_static(item) for item, _ in contents):
-                later.heap[ref] = tuple((item, Var(name, "i", (0, bounds_of(times)[1]))) for item, times in contents)
+                fewer = tuple((item, Var(name, "i", (0, bounds_of(times)[1]))) for item, times in contents)
+                later.heap[ref] = capped(fewer, most_of(contents))
         if later.heap != self.entry.heap:
             self.fit(later)
 
@@ -215,16 +222,17 @@ class Shape:
             if shape is not NOTHING and same(shape, value):
                 return shape
             shape = self._new(place, kind_of(value) if shape is NOTHING else widest((shape, value)), bounds)
-        elif widest((shape, value)) != shape.kind or (shape.kind != "b" and shape.high < bounds[1]):
+        elif widest((shape, value)) != shape.kind or (shape.kind != "b" and hull(shape.bounds, bounds) != shape.bounds):
             shape = self._new(place, widest((shape, value)), bounds)
         self._found[shape] = select(when, value, self._found.get(shape, False if shape.kind == "b" else 0))
         return shape
 
-    def _fit(self, shape: Value, value: Value, when: Number, place: str) -> Value:
+    def _fit(self, shape: Value, value: Value, when: Number, place: str, bounds: Interval = UNBOUNDED) -> Value:
+        """`bounds` are for a plain number."""
         if value is NOTHING:
             return shape
         if isinstance(value, NUMBER) and (shape is NOTHING or isinstance(shape, NUMBER)):
-            return self._number(shape, value, when, place)
+            return self._number(shape, value, when, place, bounds)
         self.cx.spend(1)
         if value is not shape and not (self._state is self.entry and shape is NOTHING):
             value = as_words(self.cx, value)
@@ -293,7 +301,9 @@ class Shape:
                 shape = counted(self.cx, shape)  # as it was before the loop
             return self._runs(shape, counted(self.cx, contents), when, place, may_pack=False)
         if not ref.has_fields:
-            return self._runs(shape, contents, when, place, may_pack=ref.kind == "list")
+            fitted = self._runs(shape, contents, when, place, may_pack=ref.kind == "list")
+            is_counted = not ref.is_ordered_list or place in self._packed
+            return fitted if is_counted else capped(fitted, self._most_items(shape, contents, when, place))
         form = "{}.{}" if ref.kind == "record" else "{}[{!r}]"
         start = UNSET if shape else NOTHING
         return {
@@ -325,17 +335,32 @@ class Shape:
         fixed = not moves and all(is_static(item) for item, _ in runs)
         patience = 50 if not may_pack else 3 if fixed else 1
         outgrown = self._grown.get(place, 0) > patience
+        bounds = self._bounds_on_items(runs, place) if may_pack else UNBOUNDED
         if place in self._packed or outgrown or (may_pack and not fixed and _has_gaps(runs)):
-            return self._pack(runs, when, place)
+            return self._pack(runs, when, place, bounds)
         fitted = []
         for at, ((item, times), (value, count)) in enumerate(pairs):
             # An item that is not there must not tell states apart.
             there = all_of((when, above(count, 0)))
             same_item = isinstance(value, int | str) and _same_static(item, value)
             name = f"{place}.count({value!r})" if same_item else f"{place}[{at}]"
-            item = self._fit(item, value, there, f"{place}[{at}]") if there is not False or item is NOTHING else item
+            if there is not False or item is NOTHING:
+                item = self._fit(item, value, there, f"{place}[{at}]", bounds)
             fitted.append((item, self._count(times, count, when, name, counted=not may_pack)))
         return tuple(fitted)
+
+    def _bounds_on_items(self, runs: Runs, place: str) -> Interval:
+        """Cards in a hand keep to the values that they came with, and a deck that takes one back must know those."""
+        bounds, widenings = self._item_bounds.get(place, ((0, 0), 0))  # an item that is not there is 0
+        wider = bounds
+        for item, _ in runs:
+            is_whole = isinstance(item, NUMBER) and kind_of(item) == "i"
+            wider = hull(wider, bounds_of(item) if is_whole else UNBOUNDED)
+        if wider != bounds:
+            widenings += self._state is not self.entry
+            wider = wider if widenings < 3 and wider[1] - wider[0] <= MAX_COUNTED else UNBOUNDED
+            self._item_bounds[place] = wider, widenings
+        return wider
 
     def _count(self, shape: Any, count: Number, when: Number, place: str, counted: bool) -> Any:
         """How many times an item stands in a list. If that is never above 1, it is carried as a yes or no.
@@ -354,29 +379,52 @@ class Shape:
     def _is_moved(self, value: Value) -> bool:
         return isinstance(value, Ref) and (value.born >= self.began or value in self._movable)
 
-    def _pack(self, runs: Runs, when: Number, place: str) -> Runs:
-        """Keeps a list as its length and an item for each place. The places are doubled until they are enough."""
+    def _needed(self, runs: Runs) -> Any:
+        return min(self.cx.facts(size_of(runs))[1], most_of(runs))
+
+    def _room_for(self, runs: Runs, room: int, place: str) -> Any:
+        needed, at_first = self._needed(runs), self._state is self.entry
+        if needed <= room or (not at_first and self.room.is_enough()):
+            return room
+        return self.room.widened(place, room, needed, sequences.holds_lists_or_records(runs), at_first)
+
+    def _check_room(self, runs: Runs, room: Any, when: Number, place: str) -> None:
+        if self._needed(runs) > room:
+            name = place.partition("@")[0]
+            message = f"{name} grows past {room} items. Give it a limit, or keep a count or a deck in its place."
+            self.cx.check(all_of((when, above(size_of(runs), room))), message, kind="size")
+
+    def _most_items(self, shape: Runs | None, runs: Runs, when: Number, place: str) -> Any:
+        """For a list that is not packed, and so can do without a limit."""
+        before, needed = self._most.get(place, most_of(shape or ())), self._needed(runs)
+        most = inf if needed == inf and self._state is self.entry else self._room_for(runs, before, place)
+        most = inf if most < needed and not self.room.is_enough() else most
+        self._check_room(runs, most, when, place)
+        self._most[place] = most
+        self.changed |= most != before
+        return most
+
+    def _pack(self, runs: Runs, when: Number, place: str, bounds: Interval) -> Runs:
+        """Keeps a list as its length and an item for each place."""
         size, items = self._packed.get(place, (0, []))
         runs = sequences.present(runs)
-        length = size_of(runs)
-        needed = min(self.cx.facts(length)[1], most_of(runs))
-        growth = MAX_GROWING_RECORDS if sequences.holds_lists_or_records(runs) else MAX_GROWING
-        limit = self._limits.setdefault(place, max(growth, min(2 * needed, MAX_CHANGING) if needed < inf else 0))
-        if needed > len(items) and len(items) < limit:
-            items = items + [NOTHING] * (min(max(needed, 2 * len(items)), limit) - len(items))
+        length, needed = size_of(runs), self._needed(runs)
+        if needed == inf:
+            self.cx.need_values()
+        had = min(self._most.pop(place, 0), needed)  # before it was packed
+        room = self._room_for(runs, had if len(items) < had < inf else len(items), place)
+        if room > len(items):
+            items = items + [NOTHING] * (room - len(items))
             self.changed = True
-        if needed > len(items) and self._state is not self.entry:
-            name = place.partition("@")[0]
-            message = f"{name} grows past {len(items)} items. Give it a limit, or keep a count or a deck in its place."
-            self.cx.check(all_of((when, above(length, len(items)))), message, kind="size")
+        self._check_room(runs, room, when, place)
         self.changed |= place not in self._packed
         self._distinct |= {place} if _are_distinct(runs) else set()
         for at in range(len(items) if runs else 0):
             if at < needed and (there := all_of((when, above(length, at)))) is not False:
                 self.cx.spend(1 if isinstance(runs, Packed) else len(runs) ** 2 // 8)
-                items[at] = self._fit(items[at], sequences.item_at(runs, at), there, f"{place}[{at}]")
+                items[at] = self._fit(items[at], sequences.item_at(runs, at), there, f"{place}[{at}]", bounds)
             elif items[at] is NOTHING:  # a new place is made ready for an item like the last
-                items[at] = self._fit(NOTHING, runs[-1][0], False, f"{place}[{at}]")
+                items[at] = self._fit(NOTHING, runs[-1][0], False, f"{place}[{at}]", bounds)
         self._distinct.discard(place)
         size = self._number(size, length, when, f"len({place})", (0, UNBOUNDED[1]))
         self._packed[place] = size, items
@@ -396,7 +444,7 @@ def _has_gaps(runs: Runs) -> bool:
 
 def _are_distinct(runs: Runs) -> bool:
     """Whether no list or record can stand in two places of these runs."""
-    refs = [one for item, _ in runs for _, one in cases(item) if isinstance(one, Ref)]
+    refs = refs_in(runs)
     return len(set(refs)) == len(refs) and all(bounds_of(times)[1] <= 1 for _, times in runs)
 
 

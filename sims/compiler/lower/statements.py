@@ -3,6 +3,7 @@
 import ast
 from collections.abc import Sequence
 from functools import partial
+from math import inf
 from types import NoneType
 from typing import Any
 
@@ -30,7 +31,7 @@ from sims.compiler.lower.operators import arithmetic
 from sims.compiler.lower.order import is_unordered
 from sims.compiler.lower.subsets import Subsets, sifted
 from sims.compiler.lower.unshared import merge_piles
-from sims.compiler.lower.values import NOTHING, NUMBER, OneOf, Packed, Ref, Span, Value, clock, ref_kind
+from sims.compiler.lower.values import NOTHING, NUMBER, OneOf, Packed, Ref, Span, Value, clock, most_of, ref_kind
 from sims.engine.model.arithmetic.algebra import truth
 from sims.engine.model.arithmetic.nodes import Node
 from sims.engine.model.arithmetic.operators import SIGNS
@@ -218,20 +219,25 @@ def _for(cx: Context, node: ast.For) -> None:
     if isinstance(runs, Packed) and isinstance(node.target, ast.Name) and not may_change(node, cx.module):
         items = Span(0, 1, runs.size)  # only its length matters
     rounds.for_loop(
-        _worth_a_round(cx, node, items, rounds), each, min(read, default=None), _builds_or_indexes(cx, node, rounds)
+        _worth_a_round(cx, node, items, rounds),
+        each,
+        min(read, default=None),
+        _builds_or_indexes(cx, node, items, rounds),
     )
     rounds.finish(partial(block, cx, node.orelse) if node.orelse else None)
 
 
-def _builds_or_indexes(cx: Context, node: ast.For, rounds: Rounds) -> bool:
+def _builds_or_indexes(cx: Context, node: ast.For, items: Value, rounds: Rounds) -> bool:
     """Whether a loop makes a list longer, or picks items by its own variable. Such a loop is best written out.
 
     A list that the loop also starts afresh does not count if it lasts only a round, or can be kept as counts. One that
-    may shrink again is first tried in a loop, in case it proves to have a limit.
+    may shrink again is first tried in a loop, in case it proves to have a limit. Nor do counts need the loop to be
+    written out if there is no limit in sight on its `items`.
     """
+    has_no_limit = ref_kind(items) == "list" and most_of(cx.state.contents(items)) == inf
     for made, afresh, shortened in lengthened_in(node):
         passing = isinstance(made, ast.Name) and made.id not in rounds.live
-        if not (afresh and (passing or is_unordered(cx, made))):
+        if not ((afresh and passing) or ((afresh or has_no_limit) and is_unordered(cx, made))):
             if not (rounds.plays and (afresh or shortened)) or node in cx.written_out:
                 return True
             rounds.is_on_trial = True

@@ -21,6 +21,7 @@ Runs: TypeAlias = tuple[tuple[Value, Number], ...]
 Kind: TypeAlias = Literal["list", "pool", "deck", "dict", "record"]
 
 NUMBER = Node, int, float
+MAX_WEIGHED = 128  # runs whose counts are added up at every branch, to see what its test says of their sum
 clock = count()
 
 
@@ -177,11 +178,19 @@ def capped(runs: Runs, most: Any) -> Runs:
 
 def within(facts: Ranges, runs: Runs) -> Runs:
     """Capped by the tests on the way, such as `if len(party) < 4`."""
-    return runs if is_plain(runs) else capped(runs, facts(size_of(runs))[1])
+    if is_plain(runs) or (len(runs) > MAX_WEIGHED and not isinstance(runs, Packed)):
+        return runs
+    return capped(runs, facts(size_of(runs))[1])
 
 
 def items_of(runs: Runs) -> list[Value]:
     return [item for item, _ in runs]
+
+
+def refs_in(runs: Runs) -> list[Ref]:
+    """The lists and records among the items, once for each run that may hold them."""
+    options = (one for item, _ in runs for one in (item.options if isinstance(item, OneOf) else [item]))
+    return [one for one in options if isinstance(one, Ref)]
 
 
 def is_by_place(runs: Runs) -> bool:
@@ -350,6 +359,11 @@ def called(value: Value) -> str:
         return "a function that has not been called (add brackets)"
     names: dict[type, str] = {Text: "a word", tuple: "a tuple", Span: "a range", Table: "a table", Module: "a game"}
     return names.get(type(value), "None")
+
+
+def holds_ordered_list(value: Value) -> bool:
+    """Whether it is such a list in all play."""
+    return all(isinstance(one, Ref) and one.is_ordered_list for _, one in cases(value))
 
 
 def ref_kind(value: Value) -> str:

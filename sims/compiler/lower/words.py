@@ -28,6 +28,7 @@ from sims.compiler.lower.values import (
     Value,
     called,
     gather,
+    holds_ordered_list,
     is_set,
     once_each,
     ref_kind,
@@ -86,8 +87,8 @@ def _len(cx: Context, items: Value) -> Value:
         return add(algebra.total(map(is_set, fields_of(cx, items).values())), 0)
     if isinstance(items, Span | FewPlaces):
         return items.size
-    size = size_of(runs_of(cx, items))
-    if cx.loops and isinstance(items, Ref) and items.is_ordered_list and not cx.is_uniform(size):
+    size = sequences.length_of(cx, items)
+    if cx.loops and holds_ordered_list(items) and not cx.is_uniform(size):
         cx.lengths.add(size)
     return size
 
@@ -114,7 +115,7 @@ def _zip(cx: Context, *lists: Value, strict: Value = False) -> Runs:
 def _reversed(cx: Context, items: Value) -> Value:
     if isinstance(items, Span):
         return Span(add(items.start, algebra.multiply(subtract(items.size, 1), items.step)), -items.step, items.size)
-    return as_view(lambda cx, items: runs_of(cx, items)[::-1])(cx, items)
+    return as_view(lambda cx, items: sequences.backwards(runs_of(cx, items)))(cx, items)
 
 
 def _dict(cx: Context, source: Value = (), /, **named: Value) -> Value:

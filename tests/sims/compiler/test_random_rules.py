@@ -5,6 +5,7 @@ import pytest
 from tests.fuzzing.agreement import check
 from tests.fuzzing.piles import game_of_decks, game_of_piles
 from tests.fuzzing.programs import SITUATIONS, program
+from tests.fuzzing.queues import game_of_queues
 
 SLOW = {18, 30, 38}  # they agree too, but each takes some seconds
 
@@ -24,3 +25,8 @@ def test_games_of_piles_agree_with_plain_python():
 def test_games_that_change_decks_in_branches_agree_with_plain_python():
     found = [check(game_of_decks(seed), SITUATIONS[seed % len(SITUATIONS)]) for seed in range(20)]
     assert found.count("agreed") >= 15
+
+
+def test_games_whose_lists_grow_and_shrink_agree_with_plain_python():
+    seeds = [*range(12), 29, 45, 58, 115, 137, 141, 226, 237]  # the later ones need many places unless lists are capped
+    assert {check(game_of_queues(seed), SITUATIONS[seed % len(SITUATIONS)]) for seed in seeds} == {"agreed"}
