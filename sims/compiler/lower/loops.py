@@ -7,7 +7,7 @@ from math import inf
 from typing import Any
 
 from sims.compiler.lower import sequences
-from sims.compiler.lower.context import Branch, Context, DeadEnd, NeedsWritingOut
+from sims.compiler.lower.context import Branch, Context, DeadEnd
 from sims.compiler.lower.names import Effects, changed_lists, effects_of, is_all_of_its_line, read_in
 from sims.compiler.lower.room import Room, gaps_in, most_repeats
 from sims.compiler.lower.shapes import Shape
@@ -200,7 +200,7 @@ class Rounds:
         effects = effects_of(self.node, cx.module) if has_lists else Effects()
 
         def first_shape(opened: frozenset[Ref]) -> Shape:
-            shape = Shape(cx, names, others, effects.grows, opened, Room(cx, self.is_on_trial))
+            shape = Shape(cx, names, others, effects.grows, opened, Room(cx, self.node if self.is_on_trial else None))
             shape.fit(entry)
             if has_lists:
                 shape.loosen_lists(*changed_lists(self.node))
@@ -234,8 +234,6 @@ class Rounds:
                 continue
             assumed, formulas, doubts = dict(cx.assumed), len(cx.formulas), len(cx.doubts)
             played = cx.follow(Branch(shape.head(), cx.facts), one_round)
-            if self.is_on_trial and shape.room.is_outgrown:
-                raise NeedsWritingOut(self.node)
             again, nexts = (False, dict[Var, Number]()) if played.dead else played.value
             is_cramped = shape.room.followed(most_repeats(cx, again, firsts, nexts))
             if (opened := shape.to_open()) and self._holds_up_no_expression():

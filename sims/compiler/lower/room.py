@@ -5,11 +5,12 @@ back. In a loop of few rounds it is added just as it is needed, so that followin
 that play can need. Otherwise it is doubled, up to a limit.
 """
 
+import ast
 from collections.abc import Mapping
 from math import inf
 from typing import Any
 
-from sims.compiler.lower.context import Context
+from sims.compiler.lower.context import Context, NeedsWritingOut
 from sims.compiler.lower.sequences import MAX_CHANGING
 from sims.engine.model.arithmetic.algebra import conjuncts, linear, subtract, terms_of
 from sims.engine.model.arithmetic.nodes import Node, Number
@@ -19,16 +20,17 @@ from sims.engine.model.arithmetic.rewriting import Substitution
 MAX_GROWING, MAX_GROWING_RECORDS = 64, 16
 # The most rounds for which room is added as it is needed: of any loop; of one on trial; of one on trial with records.
 FEW_ROUNDS, FEW_ON_TRIAL, FEW_WITH_RECORDS = 16, 200, 32
+LONG = 300  # items; a higher limit on a list is most likely the far tail of some dice
 EXACT_ROUNDS = 4  # the same for the first rounds of any loop, since most lists need no more
 
 
 class Room:
-    """For one loop. If that `is_on_trial`, it can be written out instead, so its lists need have no limit."""
+    """For one loop. A loop that is `on_trial` is written out instead if its lists prove long."""
 
-    def __init__(self, cx: Context, is_on_trial: bool) -> None:
-        self.cx, self.is_on_trial = cx, is_on_trial
-        self.is_outgrown = False  # whether a list has come to its limit
-        self._few = FEW_ON_TRIAL if is_on_trial else FEW_ROUNDS
+    def __init__(self, cx: Context, on_trial: ast.AST | None) -> None:
+        self.cx, self._on_trial = cx, on_trial
+        self._is_outgrown = False  # whether a list has come to its limit
+        self._few = FEW_ON_TRIAL if on_trial else FEW_ROUNDS
         self._limits: dict[str, Any] = {}
         self._repeats: Number = inf  # the most rounds after the first
         self._followed = 0  # rounds after which each list got all the room that it needed
@@ -39,18 +41,32 @@ class Room:
 
     def is_enough(self) -> bool:
         """Whether there is room for all play, though a round may seem to need more."""
-        if self.is_outgrown or not self._has_few_rounds() or self._followed < self.cx.peek(self._repeats):
+        if self._is_outgrown or not self._has_few_rounds() or self._followed < self.cx.peek(self._repeats):
             return False
         self._is_held = True
         self.cx.settled(self._repeats)
         return True
 
+    def at_first(self, place: str, length: Number, needed: Any) -> Any:
+        """The most items of a list that is to be packed, as the loop begins. Interval analysis may know of a limit."""
+        if needed == inf:
+            most = self.cx.limits(length, f"The length of {place.partition('@')[0]}", MAX_CHANGING)[1]
+            needed = most if most <= LONG else inf
+        if needed > MAX_GROWING and self._on_trial:
+            raise NeedsWritingOut(self._on_trial)
+        return needed
+
     def widened(self, place: str, room: int, needed: Any, of_records: bool, at_first: bool) -> Any:
         """For the list at a place, which needs more. It may get less than that."""
         self._few = min(self._few, FEW_WITH_RECORDS) if of_records else self._few
-        usual = max(MAX_GROWING_RECORDS if of_records else MAX_GROWING, self._few + 4 if self.is_on_trial else 0)
-        limit = self._limits.setdefault(place, max(usual, min(2 * needed, MAX_CHANGING) if needed < inf else 0))
-        self.is_outgrown |= needed > limit
+        usual = max(MAX_GROWING_RECORDS if of_records else MAX_GROWING, self._few + 4 if self._on_trial else 0)
+        if at_first or place not in self._limits:
+            ample = min(2 * needed, MAX_CHANGING) if needed < inf else 0
+            self._limits[place] = max(self._limits.get(place, 0), usual, ample)
+        limit = self._limits[place]
+        if needed > limit and self._on_trial:
+            raise NeedsWritingOut(self._on_trial)
+        self._is_outgrown |= needed > limit
         is_exact = at_first or self._followed < EXACT_ROUNDS or self._has_few_rounds()
         return min(needed if is_exact else max(needed, 2 * room), limit)
 

@@ -15,7 +15,7 @@ from sims.compiler.lower.context import Context, State
 from sims.compiler.lower.names import read_in
 from sims.compiler.lower.operators import counted
 from sims.compiler.lower.places import FewPlaces
-from sims.compiler.lower.room import Room
+from sims.compiler.lower.room import MAX_GROWING, Room
 from sims.compiler.lower.text import as_words, is_one_of_few
 from sims.compiler.lower.values import (
     NOTHING,
@@ -67,6 +67,7 @@ from sims.engine.model.arithmetic.nodes import (
 )
 
 MAX_COUNTED = 64  # different items of a list that is kept as so many of each
+FEW_RECORDS = 10  # that may be moved from place to place only to save states, as each could be in any place
 
 
 def reachable(state: State, values: Iterable[Value], closed: Container[Ref] = ()) -> set[Ref]:
@@ -133,6 +134,8 @@ class Shape:
         """
         old = [ref for ref in self.heap if ref.born < self.began and ref.is_ordered_list]
         opened = frozenset(ref for ref in old if refs_in(self.entry.contents(ref)))
+        if sum(len({*refs_in(self.entry.contents(ref))}) for ref in opened) > FEW_RECORDS:
+            return frozenset()
         if not (opened > self._opened and self._free_to_move(opened) > self._movable):
             return frozenset()
         gained = [one for ref in old for one in {*refs_in(self.heap[ref])} - {*refs_in(self.entry.contents(ref))}]
@@ -336,7 +339,7 @@ class Shape:
         patience = 50 if not may_pack else 3 if fixed else 1
         outgrown = self._grown.get(place, 0) > patience
         bounds = self._bounds_on_items(runs, place) if may_pack else UNBOUNDED
-        if place in self._packed or outgrown or (may_pack and not fixed and _has_gaps(runs)):
+        if place in self._packed or outgrown or (may_pack and not fixed and _has_gaps(runs) and self._is_short(runs)):
             return self._pack(runs, when, place, bounds)
         fitted = []
         for at, ((item, times), (value, count)) in enumerate(pairs):
@@ -348,6 +351,12 @@ class Shape:
                 item = self._fit(item, value, there, f"{place}[{at}]", bounds)
             fitted.append((item, self._count(times, count, when, name, counted=not may_pack)))
         return tuple(fitted)
+
+    def _is_short(self, runs: Runs) -> bool:
+        """Whether closing its gaps is little work."""
+        if sequences.holds_lists_or_records(runs):
+            return bool(self._needed(runs) <= FEW_RECORDS)
+        return isinstance(runs, Packed) or self._needed(runs) <= MAX_GROWING
 
     def _bounds_on_items(self, runs: Runs, place: str) -> Interval:
         """Cards in a hand keep to the values that they came with, and a deck that takes one back must know those."""
@@ -382,14 +391,14 @@ class Shape:
     def _needed(self, runs: Runs) -> Any:
         return min(self.cx.facts(size_of(runs))[1], most_of(runs))
 
-    def _room_for(self, runs: Runs, room: int, place: str) -> Any:
-        needed, at_first = self._needed(runs), self._state is self.entry
+    def _room_for(self, runs: Runs, needed: Any, room: int, place: str) -> Any:
+        at_first = self._state is self.entry
         if needed <= room or (not at_first and self.room.is_enough()):
             return room
         return self.room.widened(place, room, needed, sequences.holds_lists_or_records(runs), at_first)
 
-    def _check_room(self, runs: Runs, room: Any, when: Number, place: str) -> None:
-        if self._needed(runs) > room:
+    def _check_room(self, runs: Runs, needed: Any, room: Any, when: Number, place: str) -> None:
+        if needed > room:
             name = place.partition("@")[0]
             message = f"{name} grows past {room} items. Give it a limit, or keep a count or a deck in its place."
             self.cx.check(all_of((when, above(size_of(runs), room))), message, kind="size")
@@ -397,9 +406,9 @@ class Shape:
     def _most_items(self, shape: Runs | None, runs: Runs, when: Number, place: str) -> Any:
         """For a list that is not packed, and so can do without a limit."""
         before, needed = self._most.get(place, most_of(shape or ())), self._needed(runs)
-        most = inf if needed == inf and self._state is self.entry else self._room_for(runs, before, place)
+        most = inf if needed == inf and self._state is self.entry else self._room_for(runs, needed, before, place)
         most = inf if most < needed and not self.room.is_enough() else most
-        self._check_room(runs, most, when, place)
+        self._check_room(runs, needed, most, when, place)
         self._most[place] = most
         self.changed |= most != before
         return most
@@ -411,18 +420,23 @@ class Shape:
         length, needed = size_of(runs), self._needed(runs)
         if needed == inf:
             self.cx.need_values()
+        if self._state is self.entry:
+            needed = self.room.at_first(place, length, needed)
         had = min(self._most.pop(place, 0), needed)  # before it was packed
-        room = self._room_for(runs, had if len(items) < had < inf else len(items), place)
+        room = self._room_for(runs, needed, had if len(items) < had < inf else len(items), place)
         if room > len(items):
             items = items + [NOTHING] * (room - len(items))
             self.changed = True
-        self._check_room(runs, room, when, place)
+        self._check_room(runs, needed, room, when, place)
         self.changed |= place not in self._packed
         self._distinct |= {place} if _are_distinct(runs) else set()
+        steady = _steady(runs)
+        rest = runs[steady:] or runs[-1:]
         for at in range(len(items) if runs else 0):
             if at < needed and (there := all_of((when, above(length, at)))) is not False:
-                self.cx.spend(1 if isinstance(runs, Packed) else len(runs) ** 2 // 8)
-                items[at] = self._fit(items[at], sequences.item_at(runs, at), there, f"{place}[{at}]", bounds)
+                self.cx.spend(1 if at < steady else len(rest) ** 2 // 8)
+                item = runs[at][0] if at < steady else sequences.item_at(rest, at - steady)
+                items[at] = self._fit(items[at], item, there, f"{place}[{at}]", bounds)
             elif items[at] is NOTHING:  # a new place is made ready for an item like the last
                 items[at] = self._fit(NOTHING, runs[-1][0], False, f"{place}[{at}]", bounds)
         self._distinct.discard(place)
@@ -433,6 +447,12 @@ class Shape:
 
 def _any_like(value: Value) -> Value:
     return Var("", kind_of(value)) if isinstance(value, NUMBER) else value
+
+
+def _steady(runs: Runs) -> int:
+    """How many of the first runs stand at their own places in all play."""
+    moving = (at for at, (_, times) in enumerate(runs) if isinstance(times, Node) or times != 1)
+    return len(runs) if isinstance(runs, Packed) else next(moving, len(runs))
 
 
 def _has_gaps(runs: Runs) -> bool:

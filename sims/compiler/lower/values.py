@@ -22,6 +22,7 @@ Kind: TypeAlias = Literal["list", "pool", "deck", "dict", "record"]
 
 NUMBER = Node, int, float
 MAX_WEIGHED = 128  # runs whose counts are added up at every branch, to see what its test says of their sum
+MAX_CAP = 64  # items; a higher cap saves little, and hides that the counts of a slice add up to its length
 clock = count()
 
 
@@ -171,6 +172,8 @@ def capped(runs: Runs, most: Any) -> Runs:
         return runs
     if isinstance(runs, Packed):
         return packed(items_of(runs)[: max(most, 0)], runs.size)
+    if most > MAX_CAP:
+        return runs
     runs = Capped(runs)
     runs.most = max(most, 0)
     return runs

@@ -2,7 +2,7 @@
 
 import pytest
 
-from sims import TooLarge, evaluate, solve
+from sims import TooLarge, evaluate, simulate, solve
 from sims.engine.exact.budget import Budget
 from tests.fuzzing.agreement import check
 from tests.making import game_from_text
@@ -143,7 +143,39 @@ def test_a_list_that_is_long_as_its_loop_begins_keeps_every_item():
     assert long.mean - short.mean == pytest.approx(2.5 * 29)
 
 
+def test_so_does_one_whose_length_only_an_earlier_loop_limits():
+    heap = game("""
+    size = 1
+    while size < 90:
+        size += roll("d2")
+    row = [2] * size + [1]
+    while chance(0.5):
+        row = row[-2:] + [roll("d2")]
+    return dict(length=len(row))""")
+    assert solve(heap())["length"].mean == pytest.approx((91 + 1 / 3) / 2 + 3 / 2)
+
+
 @pytest.mark.parametrize("count", ['(roll("d20!") * 5)', 'roll("d1500")'])
 def test_one_that_may_be_too_long_is_refused_and_not_cut_short(count):
-    with pytest.raises(TooLarge, match=r"row grows past \d+ items"):
+    with pytest.raises(TooLarge, match=r"row grows past \d+ items|length of row must be"):
         _ = evaluate(game(LONG_ALREADY.format(count=count))())["total"].mean
+
+
+@pytest.mark.parametrize(
+    "fall",
+    [
+        "horde = [one for one in horde if one.hp > 0]",
+        "for one in list(horde):\n            if one.hp < 1 and one in horde:\n                horde.remove(one)",
+    ],
+)
+def test_a_large_horde_is_not_moved_from_place_to_place(fall):
+    fight = game(f"""
+    horde = [record(hp=2) for _ in range(roll("d30"))]
+    blows = 0
+    while horde:
+        blows += 1
+        horde[0].hp -= chance(0.5)
+        {fall}
+    return dict(blows=blows)""")
+    blows = simulate(fight(), trials=4000)["blows"]
+    assert blows.mean == pytest.approx(15.5 * 4, abs=3)  # five standard errors

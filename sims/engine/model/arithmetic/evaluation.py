@@ -45,15 +45,15 @@ class Code:
             self._constants.append(number)
             return len(given) + len(self._constants) - 1
 
-        nodes = list(in_order(roots, places))
+        nodes = in_order(roots, places)
         # A column that nothing more reads gives up its place, or a long formula would hold thousands at once.
-        last_reader = {arg: node for node in nodes for arg in node.args if isinstance(arg, Node)}
+        last_reader = {part: node for node in nodes for part in node.parts}
         kept, free = {*given, *roots}, list[int]()
         for node in nodes:
             if node.op == "var":
                 raise KeyError(f"{node} has no value here.")
             arguments = [place_of(arg) for arg in node.args]
-            free += {places[arg] for arg in node.args if last_reader.get(arg) is node and arg not in kept}
+            free += {places[part] for part in node.parts if last_reader[part] is node and part not in kept}
             places[node] = free.pop() if free else place_of(None)
             self._steps.append((operation(node), places[node], arguments))
         self._results = [place_of(root) for root in roots]
