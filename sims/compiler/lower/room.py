@@ -20,8 +20,8 @@ from sims.engine.model.arithmetic.rewriting import Substitution
 MAX_GROWING, MAX_GROWING_RECORDS = 64, 16
 # The most rounds for which room is added as it is needed: of any loop; of one on trial; of one on trial with records.
 FEW_ROUNDS, FEW_ON_TRIAL, FEW_WITH_RECORDS = 16, 200, 32
-LONG = 300  # items; a higher limit on a list is most likely the far tail of some dice
 EXACT_ROUNDS = 4  # the same for the first rounds of any loop, since most lists need no more
+LONG = 300  # items; a higher limit on a list is most likely the far tail of some dice
 
 
 class Room:

@@ -286,7 +286,9 @@ class Shape:
     def _option(self, shape: Value, target: Value, source: Ref | None, when: Number, place: str) -> Value:
         if source is not None:
             contents = self.heap.get(target, {} if target.has_fields else None)
-            self.heap[target] = self._contents(source, contents, when, place)
+            # One name may hold a pool and then a list, which must not share their places.
+            own = place + {"pool": "@1", "deck": "@2"}.get(source.kind, "")
+            self.heap[target] = self._contents(source, contents, when, own)
         elif isinstance(target, NUMBER):
             return self._number(shape, target, when, place)
         elif type(target) is tuple:

@@ -72,6 +72,14 @@ IDIOMS = {
         if len(foes) < 2:
             foes.append(record(hp=2))
     return dict(first=health(), front=foes[0].hp)""",
+    "a name that holds a pool, and then a list": """
+    row, turn = pool(f"{roll('d3')}d2"), 0
+    while turn < 20:
+        turn += 1
+        if chance(p):
+            row.sort()
+        row = [1, 2] + row[:1]
+    return dict(last=row[-1])""",
     "counts in a dict": """
     seen = {1: 0, 2: 0, 3: 0}
     for _ in range(5):
