@@ -1,7 +1,7 @@
 """`python -m tests.fuzzing 0 1000` checks those seeds, and prints each new kind of failure as a small rule file.
 
-A third argument, `rounds`, `piles`, `decks` or `queues`, gives games of that kind. With `mangled`, the files make
-little sense and need only give a result or a clear error.
+A third argument, `rounds`, `piles`, `decks`, `queues` or `rows`, gives games of that kind. With `mangled`, the files
+make little sense and need only give a result or a clear error.
 """
 
 import ast
@@ -20,6 +20,7 @@ from tests.fuzzing.piles import game_of_decks, game_of_piles
 from tests.fuzzing.programs import SITUATIONS, program
 from tests.fuzzing.queues import game_of_queues
 from tests.fuzzing.rounds import game_of_rounds
+from tests.fuzzing.rows import game_of_rows
 
 PATIENCE = 4  # seconds of work on one file
 SHRINKING = 8  # seconds
@@ -29,6 +30,7 @@ SORTS = {
     "piles": game_of_piles,
     "decks": game_of_decks,
     "queues": game_of_queues,
+    "rows": game_of_rows,
     "mangled": mutated,
 }
 

@@ -47,13 +47,21 @@ class Room:
         self.cx.settled(self._repeats)
         return True
 
+    def give_up_trial(self) -> None:
+        if self._on_trial:
+            raise NeedsWritingOut(self._on_trial)
+
+    def start_again(self) -> None:
+        """For a list whose length was not kept track of, so that the rounds so far show nothing about it."""
+        self._followed = 0
+
     def at_first(self, place: str, length: Number, needed: Any) -> Any:
         """The most items of a list that is to be packed, as the loop begins. Interval analysis may know of a limit."""
         if needed == inf:
             most = self.cx.limits(length, f"The length of {place.partition('@')[0]}", MAX_CHANGING)[1]
             needed = most if most <= LONG else inf
-        if needed > MAX_GROWING and self._on_trial:
-            raise NeedsWritingOut(self._on_trial)
+        if needed > MAX_GROWING:
+            self.give_up_trial()
         return needed
 
     def widened(self, place: str, room: int, needed: Any, of_records: bool, at_first: bool) -> Any:
@@ -64,9 +72,9 @@ class Room:
             ample = min(2 * needed, MAX_CHANGING) if needed < inf else 0
             self._limits[place] = max(self._limits.get(place, 0), usual, ample)
         limit = self._limits[place]
-        if needed > limit and self._on_trial:
-            raise NeedsWritingOut(self._on_trial)
-        self._is_outgrown |= needed > limit
+        if needed > limit:
+            self.give_up_trial()
+            self._is_outgrown = True
         is_exact = at_first or self._followed < EXACT_ROUNDS or self._has_few_rounds()
         return min(needed if is_exact else max(needed, 2 * room), limit)
 

@@ -340,6 +340,8 @@ class Shape:
         fixed = not moves and all(is_static(item) for item, _ in runs)
         patience = 50 if not may_pack else 3 if fixed else 1
         outgrown = self._grown.get(place, 0) > patience
+        if not (may_pack or fixed) and self._grown.get(place, 0) > 1:  # a pool or a deck gains items that are not fixed
+            self.room.give_up_trial()
         bounds = self._bounds_on_items(runs, place) if may_pack else UNBOUNDED
         if place in self._packed or outgrown or (may_pack and not fixed and _has_gaps(runs) and self._is_short(runs)):
             return self._pack(runs, when, place, bounds)
@@ -424,6 +426,8 @@ class Shape:
             self.cx.need_values()
         if self._state is self.entry:
             needed = self.room.at_first(place, length, needed)
+        if place not in self._packed and self._most.get(place, inf) == inf:
+            self.room.start_again()
         had = min(self._most.pop(place, 0), needed)  # before it was packed
         room = self._room_for(runs, needed, had if len(items) < had < inf else len(items), place)
         if room > len(items):

@@ -80,6 +80,13 @@ IDIOMS = {
             row.sort()
         row = [1, 2] + row[:1]
     return dict(last=row[-1])""",
+    "a pool that is added to": """
+    dice, spare, turn = pool("2d3"), [1, 2], 0
+    while turn < 4:
+        turn += 1
+        if spare and chance(p):
+            dice.append(spare.pop(0))
+    return dict(total=sum(dice), last=dice[-1])""",
     "counts in a dict": """
     seen = {1: 0, 2: 0, 3: 0}
     for _ in range(5):

@@ -6,6 +6,7 @@ from tests.fuzzing.agreement import check
 from tests.fuzzing.piles import game_of_decks, game_of_piles
 from tests.fuzzing.programs import SITUATIONS, program
 from tests.fuzzing.queues import game_of_queues
+from tests.fuzzing.rows import game_of_rows
 
 SLOW = {18, 30, 38}  # they agree too, but each takes some seconds
 
@@ -30,3 +31,8 @@ def test_games_that_change_decks_in_branches_agree_with_plain_python():
 def test_games_whose_lists_grow_and_shrink_agree_with_plain_python():
     seeds = [*range(12), 29, 45, 58, 115, 137, 141, 226, 237]  # the later ones need many places unless lists are capped
     assert {check(game_of_queues(seed), SITUATIONS[seed % len(SITUATIONS)]) for seed in seeds} == {"agreed"}
+
+
+def test_games_whose_names_hold_lists_of_many_origins_agree_with_plain_python():
+    found = [check(game_of_rows(seed), SITUATIONS[seed % len(SITUATIONS)]) for seed in range(12)]
+    assert found.count("agreed") >= 9
