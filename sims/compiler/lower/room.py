@@ -52,7 +52,7 @@ class Room:
             raise NeedsWritingOut(self._on_trial)
 
     def start_again(self) -> None:
-        """For a list whose length was not kept track of, so that the rounds so far show nothing about it."""
+        """For a list that is packed afresh, so that the rounds so far show nothing about its room."""
         self._followed = 0
 
     def at_first(self, place: str, length: Number, needed: Any) -> Any:

@@ -426,10 +426,11 @@ class Shape:
             self.cx.need_values()
         if self._state is self.entry:
             needed = self.room.at_first(place, length, needed)
-        if place not in self._packed and self._most.get(place, inf) == inf:
+        had = len(items) if place in self._packed else self._most.pop(place, inf)
+        if place not in self._packed and (had == inf or had > needed):
             self.room.start_again()
-        had = min(self._most.pop(place, 0), needed)  # before it was packed
-        room = self._room_for(runs, needed, had if len(items) < had < inf else len(items), place)
+            had = 0
+        room = self._room_for(runs, needed, had, place)
         if room > len(items):
             items = items + [NOTHING] * (room - len(items))
             self.changed = True
