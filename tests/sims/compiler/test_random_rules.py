@@ -36,3 +36,7 @@ def test_games_whose_lists_grow_and_shrink_agree_with_plain_python():
 def test_games_whose_names_hold_lists_of_many_origins_agree_with_plain_python():
     found = [check(game_of_rows(seed), SITUATIONS[seed % len(SITUATIONS)]) for seed in range(12)]
     assert found.count("agreed") >= 9
+
+
+def test_rolls_are_not_fused_apart_when_one_value_rests_on_them_both():
+    assert check(game_of_rows(20008), {"n": 2, "k": 2, "p": 0.75}) == "agreed in part"

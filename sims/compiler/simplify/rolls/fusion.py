@@ -201,6 +201,9 @@ class _Fusing:
                 lambda node: kept.isdisjoint(node.variables) and run.is_closed(node),
                 lambda node: fusing.isdisjoint(node.variables),
             )
+            # Split in this way, a value may rest on two groups, and then neither's table could give it.
+            if any(sum(bool(group.own & value.variables) for group in groups) > 1 for value in split.values):
+                return list(statements)
         read = split.frontier()
         tests = [(self.now(test), holds) for test, holds in self.program.places[beside].tests]
         self.current |= zip(later, masked(read, drawn - kept, tests), strict=True)
