@@ -8,6 +8,8 @@ from sims.dice.draw import MAX_OUTCOMES
 from sims.errors import TooLarge
 from sims.rows import Array
 
+WIDE = 32  # variables in a state, as of a long list, past which each state costs as much as several
+
 
 class Boundless(TooLarge):
     """The state seems to grow without end."""
@@ -47,6 +49,10 @@ class Budget:
     def widened(self) -> "Budget":
         """The whole budget in place of the usual one. Any other stays as it is."""
         return replace(WHOLE_BUDGET, strict=self.strict) if self == Budget(strict=self.strict) else self
+
+    def for_width(self, width: int) -> "Budget":
+        """For states of so many variables."""
+        return replace(self, states=self.states * 8 // width, edges=self.edges * 8 // width) if width > WIDE else self
 
 
 WHOLE_BUDGET = Budget(states=30_000_000, edges=250_000_000, rounds=20_000, work=4e11, entries=350_000_000)

@@ -1,5 +1,7 @@
 """A loop of so many rounds gives the same answers when it is stepped as when the graph has a copy of each round."""
 
+from math import comb
+
 import numpy as np
 import pytest
 
@@ -7,7 +9,7 @@ from analysis import sweep
 from sims import load, solve, tote
 from sims.engine.exact.budget import Budget
 from sims.engine.exact.solving.rounds import Rounds
-from sims.errors import OddsmithError
+from sims.errors import OddsmithError, TooLarge
 
 GAMES = """
 from sims.rules import *
@@ -65,6 +67,21 @@ def shares(days=3):
         left -= roll("d2") - 1
         share = 12 // left
     return {"share": share}
+
+@procedure
+def fortunes(classes=1):
+    coins = 10_000 * roll(f"d{classes}")
+    for _ in range(5):
+        coins = max(coins + roll("d100") - 50, 0)
+    return {"coins": coins}
+
+@procedure
+def lamps():
+    lit, oil = [1] + [0] * 39, 0
+    for _ in range(60):
+        if chance(0.5):
+            lit, oil = lit[-1:] + lit[:-1], (oil + roll("d20")) % 20
+    return {"dry": lit[0] == 1 and oil == 0}
 """
 
 
@@ -134,3 +151,21 @@ def test_a_fault_counts_only_if_there_are_rounds_enough_to_come_to_it(game, step
     assert stepped
     with pytest.raises(OddsmithError, match=r"zero|by 0"):
         solve(game("shares", days=5))
+
+
+def test_all_the_starts_share_one_budget(game, stepped):
+    budget = Budget(edges=200_000)
+    assert solve(game("fortunes"), budget=budget)["coins"].mean == pytest.approx(10_002.5)
+    assert stepped
+    with pytest.raises(TooLarge):
+        solve(game("fortunes", classes=4), budget=budget)
+    assert solve(game("fortunes", classes=4))["coins"].mean == pytest.approx(25_002.5)
+
+
+def test_a_state_of_many_numbers_takes_more_of_the_budget(game, stepped, monkeypatch):
+    budget = Budget(edges=100_000)
+    with pytest.raises(TooLarge):
+        solve(game("lamps"), budget=budget)
+    monkeypatch.setattr("sims.engine.exact.budget.WIDE", 100)
+    assert solve(game("lamps"), budget=budget)["dry"].mean == pytest.approx((1 + comb(60, 40) / 20) / 2**60)
+    assert stepped

@@ -1,7 +1,6 @@
 """Finds the states of a model and the transitions among them, within a budget."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import Any, NoReturn
 
 from sims.engine.exact.budget import Boundless, Budget
@@ -21,16 +20,13 @@ from sims.engine.model.arithmetic.nodes import MAX_NUMBER, Node, variables_of
 from sims.errors import OddsmithError
 from sims.rows import Array, group
 
-WIDE = 32  # variables in a state, as of a long list, past which each state costs as much as several
-
 
 def explore(control: ControlFlow, inputs: Mapping[str, Any], size: int, tables: Lookup, budget: Budget) -> StateSpace:
     """The graph of `size` cells. Each varied input is a column, with a row for each cell.
 
     It raises `TooLarge` past the budget, and the error of any check that some cell's odds and some cell's start fail.
     """
-    if (width := max(len(location.variables) for location in control.locations)) > WIDE:
-        budget = replace(budget, states=budget.states * 8 // width, edges=budget.edges * 8 // width)
+    budget = budget.for_width(max(len(location.variables) for location in control.locations))
     odds = Odds(Walk(control, inputs), inputs, size, tables, budget)
     derived, key = control.model.derived, (Script, control)
     script = derived[key] = derived.get(key) or Script(control, 0)

@@ -45,10 +45,10 @@ class Rounds:
             spread(one, size) for one in evaluated([self.repeats, *(one.first for one in self.carried)], values)
         )
         read = [values[variable] for variable in list(self.table.model.inputs.values())[len(firsts) :]]
-        parts, work = [], 0.0
+        parts, work, before = [], 0.0, len(table.chances)
         for row in range(size):
             start, known = [one[row] for one in firsts], [one[row] for one in read]
-            stepping = Stepping(self.table.model, table, start, known, budget)
+            stepping = Stepping(self.table.model, table, start, known, budget, len(table.chances) - before)
             parts.append(stepping.ends(max(int(repeats[row]), 0)))
             if (work := work + stepping.work) * size / (row + 1) > STEPS_PER_EDGE * budget.edges:
                 raise TableTooLarge("its rounds would have to be followed from too many starts")

@@ -35,10 +35,14 @@ class Stepping:
     """From one start. A state is known by the first of its rows in the table.
 
     The inputs of `one_round` are the carried variables, which begin as `firsts`, and then those that it only `read`s.
+    Earlier starts have `added` so many outcomes to the table, and they count against the same budget.
     """
 
-    def __init__(self, one_round: Model, table: Outcomes, firsts: list[Any], read: list[Any], budget: Budget) -> None:
+    def __init__(
+        self, one_round: Model, table: Outcomes, firsts: list[Any], read: list[Any], budget: Budget, added: int
+    ) -> None:
         self.table, self.read, self.budget = table, read, budget
+        self._uncounted = len(table.chances) - added
         self.carried = list(one_round.inputs.values())[: len(firsts)]
         self.rolls = sum(isinstance(one, Roll | Pick) for one in walk(one_round.body))
         self.number = np.zeros(0, np.int32)  # for each row of the table that is a state's first, that state; else -1
@@ -110,7 +114,8 @@ class Stepping:
             earlier, fewer = self._sizes[max(bisect_left(self._sizes, (done / 2, 0)), 1) - 1]
             growth = (1 + left / done) ** (log2(known / fewer) / max(log2(done / earlier), 1))
             outcomes *= min(growth, prod(map(_values_of, self.carried)) / len(self.rows))
-        if outcomes > self.budget.edges / 3 or len(self._sizes) > self.budget.rounds:
+        held, room = len(self.table.chances) - self._uncounted, self.budget.for_width(len(self.carried)).edges / 3
+        if max(outcomes, held) > room or len(self._sizes) > self.budget.rounds:
             raise TableTooLarge("a round has too many outcomes")
         if self.rolls > 1 and known > MAX_WIDTH * len(self.rows):
             raise TableTooLarge("the rolls of a round have too many outcomes together")
