@@ -8,7 +8,7 @@ from random import Random
 from tests.fuzzing.queues import HELPERS, NUMBERS
 
 SOURCES = [
-    *["pool(f'{{size}}d2')", "pool('2d3')", "list(range(size))", "[2] * size + [1]", "[1, 2] * size", "[]", "[3, -1]"],
+    *["pool(f'{size}d2')", "pool('2d3')", "list(range(size))", "[2] * size + [1]", "[1, 2] * size", "[]", "[3, -1]"],
     *["sorted(deck([1, 2, 2, 3]).draw(size))", "[size, 0.5]", "[size > 1, True]", "list((size, n))"],
     *["[one for one in (1, 2, 3) if one != size]", "[size] * n", "[70, 1]"],
 ]
@@ -29,13 +29,10 @@ def game_of_rows(seed):
     rng = Random(seed)
     loop = rng.choice(LOOPS)
 
-    def source():
-        return rng.choice(SOURCES).format()
-
     def line():
         first, second = rng.choice([("left", "right")] * 3 + [("right", "left")])
         amount, most = rng.choice(["1", "2", "turns % 3", "size"]), rng.choice(["2", "3", "n"])
-        text = rng.choice(LINES).format(a=first, b=second, x=amount, most=most, source=source())
+        text = rng.choice(LINES).format(a=first, b=second, x=amount, most=most, source=rng.choice(SOURCES))
         # Chance is kept to the first rounds, so that plain Python can list every way.
         test = rng.choice(["", "", "turns < 3 and chance(p)", "turns == size"])
         return f"if {test}:\n    " + text.replace("\n", "\n    ") if test else text
@@ -45,7 +42,7 @@ def game_of_rows(seed):
 @procedure
 def play(n=2, k=1, p=0.5):
     size = roll("d3")
-    left, right = {source()}, {source()}
+    left, right = {rng.choice(SOURCES)}, {rng.choice(SOURCES)}
     rows, me = [[1], []], record(hand=[2])
     score, turns, marks = 0, 0, [0, 0]
     {loop}

@@ -13,7 +13,7 @@ from sims.compiler.lower.aims import Typed, objective_of
 from sims.compiler.lower.choices import measured
 from sims.compiler.lower.context import Branch, Context, NeedsFaces, NeedsValues, NeedsWritingOut, plain_message
 from sims.compiler.lower.sequences import fields_of
-from sims.compiler.lower.values import OneOf, Ref, Value, called, is_set, once_each, ref_kind
+from sims.compiler.lower.values import Ref, Value, alternatives, called, is_set, once_each, ref_kind
 from sims.engine.model.arithmetic.algebra import lookup
 from sims.engine.model.arithmetic.effort import TooLong
 from sims.engine.model.arithmetic.nodes import Interval, Node, Number, Var, hull
@@ -153,7 +153,7 @@ def _argument(cx: Context, request: Request, name: str) -> Value:
 
 def _metrics(cx: Context, result: Value) -> dict[str, Value]:
     message = 'A procedure ends by giving its metrics, as in return {"won": hp > 0}.'
-    options = result.options if isinstance(result, OneOf) else (result,)
+    options = alternatives(result)
     if not any(ref_kind(option) == "dict" for option in options):
         cx.mistake(message)
 

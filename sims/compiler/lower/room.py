@@ -12,7 +12,7 @@ from typing import Any
 
 from sims.compiler.lower.context import Context, NeedsWritingOut
 from sims.compiler.lower.sequences import MAX_CHANGING
-from sims.engine.model.arithmetic.algebra import conjuncts, linear, subtract, terms_of
+from sims.engine.model.arithmetic.algebra import conjuncts, linear, margin_of, subtract, terms_of
 from sims.engine.model.arithmetic.nodes import Node, Number
 from sims.engine.model.arithmetic.rewriting import Substitution
 
@@ -88,12 +88,8 @@ class Room:
 
 def gaps_in(test: Number) -> list[Any]:
     """Whole numbers that are 0 or more while a test holds."""
-    gaps = []
-    for part in conjuncts(test) if isinstance(test, Node) else ():
-        reached = part.args[0] if part.op == "not" else part
-        if reached.op == "ge" and isinstance(least := reached.args[1], int) and reached.args[0].kind == "i":
-            gaps.append(subtract(reached.args[0], least) if reached is part else subtract(least - 1, reached.args[0]))
-    return gaps
+    parts = conjuncts(test) if isinstance(test, Node) else ()
+    return [gap for gap in map(margin_of, parts) if gap is not None]
 
 
 def most_repeats(cx: Context, again: Number, firsts: Mapping[Any, Number], nexts: Mapping[Any, Number]) -> Number:

@@ -31,6 +31,7 @@ from sims.compiler.lower.values import (
     Text,
     Value,
     aligned,
+    alternatives,
     capped,
     cases,
     clock,
@@ -133,12 +134,13 @@ class Shape:
         Records that only pass from list to list are best left where they are: any slot might hold any other's record.
         """
         old = [ref for ref in self.heap if ref.born < self.began and ref.is_ordered_list]
-        opened = frozenset(ref for ref in old if refs_in(self.entry.contents(ref)))
-        if sum(len({*refs_in(self.entry.contents(ref))}) for ref in opened) > FEW_RECORDS:
+        held = {ref: {*refs_in(self.entry.contents(ref))} for ref in old}
+        if sum(map(len, held.values())) > FEW_RECORDS:
             return frozenset()
+        opened = frozenset(ref for ref in old if held[ref])
         if not (opened > self._opened and self._free_to_move(opened) > self._movable):
             return frozenset()
-        gained = [one for ref in old for one in {*refs_in(self.heap[ref])} - {*refs_in(self.entry.contents(ref))}]
+        gained = [one for ref in old for one in {*refs_in(self.heap[ref])} - held[ref]]
         return frozenset() if gained and all(one.born < self.began for one in gained) else opened
 
     def spare(self) -> set[Var]:
@@ -322,10 +324,9 @@ class Shape:
 
     def _is_a_card(self, item: Value) -> bool:
         """Whether it is one of some fixed things, such as the records that a deck was made of before the loop."""
-        options = item.options if isinstance(item, OneOf) else (item,)
         return all(
             ref_kind(one) == "record" and not self._is_moved(one) if isinstance(one, Ref) else is_static(one)
-            for one in options
+            for one in alternatives(item)
         )
 
     def _runs(self, shape: Runs | None, runs: Runs, when: Number, place: str, may_pack: bool) -> Runs:

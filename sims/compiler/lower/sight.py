@@ -9,7 +9,18 @@ from typing import Any
 from sims.compiler.bindings import Row
 from sims.compiler.lower.context import Context, NeedsFaces
 from sims.compiler.lower.text import as_words, shown
-from sims.compiler.lower.values import NUMBER, OneOf, Ref, Runs, Value, is_plain, is_static, ref_kind, size_of
+from sims.compiler.lower.values import (
+    NUMBER,
+    OneOf,
+    Ref,
+    Runs,
+    Value,
+    alternatives,
+    is_plain,
+    is_static,
+    ref_kind,
+    size_of,
+)
 from sims.engine.model.arithmetic.algebra import add, multiply, total
 from sims.engine.model.arithmetic.nodes import Node, Number
 from sims.engine.model.expressions.syntax import nodes_in
@@ -47,7 +58,7 @@ class InSight(Mapping[str, Named]):
     def _found(self) -> dict[str, Named]:
         found = {}
         for name, value in _names(self._cx):
-            options = value.options if isinstance(value, OneOf) else (value,)
+            options = alternatives(value)
             is_row = all(isinstance(one, Row) for one in options)
             is_plain_value = isinstance(value, NUMBER) or all(one is None or isinstance(one, str) for one in options)
             if (is_row or is_plain_value) and (one := named(self._cx, value)):

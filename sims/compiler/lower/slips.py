@@ -13,7 +13,7 @@ from typing import Any
 from sims.compiler.bindings import Formula, Function, Row, Table
 from sims.compiler.lower.context import Context
 from sims.compiler.lower.names import read_in
-from sims.compiler.lower.values import NUMBER, Method, OneOf, Ref, Value, called, ref_kind
+from sims.compiler.lower.values import NUMBER, Method, OneOf, Ref, Value, alternatives, called, ref_kind
 from sims.compiler.source import Source
 from sims.engine.model.arithmetic.nodes import Node
 from sims.engine.model.expressions.syntax import nodes_in
@@ -56,7 +56,7 @@ def _check_kinds(cx: Context, a: Value, b: Value) -> None:
 def _check_equal(cx: Context, written: ast.expr, other: ast.expr, value: Value, alone: bool = True) -> None:
     if not isinstance(written, ast.Constant):
         return
-    options = value.options if isinstance(value, OneOf) else (value,)
+    options = alternatives(value)
     if not isinstance(word := written.value, str):
         if word is not None and isinstance(value, OneOf) and _is_always_a_word(other, cx.function.tree):
             cx.mistake(f"{ast.unparse(other)} is a word, such as {options[0]!r}, so it is never {word!r}.")
@@ -76,7 +76,7 @@ def check_sought(cx: Context, written: ast.expr, owner: Value) -> None:
     if isinstance(written, ast.Constant) and isinstance(written.value, str) and isinstance(owner, Ref):
         contents = cx.state.contents(owner)
         items = list(contents) if owner.has_fields else [item for item, _ in contents]
-        options = [one for item in items for one in (item.options if isinstance(item, OneOf) else (item,))]
+        options = [one for item in items for one in alternatives(item)]
         if options and all(isinstance(option, Row) for option in options):
             cx.mistake(f"This holds rows, not words. Look for the row itself: {options[0].table}[{written.value!r}].")
         _check_spelling(cx, written.value, options)

@@ -192,13 +192,17 @@ def items_of(runs: Runs) -> list[Value]:
 
 def refs_in(runs: Runs) -> list[Ref]:
     """The lists and records among the items, once for each run that may hold them."""
-    options = (one for item, _ in runs for one in (item.options if isinstance(item, OneOf) else [item]))
-    return [one for one in options if isinstance(one, Ref)]
+    return [one for item, _ in runs for one in alternatives(item) if isinstance(one, Ref)]
 
 
 def is_by_place(runs: Runs) -> bool:
     """Whether the item at each index is that of the run with the same index."""
     return isinstance(runs, Packed) or is_plain(runs)
+
+
+def alternatives(value: Value) -> tuple[Value, ...]:
+    """Each thing that it can be."""
+    return value.options if isinstance(value, OneOf) else (value,)
 
 
 def cases(value: Value) -> list[tuple[Any, Value]]:

@@ -9,6 +9,7 @@ from sims.engine.model.arithmetic.algebra import (
     at_least,
     based,
     linear,
+    margin_of,
     maximum,
     multiply,
     select,
@@ -50,16 +51,11 @@ def without_counted_loops(program: Program, with_dice: bool) -> Program:
 
 def _rounds(loop: Loop) -> Any:
     """How many rounds a loop makes, if it counts them; otherwise None."""
-    if not isinstance(again := loop.again, Node):
-        return None
-    test = again.args[0] if again.op == "not" else again
-    if test.op != "ge" or kind_of(test.args[0]) != "i" or not isinstance(test.args[1], int):
+    if not isinstance(test := loop.again, Node) or (margin := margin_of(test)) is None:
         return None
     own = set_in((loop,))
     if len(test.variables & own) != 1:
         return None
-    # It goes on while this is 0 or more.
-    margin = subtract(*test.args) if test is again else subtract(test.args[1] - 1, test.args[0])
     for counter in (one for one in loop.carried if one.variable in test.variables):
         step = subtract(counter.next, counter.variable)
         falls = not isinstance(step, Node) and terms_of(margin)[0].get(counter.variable, 0) * step == -1

@@ -17,6 +17,7 @@ from sims.engine.model.arithmetic.algebra import (
     conjuncts,
     from_terms,
     linear,
+    margin_of,
     select,
     subtract,
     terms_of,
@@ -114,9 +115,7 @@ def _margins(again: Number) -> list[Number] | None:
     """Whole numbers that are all at least 0 exactly when a loop goes on, if there are such."""
     margins = []
     for test in conjuncts(again) if isinstance(again, Node) else ():
-        compared = test.args[0] if test.op == "not" else test
-        if compared.op != "ge" or "f" in map(kind_of, compared.args):
+        if (margin := margin_of(test)) is None:
             return None
-        over = subtract(*compared.args)
-        margins.append(over if compared is test else subtract(-1, over))
+        margins.append(margin)
     return margins

@@ -13,9 +13,9 @@ import numpy as np
 from sims.engine.exact.budget import Budget
 from sims.engine.exact.search.outcomes import Listing, Outcomes, TableTooLarge
 from sims.engine.exact.solving.stepping import STEPS_PER_EDGE, Stepping
-from sims.engine.model.arithmetic.algebra import add, all_of, conjuncts, multiply, subtract, terms_of
+from sims.engine.model.arithmetic.algebra import add, all_of, conjuncts, margin_of, multiply, subtract, terms_of
 from sims.engine.model.arithmetic.evaluation import evaluated
-from sims.engine.model.arithmetic.nodes import Node, Number, Var, kind_of, variables_of
+from sims.engine.model.arithmetic.nodes import Node, Number, Var, variables_of
 from sims.engine.model.arithmetic.rewriting import Substitution, frontier
 from sims.engine.model.blocks import has_any, read_in, rewritten, set_in
 from sims.engine.model.program import Carried, Choose, Gain, Loop, Model, Roll, Subprogram, Track
@@ -48,7 +48,7 @@ class Rounds:
         parts, work, before = [], 0.0, len(table.chances)
         for row in range(size):
             start, known = [one[row] for one in firsts], [one[row] for one in read]
-            stepping = Stepping(self.table.model, table, start, known, budget, len(table.chances) - before)
+            stepping = Stepping(self.table.model, table, start, known, budget, before)
             parts.append(stepping.ends(max(int(repeats[row]), 0)))
             if (work := work + stepping.work) * size / (row + 1) > STEPS_PER_EDGE * budget.edges:
                 raise TableTooLarge("its rounds would have to be followed from too many starts")
@@ -114,11 +114,8 @@ def _counted(loop: Loop, inner: frozenset[Var], others: list[Number]) -> tuple[l
         own = [test for test in tests if variable in variables_of(test)]
         if len(own) != 1 or any(variable in variables_of(one) for one in [*others, *(one.next for one in carried)]):
             continue
-        test, negated = (own[0].args[0], True) if own[0].op == "not" else (own[0], False)
-        if not isinstance(test, Node) or test.op != "ge" or "f" in map(kind_of, test.args):
+        if (slack := margin_of(own[0])) is None:
             continue
-        slack = subtract(*test.args)  # the test holds while this is 0 or more
-        slack = subtract(-1, slack) if negated else slack
         factor, step = terms_of(slack)[0].get(variable, 0), subtract(counter.next, variable)
         steady = inner.isdisjoint(variables_of(subtract(slack, multiply(variable, factor))))
         if steady and not isinstance(step, Node) and factor * step == -1:

@@ -35,14 +35,13 @@ class Stepping:
     """From one start. A state is known by the first of its rows in the table.
 
     The inputs of `one_round` are the carried variables, which begin as `firsts`, and then those that it only `read`s.
-    Earlier starts have `added` so many outcomes to the table, and they count against the same budget.
+    The table had `before` outcomes ahead of the first start. All that starts add to it counts against one budget.
     """
 
     def __init__(
-        self, one_round: Model, table: Outcomes, firsts: list[Any], read: list[Any], budget: Budget, added: int
+        self, one_round: Model, table: Outcomes, firsts: list[Any], read: list[Any], budget: Budget, before: int
     ) -> None:
-        self.table, self.read, self.budget = table, read, budget
-        self._uncounted = len(table.chances) - added
+        self.table, self.read, self.budget, self._before = table, read, budget, before
         self.carried = list(one_round.inputs.values())[: len(firsts)]
         self.rolls = sum(isinstance(one, Roll | Pick) for one in walk(one_round.body))
         self.number = np.zeros(0, np.int32)  # for each row of the table that is a state's first, that state; else -1
@@ -114,7 +113,7 @@ class Stepping:
             earlier, fewer = self._sizes[max(bisect_left(self._sizes, (done / 2, 0)), 1) - 1]
             growth = (1 + left / done) ** (log2(known / fewer) / max(log2(done / earlier), 1))
             outcomes *= min(growth, prod(map(_values_of, self.carried)) / len(self.rows))
-        held, room = len(self.table.chances) - self._uncounted, self.budget.for_width(len(self.carried)).edges / 3
+        held, room = len(self.table.chances) - self._before, self.budget.for_width(len(self.carried)).edges / 3
         if max(outcomes, held) > room or len(self._sizes) > self.budget.rounds:
             raise TableTooLarge("a round has too many outcomes")
         if self.rolls > 1 and known > MAX_WIDTH * len(self.rows):

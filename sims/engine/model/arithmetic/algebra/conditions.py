@@ -132,6 +132,15 @@ def conjuncts(test: Node) -> tuple[Node, ...]:
     return test.args if test.op == "and" else (test,)
 
 
+def margin_of(test: Node) -> Number | None:
+    """A whole number that is 0 or more just when the test holds. None unless it is a >= or < of whole numbers."""
+    compared = test.args[0] if test.op == "not" else test
+    if compared.op != "ge" or "f" in map(kind_of, compared.args):
+        return None
+    over = subtract(*compared.args)
+    return over if compared is test else subtract(-1, over)
+
+
 def all_of(tests: Iterable[Number]) -> Any:
     held: set[Node] = set()
     for test in tests:
