@@ -8,7 +8,7 @@ inlined, both sides of an uncertain `if` are followed and then joined, and a loo
 | where it starts                  | `procedure`                                                           |
 | what is kept on the way          | `values`, `context`, `unshared`                                       |
 | the syntax                       | `statements`, `expressions`, `assignment`, `calls`, `comprehensions`  |
-| loops                            | `loops`, `shapes`, `room`                                             |
+| loops                            | `loops`, `shapes`, `list_shapes`, `room`                              |
 | each kind of value               | `operators`, `access`, `sequences`, `ordering`, `dicts`, `text`       |
 | quick ways to read pools         | `places`, `neighbours`, `subsets`, `keeping`                          |
 | a quick way to make long lists   | `columns`                                                             |

@@ -55,10 +55,10 @@ class Room:
         """For a list that is packed afresh, so that the rounds so far show nothing about its room."""
         self._followed = 0
 
-    def at_first(self, place: str, length: Number, needed: Any) -> Any:
+    def at_first(self, name: str, length: Number, needed: Any) -> Any:
         """The most items of a list that is to be packed, as the loop begins. Interval analysis may know of a limit."""
         if needed == inf:
-            most = self.cx.limits(length, f"The length of {place.partition('@')[0]}", MAX_CHANGING)[1]
+            most = self.cx.limits(length, f"The length of {name}", MAX_CHANGING)[1]
             needed = most if most <= LONG else inf
         if needed > MAX_GROWING:
             self.give_up_trial()

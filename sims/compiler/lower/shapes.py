@@ -2,21 +2,19 @@
 
 A shape starts as the values before the loop, and is widened until the values after a round fit it. Lists and records
 that are made inside the loop have no lasting identity, so each is moved to a *slot* that belongs to the place where it
-is held.
+is held. Each list, pool or deck is fitted by `list_shapes`.
 """
 
 from collections.abc import Collection, Container, Iterable
 from itertools import chain
-from math import inf
 from typing import Any, NamedTuple
 
-from sims.compiler.lower import sequences
 from sims.compiler.lower.context import Context, State
+from sims.compiler.lower.list_shapes import FEW_RECORDS, ListShape, name_of
 from sims.compiler.lower.names import read_in
-from sims.compiler.lower.operators import counted
 from sims.compiler.lower.places import FewPlaces
-from sims.compiler.lower.room import MAX_GROWING, Room
-from sims.compiler.lower.text import as_words, is_one_of_few
+from sims.compiler.lower.room import Room
+from sims.compiler.lower.text import as_words
 from sims.compiler.lower.values import (
     NOTHING,
     NUMBER,
@@ -24,14 +22,10 @@ from sims.compiler.lower.values import (
     Lambda,
     Method,
     OneOf,
-    Packed,
     Ref,
-    Runs,
     Span,
     Text,
     Value,
-    aligned,
-    alternatives,
     capped,
     cases,
     clock,
@@ -39,16 +33,11 @@ from sims.compiler.lower.values import (
     is_static,
     most_of,
     one_of,
-    packed,
     ref_kind,
     refs_in,
-    side_by_side,
-    size_of,
     sort_of,
 )
 from sims.engine.model.arithmetic.algebra import (
-    above,
-    add,
     all_of,
     lookup,
     negated,
@@ -66,9 +55,6 @@ from sims.engine.model.arithmetic.nodes import (
     same,
     widest,
 )
-
-MAX_COUNTED = 64  # different items of a list that is kept as so many of each
-FEW_RECORDS = 10  # that may be moved from place to place only to save states, as each could be in any place
 
 
 def reachable(state: State, values: Iterable[Value], closed: Container[Ref] = ()) -> set[Ref]:
@@ -115,13 +101,10 @@ class Shape:
         self.heap: dict[Ref, Any] = {}
         self.own: set[Var] = set()
         self.changed = False
+        self.at_entry = True  # whether what is being fitted is the state before the loop
         self._movable = self._free_to_move(opened)
         self._slots: dict[tuple[str, str], Ref] = {}
-        self._grown: dict[str, int] = {}  # how often the list at a place has needed more runs
-        self._packed: dict[str, tuple[Number, list[Value]]] = {}  # lists that are kept as a length and so many items
-        self._most: dict[str, Any] = {}  # items in each of the other ordered lists
-        self._item_bounds: dict[str, tuple[Interval, int]] = {}  # of each list, and how often rounds have passed them
-        self._distinct: set[str] = set()  # the lists, now being fitted, in which nothing stands twice
+        self._lists: dict[str, ListShape] = {}  # by their places
 
     def _free_to_move(self, opened: frozenset[Ref]) -> set[Ref]:
         entry = self.entry
@@ -145,7 +128,7 @@ class Shape:
 
     def spare(self) -> set[Var]:
         """With the variables of places in a list that no round fills, which may be mentioned all the same."""
-        return self.own if self._packed else set()
+        return self.own if any(one.is_packed for one in self._lists.values()) else set()
 
     def head(self) -> State:
         """The state at the start of a round."""
@@ -186,7 +169,7 @@ class Shape:
 
     def fit(self, state: State) -> dict[Var, Number]:
         """What each variable is in this state. If it does not fit, the shape is widened and `changed` is set."""
-        self._state, self.changed = state, False
+        self._state, self.at_entry, self.changed = state, state is self.entry, False
         self._found: dict[Var, Number] = {}
         self._homes: dict[Ref, list[_Home]] = {}
         # Lists come first, so that a record which a list and a name both hold has its slot in the list.
@@ -198,7 +181,7 @@ class Shape:
                 if ref in self.heap or state.contents(ref) is not shape:
                     self.heap[ref] = self._contents(ref, shape, True, self._name_of(ref))
         for name in sorted(self.variables, key=lambda name: ref_kind(self.entry.variables.get(name)) != "list"):
-            self.variables[name] = self._fit(self.variables[name], state.variables.get(name, UNSET), True, name)
+            self.variables[name] = self.fit_value(self.variables[name], state.variables.get(name, UNSET), True, name)
         return self._found
 
     def _name_of(self, ref: Ref) -> str:
@@ -212,15 +195,13 @@ class Shape:
         return f"{name}@{ref.born}"
 
     def _new(self, place: str, kind: Any, bounds: Interval = UNBOUNDED) -> Var:
-        # What follows an @ only tells places apart.
-        name = "".join(part.lstrip("0123456789") if at else part for at, part in enumerate(place.split("@")))
-        variable = Var(name, kind, bounds)
+        variable = Var(name_of(place), kind, bounds)
         self.own.add(variable)
         self.changed = True
         return variable
 
-    def _number(self, shape: Any, value: Number, when: Number, place: str, bounds: Interval = UNBOUNDED) -> Any:
-        if shape is NOTHING and not (isinstance(value, Node) and self._state is not self.entry):
+    def fit_number(self, shape: Any, value: Number, when: Number, place: str, bounds: Interval = UNBOUNDED) -> Any:
+        if shape is NOTHING and not (isinstance(value, Node) and not self.at_entry):
             self.changed = True
             return value
         if shape not in self.own:
@@ -232,14 +213,14 @@ class Shape:
         self._found[shape] = select(when, value, self._found.get(shape, False if shape.kind == "b" else 0))
         return shape
 
-    def _fit(self, shape: Value, value: Value, when: Number, place: str, bounds: Interval = UNBOUNDED) -> Value:
+    def fit_value(self, shape: Value, value: Value, when: Number, place: str, bounds: Interval = UNBOUNDED) -> Value:
         """`bounds` are for a plain number."""
         if value is NOTHING:
             return shape
         if isinstance(value, NUMBER) and (shape is NOTHING or isinstance(shape, NUMBER)):
-            return self._number(shape, value, when, place, bounds)
+            return self.fit_number(shape, value, when, place, bounds)
         self.cx.spend(1)
-        if value is not shape and not (self._state is self.entry and shape is NOTHING):
+        if value is not shape and not (self.at_entry and shape is NOTHING):
             value = as_words(self.cx, value)
         tag: Any
         if isinstance(shape, OneOf):
@@ -263,7 +244,7 @@ class Shape:
             picked = lookup(value.tag, moved)
         if len(options) == 1:
             return options[0]
-        return one_of(self._number(tag, picked, when, place, (0, len(options) - 1)), options)
+        return one_of(self.fit_number(tag, picked, when, place, (0, len(options) - 1)), options)
 
     def _destinations(self, value: Value, when: Number, place: str) -> list[tuple[Number, Value, Ref | None]]:
         """Where a value goes, and when: to a slot that already holds it, or to this place's slot, or nowhere."""
@@ -273,7 +254,7 @@ class Shape:
         homeless: Any = True
         within = place.rpartition("[")[0] if place.endswith("]") else ""
         for home in self._homes.setdefault(value, []):
-            if home.within == within and within in self._distinct:
+            if home.within == within and within in self._lists and self._lists[within].has_no_repeats:
                 continue
             if all_of((when, there := all_of((homeless, home.holds)))) is not False:
                 found.append((there, home.slot, None))
@@ -292,192 +273,37 @@ class Shape:
             own = place + {"pool": "@1", "deck": "@2"}.get(source.kind, "")
             self.heap[target] = self._contents(source, contents, when, own)
         elif isinstance(target, NUMBER):
-            return self._number(shape, target, when, place)
+            return self.fit_number(shape, target, when, place)
         elif type(target) is tuple:
             parts = zip((NOTHING,) * len(target) if shape is NOTHING else shape, target, strict=True)
-            return tuple(self._fit(part, value, when, f"{place}[{at}]") for at, (part, value) in enumerate(parts))
-        elif isinstance(target, Span | Text) and self._state is not self.entry and shape is not target:
-            self.cx.mistake(f"{place} cannot hold a range that changes in a loop. Make a list of it, with list(…).")
+            return tuple(self.fit_value(part, value, when, f"{place}[{at}]") for at, (part, value) in enumerate(parts))
+        elif isinstance(target, Span | Text) and not self.at_entry and shape is not target:
+            self.cx.mistake(
+                f"{name_of(place)} cannot hold a range that changes in a loop. Make a list of it, with list(…)."
+            )
         return target
 
     def _contents(self, ref: Ref, shape: Any, when: Number, place: str) -> Any:
         contents = self._state.contents(ref)
         self.cx.spend(len(contents))
-        if ref.unordered and place not in self._packed and self._can_count(contents):
-            if ref.born < self.began and shape is self.entry.contents(ref) and self._can_count(shape):
-                shape = counted(self.cx, shape)  # as it was before the loop
-            return self._runs(shape, counted(self.cx, contents), when, place, may_pack=False)
         if not ref.has_fields:
-            fitted = self._runs(shape, contents, when, place, may_pack=ref.kind == "list")
-            is_counted = not ref.is_ordered_list or place in self._packed
-            return fitted if is_counted else capped(fitted, self._most_items(shape, contents, when, place))
+            own = self._lists[place] = self._lists.get(place) or ListShape(self, place, self._grows)
+            is_as_before = ref.born < self.began and shape is self.entry.contents(ref)
+            return own.fit(ref, shape, contents, when, is_as_before)
         form = "{}.{}" if ref.kind == "record" else "{}[{!r}]"
         start = UNSET if shape else NOTHING
         return {
-            key: self._fit(shape.get(key, start), contents.get(key, UNSET), when, form.format(place, key))
+            key: self.fit_value(shape.get(key, start), contents.get(key, UNSET), when, form.format(place, key))
             for key in shape | contents
         }
 
-    def _can_count(self, runs: Runs) -> bool:
-        """Whether a list whose order nothing reads can be kept as so many of each item."""
-        return all(is_one_of_few(self.cx, item, MAX_COUNTED) or self._is_a_card(item) for item, _ in runs)
-
-    def _is_a_card(self, item: Value) -> bool:
-        """Whether it is one of some fixed things, such as the records that a deck was made of before the loop."""
-        return all(
-            ref_kind(one) == "record" and not self._is_moved(one) if isinstance(one, Ref) else is_static(one)
-            for one in alternatives(item)
-        )
-
-    def _runs(self, shape: Runs | None, runs: Runs, when: Number, place: str, may_pack: bool) -> Runs:
-        moves = any(self._is_moved(item) for item, _ in runs)
-        if shape is None:
-            pairs = [((NOTHING, NOTHING), run) for run in runs]
-        else:
-            # Before the loop, records that move are not yet in their slots.
-            pairs = (side_by_side if moves and self._state is self.entry else aligned)(shape, runs)
-            if len(pairs) > len(shape):
-                self._grown[place] = self._grown.get(place, 0) + 1
-        fixed = not moves and all(is_static(item) for item, _ in runs)
-        patience = 50 if not may_pack else 3 if fixed else 1
-        outgrown = self._grown.get(place, 0) > patience
-        if not (may_pack or fixed) and self._grown.get(place, 0) > 1:  # a pool or a deck gains items that are not fixed
-            self.room.give_up_trial()
-        bounds = self._bounds_on_items(runs, place) if may_pack else UNBOUNDED
-        if place in self._packed or outgrown or (may_pack and not fixed and _has_gaps(runs) and self._is_short(runs)):
-            return self._pack(runs, when, place, bounds)
-        fitted = []
-        for at, ((item, times), (value, count)) in enumerate(pairs):
-            # An item that is not there must not tell states apart.
-            there = all_of((when, above(count, 0)))
-            same_item = isinstance(value, int | str) and _same_static(item, value)
-            name = f"{place}.count({value!r})" if same_item else f"{place}[{at}]"
-            if there is not False or item is NOTHING:
-                item = self._fit(item, value, there, f"{place}[{at}]", bounds)
-            fitted.append((item, self._count(times, count, when, name, counted=not may_pack)))
-        return tuple(fitted)
-
-    def _is_short(self, runs: Runs) -> bool:
-        """Whether closing its gaps is little work."""
-        if sequences.holds_lists_or_records(runs):
-            return bool(self._needed(runs) <= FEW_RECORDS)
-        return isinstance(runs, Packed) or self._needed(runs) <= MAX_GROWING
-
-    def _bounds_on_items(self, runs: Runs, place: str) -> Interval:
-        """Cards in a hand keep to the values that they came with, and a deck that takes one back must know those."""
-        bounds, widenings = self._item_bounds.get(place, ((0, 0), 0))  # an item that is not there is 0
-        wider = bounds
-        for item, _ in runs:
-            is_whole = isinstance(item, NUMBER) and kind_of(item) == "i"
-            wider = hull(wider, bounds_of(item) if is_whole else UNBOUNDED)
-        if wider != bounds:
-            widenings += self._state is not self.entry
-            wider = wider if widenings < 3 and wider[1] - wider[0] <= MAX_COUNTED else UNBOUNDED
-            self._item_bounds[place] = wider, widenings
-        return wider
-
-    def _count(self, shape: Any, count: Number, when: Number, place: str, counted: bool) -> Any:
-        """How many times an item stands in a list. If that is never above 1, it is carried as a yes or no.
-
-        In a list that is `counted`, as a deck is, it stays a whole number, since such counts are added up. One that
-        changes in a loop which adds to lists is given no upper bound, as it is likely to grow again.
-        """
-        small = (shape is NOTHING or bounds_of(shape)[1] <= 1) and bounds_of(count)[1] <= 1
-        if not counted and small:
-            shape, count = shape if shape is NOTHING or isinstance(shape, Node) else bool(shape), above(count, 0)
-        elif counted:
-            changes = isinstance(count, Node) and self._state is not self.entry and not isinstance(shape, Node)
-            small, count = small and not (self._grows and changes), add(count, 0)
-        return self._number(shape, count, when, place, (0, 1 if small else UNBOUNDED[1]))
-
-    def _is_moved(self, value: Value) -> bool:
+    def is_moved(self, value: Value) -> bool:
+        """Whether it is a list or a record that is carried in a slot."""
         return isinstance(value, Ref) and (value.born >= self.began or value in self._movable)
-
-    def _needed(self, runs: Runs) -> Any:
-        return min(self.cx.facts(size_of(runs))[1], most_of(runs))
-
-    def _room_for(self, runs: Runs, needed: Any, room: int, place: str) -> Any:
-        at_first = self._state is self.entry
-        if needed <= room or (not at_first and self.room.is_enough()):
-            return room
-        return self.room.widened(place, room, needed, sequences.holds_lists_or_records(runs), at_first)
-
-    def _check_room(self, runs: Runs, needed: Any, room: Any, when: Number, place: str) -> None:
-        if needed > room:
-            name = place.partition("@")[0]
-            message = f"{name} grows past {room} items. Give it a limit, or keep a count or a deck in its place."
-            self.cx.check(all_of((when, above(size_of(runs), room))), message, kind="size")
-
-    def _most_items(self, shape: Runs | None, runs: Runs, when: Number, place: str) -> Any:
-        """For a list that is not packed, and so can do without a limit."""
-        before, needed = self._most.get(place, most_of(shape or ())), self._needed(runs)
-        most = inf if needed == inf and self._state is self.entry else self._room_for(runs, needed, before, place)
-        most = inf if most < needed and not self.room.is_enough() else most
-        self._check_room(runs, needed, most, when, place)
-        self._most[place] = most
-        self.changed |= most != before
-        return most
-
-    def _pack(self, runs: Runs, when: Number, place: str, bounds: Interval) -> Runs:
-        """Keeps a list as its length and an item for each place."""
-        size, items = self._packed.get(place, (0, []))
-        runs = sequences.present(runs)
-        length, needed = size_of(runs), self._needed(runs)
-        if needed == inf:
-            self.cx.need_values()
-        if self._state is self.entry:
-            needed = self.room.at_first(place, length, needed)
-        had = len(items) if place in self._packed else self._most.pop(place, inf)
-        if place not in self._packed and (had == inf or had > needed):
-            self.room.start_again()
-            had = 0
-        room = self._room_for(runs, needed, had, place)
-        if room > len(items):
-            items = items + [NOTHING] * (room - len(items))
-            self.changed = True
-        self._check_room(runs, needed, room, when, place)
-        self.changed |= place not in self._packed
-        self._distinct |= {place} if _are_distinct(runs) else set()
-        steady = _steady(runs)
-        rest = runs[steady:] or runs[-1:]
-        for at in range(len(items) if runs else 0):
-            if at < needed and (there := all_of((when, above(length, at)))) is not False:
-                self.cx.spend(1 if at < steady else len(rest) ** 2 // 8)
-                item = runs[at][0] if at < steady else sequences.item_at(rest, at - steady)
-                items[at] = self._fit(items[at], item, there, f"{place}[{at}]", bounds)
-            elif items[at] is NOTHING:  # a new place is made ready for an item like the last
-                items[at] = self._fit(NOTHING, runs[-1][0], False, f"{place}[{at}]", bounds)
-        self._distinct.discard(place)
-        size = self._number(size, length, when, f"len({place})", (0, UNBOUNDED[1]))
-        self._packed[place] = size, items
-        return packed(items, size)
 
 
 def _any_like(value: Value) -> Value:
     return Var("", kind_of(value)) if isinstance(value, NUMBER) else value
-
-
-def _steady(runs: Runs) -> int:
-    """How many of the first runs stand at their own places in all play."""
-    moving = (at for at, (_, times) in enumerate(runs) if isinstance(times, Node) or times != 1)
-    return len(runs) if isinstance(runs, Packed) else next(moving, len(runs))
-
-
-def _has_gaps(runs: Runs) -> bool:
-    """Whether one list could be carried in several ways, by which of its runs are empty. Each would be a state."""
-    if isinstance(runs, Packed) or sequences.holds_lists_or_records(runs):
-        return isinstance(runs, Packed) or most_of(runs) < len(runs)
-    return sum(isinstance(times, Node) for _, times in runs) > 1
-
-
-def _are_distinct(runs: Runs) -> bool:
-    """Whether no list or record can stand in two places of these runs."""
-    refs = refs_in(runs)
-    return len(set(refs)) == len(refs) and all(bounds_of(times)[1] <= 1 for _, times in runs)
-
-
-def _same_static(shape: Value, value: Value) -> bool:
-    return shape is NOTHING or (is_static(shape) and shape == value)
 
 
 def _sort(value: Value) -> Any:
