@@ -1,7 +1,7 @@
 """`python -m tests.fuzzing 0 1000` checks those seeds, and prints each new kind of failure as a small rule file.
 
-A third argument, `rounds`, `piles`, `decks`, `queues` or `rows`, gives games of that kind. With `mangled`, the files
-make little sense and need only give a result or a clear error.
+A third argument, one of `SORTS`, gives games of that kind. With `mangled`, the files make
+little sense and need only give a result or a clear error.
 """
 
 import ast
@@ -15,6 +15,7 @@ from time import monotonic
 
 from sims import OddsmithError
 from tests.fuzzing.agreement import Disagreement, check
+from tests.fuzzing.counts import game_of_counts
 from tests.fuzzing.mutations import mutated, try_out
 from tests.fuzzing.piles import game_of_decks, game_of_piles
 from tests.fuzzing.programs import SITUATIONS, program
@@ -27,6 +28,7 @@ SHRINKING = 8  # seconds
 SORTS = {
     "": program,
     "rounds": game_of_rounds,
+    "counts": game_of_counts,
     "piles": game_of_piles,
     "decks": game_of_decks,
     "queues": game_of_queues,

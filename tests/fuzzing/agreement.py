@@ -122,7 +122,7 @@ def _check_sampled(procedure, solved):
             values = list(found | wanted)
             counts, chances = [round(found[one] * TRIALS) for one in values], [min(wanted[one], 1) for one in values]
             below, above = binom.cdf(counts, TRIALS, chances), binom.sf([n - 1 for n in counts], TRIALS, chances)
-            if min(*below, *above) < UNLIKELY:
+            if min([*below, *above], default=1) < UNLIKELY:
                 raise Disagreement(f"sample by {way}", text, found, wanted)
 
 

@@ -9,12 +9,10 @@ from sims.engine.model.arithmetic.algebra import (
     at_least,
     based,
     linear,
-    margin_of,
     maximum,
     multiply,
     select,
     subtract,
-    terms_of,
     total,
 )
 from sims.engine.model.arithmetic.nodes import (
@@ -30,6 +28,7 @@ from sims.engine.model.arithmetic.nodes import (
 )
 from sims.engine.model.arithmetic.rewriting import Substitution
 from sims.engine.model.blocks import has_any, read_in, set_in
+from sims.engine.model.counted_loops import repeats_allowed
 from sims.engine.model.program import (
     Carried,
     Choose,
@@ -51,21 +50,15 @@ def without_counted_loops(program: Program, with_dice: bool) -> Program:
 
 def _rounds(loop: Loop) -> Any:
     """How many rounds a loop makes, if it counts them; otherwise None."""
-    if not isinstance(test := loop.again, Node) or (margin := margin_of(test)) is None:
+    if not isinstance(test := loop.again, Node):
         return None
     own = set_in((loop,))
-    if len(test.variables & own) != 1:
+    counters = [one for one in loop.carried if one.variable in test.variables]
+    if len(counters) != 1 or (repeats := repeats_allowed(test, counters[0], own)) is None:
         return None
-    for counter in (one for one in loop.carried if one.variable in test.variables):
-        step = subtract(counter.next, counter.variable)
-        falls = not isinstance(step, Node) and terms_of(margin)[0].get(counter.variable, 0) * step == -1
-        if falls:
-            start = Substitution({counter.variable: counter.first})
-            rounds = add(start(margin), 2)
-            if own.isdisjoint(variables_of(rounds)):
-                entered = at_least(rounds, 1)
-                return rounds if entered is True or entered is start(loop.invariant) else maximum(rounds, 1)
-    return None
+    entered = at_least(rounds := add(repeats, 1), 1)
+    is_sure = entered is True or entered is Substitution({counters[0].variable: counters[0].first})(loop.invariant)
+    return rounds if is_sure else maximum(rounds, 1)
 
 
 def _closed_form(program: Program, loop: Loop, with_dice: bool) -> Program | None:

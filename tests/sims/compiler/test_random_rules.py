@@ -3,6 +3,7 @@
 import pytest
 
 from tests.fuzzing.agreement import check
+from tests.fuzzing.counts import game_of_counts
 from tests.fuzzing.piles import game_of_decks, game_of_piles
 from tests.fuzzing.programs import SITUATIONS, program
 from tests.fuzzing.queues import game_of_queues
@@ -40,3 +41,9 @@ def test_games_whose_names_hold_lists_of_many_origins_agree_with_plain_python():
 
 def test_rolls_are_not_fused_apart_when_one_value_rests_on_them_both():
     assert check(game_of_rows(20008), {"n": 2, "k": 2, "p": 0.75}) == "agreed in part"
+
+
+def test_games_that_read_a_count_twice_agree_with_plain_python():
+    seeds = [*range(12), 25, 91, 96, 286]  # in the later ones, the loop's own test does
+    found = [check(game_of_counts(seed), SITUATIONS[seed % len(SITUATIONS)]) for seed in seeds]
+    assert found.count("agreed") >= 13

@@ -464,3 +464,23 @@ def play():
     return {"gold": gold}
 """
     assert solve(game_from_text("days.py", text).procedure("play")())["gold"].mean == 5
+
+
+@pytest.mark.parametrize(
+    ("test", "rounds"),
+    [("day + day // 2 < 30", 20), ("day + (day > 5) * 10 < 30", 20), ("day - day % 7 < 30", 35), ("day < 30", 30)],
+)
+def test_a_loop_whose_test_reads_its_count_twice_has_the_right_number_of_rounds(test, rounds):
+    rules = f"""
+@procedure
+def play():
+    day, gold = 0, 0
+    while {test}:
+        day += 1
+        gold += roll("d6")
+    return {{"gold": gold, "days": day}}
+"""
+    play = game_from_text("days.py", rules).procedure("play")()
+    assert solve(play)["days"].mean == rounds
+    assert solve(play)["gold"].mean == pytest.approx(3.5 * rounds)
+    assert simulate(play)["gold"].mean == pytest.approx(3.5 * rounds, rel=0.01)

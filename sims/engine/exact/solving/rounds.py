@@ -13,11 +13,12 @@ import numpy as np
 from sims.engine.exact.budget import Budget
 from sims.engine.exact.search.outcomes import Listing, Outcomes, TableTooLarge
 from sims.engine.exact.solving.stepping import STEPS_PER_EDGE, Stepping
-from sims.engine.model.arithmetic.algebra import add, all_of, conjuncts, margin_of, multiply, subtract, terms_of
+from sims.engine.model.arithmetic.algebra import all_of, conjuncts
 from sims.engine.model.arithmetic.evaluation import evaluated
 from sims.engine.model.arithmetic.nodes import Node, Number, Var, variables_of
-from sims.engine.model.arithmetic.rewriting import Substitution, frontier
+from sims.engine.model.arithmetic.rewriting import frontier
 from sims.engine.model.blocks import has_any, read_in, rewritten, set_in
+from sims.engine.model.counted_loops import repeats_allowed
 from sims.engine.model.program import Carried, Choose, Gain, Loop, Model, Roll, Subprogram, Track
 from sims.rows import Array, spread
 
@@ -114,11 +115,6 @@ def _counted(loop: Loop, inner: frozenset[Var], others: list[Number]) -> tuple[l
         own = [test for test in tests if variable in variables_of(test)]
         if len(own) != 1 or any(variable in variables_of(one) for one in [*others, *(one.next for one in carried)]):
             continue
-        if (slack := margin_of(own[0])) is None:
-            continue
-        factor, step = terms_of(slack)[0].get(variable, 0), subtract(counter.next, variable)
-        steady = inner.isdisjoint(variables_of(subtract(slack, multiply(variable, factor))))
-        if steady and not isinstance(step, Node) and factor * step == -1:
-            again = all_of(test for test in tests if test is not own[0])
-            return carried, again, add(Substitution({variable: counter.first})(slack), 1)
+        if (repeats := repeats_allowed(own[0], counter, inner)) is not None:
+            return carried, all_of(test for test in tests if test is not own[0]), repeats
     return None
