@@ -24,8 +24,11 @@ from sims.compiler.lower.values import (
     called,
     gather,
     is_set,
+    is_static,
+    items_of,
     join,
     rank,
+    ref_kind,
     size_of,
     when_set,
 )
@@ -37,6 +40,7 @@ from sims.engine.model.arithmetic.algebra import (
     any_of,
     at_least,
     equal,
+    lookup,
     maximum,
     minimum,
     multiply,
@@ -50,6 +54,7 @@ from sims.engine.model.program import Binomial, Hypergeometric, Pick, Roll
 from sims.errors import OddsmithError, TooLarge
 
 MAX_FACES = 1000  # in a pool
+PLACES_FOR_A_BRANCH = 8  # of a pick whose weights rest on play, which cost about as much as one more branch
 
 
 def _read(cx: Context, read: Callable[[], Any]) -> Any:
@@ -151,6 +156,9 @@ def _pick(cx: Context, weights: list[Any]) -> Any:
 
 def pick(cx: Context, items: Value) -> Value:
     if isinstance(items, OneOf):
+        tables = [_fixed_odds(cx, one) for one in items.options]
+        if all(tables) and max(map(len, tables)) <= PLACES_FOR_A_BRANCH * len(tables):
+            return _pick_by_table(cx, items.tag, tables)
         return cx.each(items, lambda one: pick(cx, one))
     if isinstance(items, Span):
         cx.check(above(1, items.size), "There is nothing to pick from.")
@@ -164,6 +172,27 @@ def pick(cx: Context, items: Value) -> Value:
     runs = sequences.present(runs)
     cx.check(at_least(0, total(weight for _, weight in runs)), "There is nothing to pick from.")
     return gather(_pick(cx, [weight for _, weight in runs]), [item for item, _ in runs])
+
+
+def _fixed_odds(cx: Context, items: Value) -> Runs:
+    """What may be picked from a list or a dict, with the weights. It is empty unless those are the same in all play."""
+    if type(items) is not tuple and ref_kind(items) not in ("list", "dict"):
+        return ()
+    runs = tuple(_amounts(cx, items)) if ref_kind(items) == "dict" else runs_of(cx, items)
+    is_fixed = all(is_static(item) and isinstance(weight, int | float) and weight >= 0 for item, weight in runs)
+    return runs if is_fixed and any(weight for _, weight in runs) else ()
+
+
+def _pick_by_table(cx: Context, which: Node, tables: list[Runs]) -> Value:
+    """One roll, whichever table is in use, as for the doors of any room. A branch for each would cost far more."""
+    width = max(map(len, tables))
+    cx.spend(width * len(tables))
+    rows = [(*runs, *[(runs[-1][0], 0)] * (width - len(runs))) for runs in tables]
+    place = _pick(cx, [lookup(which, [weight for _, weight in column]) for column in zip(*rows, strict=True)])
+    widest = items_of(max(tables, key=len))
+    if all(items_of(runs) == widest[: len(runs)] for runs in tables):
+        return gather(place, widest)
+    return gather(add(multiply(which, width), place), [item for row in rows for item, _ in row])
 
 
 def _amounts(cx: Context, weights: Ref) -> list[tuple[Value, Value]]:

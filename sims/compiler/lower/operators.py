@@ -119,6 +119,9 @@ def equals(cx: Context, a: Value, b: Value) -> Any:
     if isinstance(a, OneOf) or isinstance(b, OneOf):
         a, b = (a, b) if isinstance(a, OneOf) else (b, a)
         cx.spend(len(a.options))
+        if isinstance(b, OneOf) and _are_names(a) and _are_names(b):
+            places = {option: place for place, option in enumerate(a.options)}
+            return equal(a.tag, algebra.lookup(b.tag, [places.get(option, -1) for option in b.options]))
         return a is b or gather(a.tag, [equals(cx, option, b) for option in a.options])
     if type(a) is type(b) is tuple:
         cx.spend(len(a))
@@ -136,6 +139,13 @@ def equals(cx: Context, a: Value, b: Value) -> Any:
         ours, theirs = sequences.fields_of(cx, a), sequences.fields_of(cx, b)
         return all_of(equals(cx, ours.get(key, UNSET), theirs.get(key, UNSET)) for key in ours | theirs)
     return False
+
+
+def _are_names(value: OneOf) -> bool:
+    """Whether its tag alone says which word or row it is."""
+    options, tag = value.options, value.tag
+    is_named = all(isinstance(option, str | Row | None) for option in options) and len(set(options)) == len(options)
+    return is_named and tag.low >= 0 and tag.high < len(options)
 
 
 def identical(cx: Context, a: Value, b: Value) -> Any:

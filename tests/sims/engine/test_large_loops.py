@@ -116,3 +116,33 @@ def test_costs_show_whether_play_can_come_to_a_tie_too_often(leaving, looks_clos
     closer = counted(monkeypatch, Options, "fine_advantages")
     assert best_play(*toy.arrays()).values[0] == pytest.approx(-1 / leaving)
     assert bool(closer) == looks_closer
+
+
+def test_ties_that_play_soon_gets_past_cost_no_more_solves(tmp_path, monkeypatch):
+    rules = """
+from sims.rules import *
+
+@procedure(maximize="won")
+def duel():
+    hp, mana, hydra = 24, 8, 36
+    while hp > 0 and hydra > 0:
+        spell = choose(["focus"] + (["dart", "spark"] if mana else []) + (["mend"] if mana >= 3 else []))
+        if spell == "focus":
+            mana = min(mana + 3, 8)
+        elif spell == "mend":
+            hp, mana = min(hp + roll("2d4"), 24), mana - 3
+        else:
+            hydra, mana = hydra - (roll("d6") if spell == "dart" else 7 - roll("d6")) - 2, mana - 1
+        if hydra > 0:
+            hydra = min(hydra + 2, 36)
+            hp -= roll("d6") if chance(0.55) else 0
+    return {"won": hp > 0}
+"""
+    (file := tmp_path / "duel.py").write_text(rules)
+    closer = counted(monkeypatch, Options, "fine_advantages")
+    quick = solve(load(file))["won"].mean
+    assert not closer
+    monkeypatch.setattr(mdp, "BRIEF", 1)
+    (file := tmp_path / "again.py").write_text(rules.replace("spark", "bolt"))
+    assert solve(load(file))["won"].mean == pytest.approx(quick, rel=1e-10)
+    assert closer

@@ -28,6 +28,8 @@ from sims.rows import Array
 MAX_ROUNDS = 1000
 SWEEPS = 30  # of a small loop between two solves, which they cost less than
 PLAIN_ROUNDS = 6  # that go without sweeps of a large loop, if those would cost more than solving its policy does
+# Sweeps in which play may be shown to get past all ties: at first, and where that would save solves that are slow.
+FIRST_SWEEPS, BRIEF = 3, 50
 PAYING = 10  # ties need no closer look if costs show that play comes to them at most some 100 · PAYING times
 
 
@@ -148,7 +150,7 @@ class DecisionProcess:
         return self._idling_where_better(play) if play.components.trap is not None or self.may_stall else play
 
     def _improved(self, play: Play, plain_rounds: int) -> Play:
-        sweeps = 3
+        sweeps = FIRST_SWEEPS
         for turn in range(MAX_ROUNDS):
             if play.is_clearly_best:
                 return play
@@ -158,7 +160,10 @@ class DecisionProcess:
             if (advantages > margin).any():
                 swept = None if turn < plain_rounds and play.equations.is_easy else self._swept(play)
                 better = swept or self._switching(play, options.better(play.chances, advantages, margin))
-            if better is play and (doubtful := self._doubtful(play, advantages >= -margin, sweeps)).any():
+            tied = advantages >= -margin
+            if better is play and (doubtful := self._doubtful(play, tied, sweeps)).any():
+                if sweeps == FIRST_SWEEPS and play.equations.iterates and (first := self._first_if_brief(play, tied)):
+                    return first
                 advantages, sweeps = options.fine_advantages(play), min(4 * sweeps, 200)
                 margin = np.where(doubtful, options.fine_margin(play), margin)
                 better = self._switching(play, options.better(play.chances, advantages, margin))
@@ -209,11 +214,15 @@ class DecisionProcess:
             if (most := play.stakes.max()) > 0:
                 # Tied options pay no more in all than is at stake, so paying counts as a chance of leaving.
                 chances = chances * (1 + self.reward.clip(-most) / most * (PAYING / sweeps)).clip(0)
-        if not several.any():
-            return several
-        near = np.zeros(len(self.chances), bool)
+        return self._lingering(several, tied, chances, sweeps)
+
+    def _lingering(self, among: Array, tied: Array, chances: Array, sweeps: int) -> Array:
+        """Which of some options are in a loop in which the tied ones could keep play for long."""
+        if not among.any():
+            return among
+        near, options = np.zeros(len(self.chances), bool), self.options
         near[options.transitions] = tied
-        return several & lingering(self.graph, self.components, chances, near, sweeps)[options.source]
+        return among & lingering(self.graph, self.components, chances, near, sweeps)[options.source]
 
     def _on_trial(self, play: Play, switched: Array) -> Play:
         """Switches whose advantages may be only rounding stand if solving the new policy shows a real gain."""
@@ -268,6 +277,16 @@ class DecisionProcess:
                 if other is play or not play.beats(other):
                     return other
         return play
+
+    def _first_if_brief(self, play: Play, tied: Array) -> Play | None:
+        """Takes the first of tied options without a solve, if none can keep play for long, so that no loss adds up."""
+        options, tied = self.options, tied.copy()
+        tied[options.picks(play.chances)] = True
+        if play.components.trap is not None or self._lingering(options.several(tied), tied, self.chances, BRIEF).any():
+            return None
+        first = self._ending(play, tied)
+        first.values, first.stakes = play.values, play.stakes
+        return first
 
     def _ending(self, play: Play, allowed: Array) -> Play:
         """The first of the allowed options, or later ones where play would otherwise not end."""

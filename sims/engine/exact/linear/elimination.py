@@ -222,8 +222,7 @@ def pull_values(
             values[order[here]] = total
 
 
-@Kernel
-def push_visits(
+def push_through(
     first: UInt32s,
     target: UInt32s,
     outcome: UInt32s,
@@ -276,3 +275,6 @@ def push_visits(
             for edge in range(first[state], first[state + 1]):
                 if place[target[edge]] < begin:
                     visits[target[edge]] += flow * odds[outcome[edge]]
+
+
+push_visits = Kernel(push_through)

@@ -102,6 +102,11 @@ class Equations:
         """Whether no component has needed a series or dense blocks."""
         return not self._large
 
+    @property
+    def iterates(self) -> bool:
+        """Whether any component is solved by a series, so that each further sum costs as much as the first."""
+        return any(not large.tangle.fronts for large in self._large.values())
+
     def values(self, reward: Array) -> Array:
         """From each state, the mean sum of the rewards of the states passed, the last included."""
         self._factor()
@@ -125,7 +130,8 @@ class Equations:
         return visits
 
     @property
-    def _factors(self) -> tuple[Array, ...]:
+    def factors(self) -> tuple[Array, ...]:
+        """The chain and what has been found of its factors, as the kernels of `elimination` take them."""
         chain = *unsigned(self.graph), self.odds.codes, self.odds.numbers
         return *chain, self._order.view(np.uint32), self._place, self._rows, self._pivot, self._column, self._weight
 
@@ -133,7 +139,7 @@ class Equations:
         """What a substitution needs for these components, after an estimate of its work."""
         return (
             len(self.graph.target) + len(self.graph) + self._used,
-            *self._factors,
+            *self.factors,
             self._bounds[begin : end + 1],
             self.last,
         )
@@ -160,9 +166,9 @@ class Equations:
         other, latest[end - begin], tangle = latest.get(end - begin, -1), component, None
         if other in self._large:
             places = *self._bounds[other : other + 2].tolist(), begin, end
-            if elimination.alike(5 * (end - begin), *self._factors[:6], *places):
+            if elimination.alike(5 * (end - begin), *self.factors[:6], *places):
                 tangle = self._large[other].tangle
-        large = LargeComponent(self._factors[:4], self._order[begin:end], self._place, begin, tangle)
+        large = LargeComponent(self.factors[:4], self._order[begin:end], self._place, begin, tangle)
         self._large[component], tangle = large, large.tangle
         if not tangle.fronts and self.method != "series":
             cheap = tangle.size < FEWEST_STATES or tangle.elimination_work < FEWEST_SWEEPS * SLOWER * tangle.sweep_work
@@ -212,7 +218,7 @@ class Equations:
             work = 4 * len(self.graph.target) + int(min(longest**3 / 10, allowance))
             scratch = *np.zeros((3, longest)), np.empty(longest, bool), np.empty(longest, np.int32), np.full(61, -1)
             limits = self._used, float(patience), float(allowance)
-            why, done, self._used = elimination.factor(work, *self._factors, begins, ends, *limits, *scratch)
+            why, done, self._used = elimination.factor(work, *self.factors, begins, ends, *limits, *scratch)
             loops = loops[done:]
             if why == elimination.UNDERFLOW:
                 raise TooLong

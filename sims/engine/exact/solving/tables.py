@@ -23,12 +23,12 @@ from sims.engine.exact.search.outcomes import (
 )
 from sims.engine.exact.search.pushing import may_be_cut_off, only_adds_up, pushed
 from sims.engine.exact.search.summing import sum_of_rolls
+from sims.engine.exact.solving.cell_ends import ends_of_cells
 from sims.engine.exact.solving.cell_graphs import CellGraphs, sharing, taken
 from sims.engine.exact.solving.recall import listed, twin_of
 from sims.engine.exact.solving.rounds import Rounds
 from sims.engine.model.arithmetic.evaluation import as_kind
 from sims.engine.model.program import (
-    OBJECTIVE,
     Binomial,
     Dice,
     Drawn,
@@ -39,7 +39,7 @@ from sims.engine.model.program import (
     Weights,
 )
 from sims.engine.results.endings import FAINTEST
-from sims.errors import NotAllowed, OddsmithError, TooLarge
+from sims.errors import OddsmithError, TooLarge
 from sims.rows import Array, grouped, tuples
 
 SOLVING = 2000  # the least that it costs to solve for one key, in transitions
@@ -118,7 +118,7 @@ class Tables:
                 raise TooManyStarts("a part of it would have to be solved for too many starts")
 
         kept = sharing(model, inputs).kept_through_loops if size > 1 else ()
-        parts: dict[int, list[Array]] = {}
+        parts: list[list[Array]] = []
         waiting = list(grouped([inputs[name] for name in kept], size))
         check(work := size * SOLVING)
         while waiting:
@@ -132,12 +132,13 @@ class Tables:
                     waiting += np.array_split(rows, 2)
                     continue
                 raise TableTooLarge(str(error)) if isinstance(error, TooLarge) else error from None
-            check(work := work + len(rows) * (len(graphs.graph.target) // 4))
-            for row in sorted(range(len(rows)), key=graphs.way_of_playing):
-                parts[rows[row]] = _ends(graphs, row)
-        each = [parts[row] for row in range(size)]
-        weights, cut, *columns = map(np.concatenate, zip(*each, strict=True))
-        return Listing(np.array([len(part[0]) for part in each]), columns, weights, cut)
+            for cells, cost, columns in ends_of_cells(graphs):
+                check(work := work + cost // 4)
+                parts.append([rows[cells], *columns])
+        keys, *columns = map(np.concatenate, zip(*parts, strict=True))
+        order = keys.argsort(kind="stable")
+        weights, cut, *outputs = (column[order] for column in columns)
+        return Listing(np.bincount(keys), outputs, weights, cut)
 
 
 def _with_the_faintest(draw: Draw) -> Draw:
@@ -150,19 +151,3 @@ def _with_the_faintest(draw: Draw) -> Draw:
     chances = np.full(len(values), FAINTEST)
     chances[values.searchsorted(draw.values)] = np.maximum(draw.chances, FAINTEST)
     return Draw({VALUE: values}, chances, draw.throw)
-
-
-def _ends(graphs: CellGraphs, row: int) -> list[Array]:
-    """The probability of each end that a key can come to, cut marks, and the values of the ends."""
-    from sims.engine.exact.distributions.solved import Solved
-
-    chain = Solved(*graphs.chain(row))
-    ends = chain.reached
-    if not chain.graph.ended[ends].all():
-        if graphs.model.aim is None:
-            raise TableTooLarge("a part of it may never end")
-        raise NotAllowed("It calls a procedure that is played for its own objective, and that may never end.")
-    weights, cut = chain.visits[ends], np.zeros(len(ends), bool)
-    cut[weights.argmax()] = chain.missing > 0
-    outputs = [column[ends] for name, column in chain.graph.states.items() if name != OBJECTIVE]
-    return [weights / weights.sum(), cut, *outputs]
