@@ -17,7 +17,7 @@ from sims import OddsmithError
 from tests.fuzzing.agreement import Disagreement, check
 from tests.fuzzing.counts import game_of_counts
 from tests.fuzzing.mutations import mutated, try_out
-from tests.fuzzing.piles import game_of_decks, game_of_piles
+from tests.fuzzing.piles import game_of_decks, game_of_holders, game_of_piles
 from tests.fuzzing.programs import SITUATIONS, program
 from tests.fuzzing.queues import game_of_queues
 from tests.fuzzing.rounds import game_of_rounds
@@ -31,6 +31,7 @@ SORTS = {
     "counts": game_of_counts,
     "piles": game_of_piles,
     "decks": game_of_decks,
+    "holders": game_of_holders,
     "queues": game_of_queues,
     "rows": game_of_rows,
     "mangled": mutated,

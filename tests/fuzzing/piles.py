@@ -132,3 +132,69 @@ def play(n=2, k=1, p=0.5):
     held = sum(me.cards) + 3 * len(kept[0]) + sum(used)
     return {{"m_score": score + held, "m_last": sum(pile) + 5 * sum(discards) + 11 * len(hand)}}
 """
+
+
+HOLDER_HELPERS = """
+def refill(who):
+    if not who.cards:
+        who.cards = deck(who.spent + [2])
+        who.spent = []
+
+def drawn(who):
+    refill(who)
+    card = who.cards.draw()
+    who.spent.append(card)
+    return card
+
+def topped(cards, card):
+    cards.add(card)
+    return len(cards)
+
+def turned(who):
+    if chance(0.5):
+        who.row = who.row[::-1]
+    who.row[0] = (who.row[0] + 1) % 3
+    return who.row[1]
+
+def marked(row, mark):
+    row[1] = mark
+    return row[0]
+"""
+HOLDER_MOVES = [
+    *["{a}.cards = deck([1, 3])", "{a}.cards, {b}.cards = {b}.cards, deck([])", "{a}.cards = {b}.cards"],
+    *["pile = {a}.cards", "{a}.cards = pile", "{a}.cards = pile.copy()", "{a}.spent = [1]", "{a} = {b}"],
+    *["{a}.row = [0, 1]", "{a}.row = {b}.row", "board = {a}.row", "{a}.row = board", "{a}, {b} = {b}, {a}"],
+    *["board = [None if one == 1 else 1 for one in board]\nboard = [one or 0 for one in board]", "board = list(board)"],
+]
+HOLDER_USES = [
+    *["score += drawn({a})", "card = drawn({a})\nscore += card", "score += topped({a}.cards, drawn({a}))"],
+    *["{a}.cards.add(drawn({b}))", "pile.add(1)", "refill({a})", "turned({a})", "board[roll('d2') - 1] = 2"],
+    *["score += marked({a}.row, turned({a}))", "{a}.row[turned({b}) % 2] = 0", "for one in {a}.row:\n    turned({a})"],
+]
+
+
+def game_of_holders(seed):
+    """The same for the fields of records, and for lists of one length."""
+    rng = Random(seed)
+
+    def line(kinds):
+        first, second = rng.sample(["me", "you"], 2)
+        return rng.choice(kinds).format(a=first, b=second)
+
+    lines = [line(HOLDER_USES)]
+    for _ in range(rng.randint(1, 2)):
+        test = line(["chance(0.5)", "not {a}.cards", "score % 2"])
+        lines += [line(HOLDER_MOVES)] * (rng.random() < 0.3)
+        lines += f"if {test}:\n{line(HOLDER_MOVES)}".replace("\n", "\n    "), line(HOLDER_USES)
+    body = "\n".join(lines).replace("\n", "\n        ")
+    return f"""{HOLDER_HELPERS}
+@procedure
+def play(n=2, k=1, p=0.5):
+    me, you = record(cards=deck([1]), spent=[], row=[0, 2]), record(cards=deck([]), spent=[3], row=[1, 0])
+    pile, board, score, turns = deck([2]), [1, 2], 0, 0
+    {rng.choice(["for _ in range(2):", "while turns < 2:", "while turns < 1:"])}
+        turns += 1
+        {body}
+    cards = sum(me.cards) + 7 * len(you.cards) + 17 * len(pile) + 3 * sum(you.spent)
+    return {{"m_score": score + cards, "m_rows": me.row[0] + 3 * me.row[1] + 9 * you.row[0] + 27 * board[1]}}
+"""

@@ -48,8 +48,8 @@ def block(cx: Context, statements: Sequence[ast.stmt]) -> None:
             cx.node = statement
             cx.spend(1)
             _RULES[type(statement)](cx, statement)
-        if type(statement) in _BRANCHING and OneOf in map(type, cx.state.variables.values()):
-            merge_piles(cx, set_in(statement))
+        if type(statement) in _BRANCHING:
+            merge_piles(cx, statement)
         if cx.state.stopped is not False:
             if cx.state.stopped is not True and (rest := statements[at + 1 :]):
                 cx.branch(cx.state.stopped, lambda: NOTHING, partial(_going_on, cx, rest))

@@ -1,45 +1,73 @@
-"""After a branch that reshuffles, as in `pile, discards = discards, deck([])`, a name holds one of two decks.
+"""After a branch that reshuffles, as in `pile, discards = discards, deck([])`, a name or a field has one of two decks.
 
-All that is then done with it would be followed once for each. But where nothing else holds the same deck, the name may
-as well hold a copy, and one copy serves both sides: only its counts depend on the branch.
+All that is then done with it would be followed once for each. But where nothing else holds the same deck, it may as
+well hold a copy, and one copy serves both sides: only its counts depend on the branch. So it is with lists too.
 """
 
-from collections.abc import Iterable
+import ast
+from collections.abc import Iterator
+from typing import TypeAlias
 
 from sims.compiler.lower.context import Context
-from sims.compiler.lower.values import Lambda, Method, OneOf, Ref, Value, cases, join_contents
+from sims.compiler.lower.names import effects_of, is_all_of_its_line, set_in
+from sims.compiler.lower.values import Lambda, Method, OneOf, Ref, Value, cases, is_plain, join_contents, refs_in
 from sims.engine.model.arithmetic.algebra import all_of
 
-
-def merge_piles(cx: Context, names: Iterable[str]) -> None:
-    """Between two statements, for the names that the first has set."""
-    for name in sorted(names):
-        value = cx.state.variables.get(name)
-        if isinstance(value, OneOf) and _are_own_piles(cx, value.options) and not _is_shared(cx, name, value):
-            *others, (_, last) = cases(value)
-            contents = cx.state.contents(last)
-            for test, pile in reversed(others):
-                contents = join_contents(test, cx.state.contents(pile), contents)
-            merged = cx.state.variables[name] = Ref(last.kind, contents)
-            merged.unordered = last.unordered
+Holder: TypeAlias = tuple[Ref | None, str]  # a record and its field, or None and a variable
 
 
-def _are_own_piles(cx: Context, options: tuple[Value, ...]) -> bool:
-    """All decks, or all lists without order. One that is older than this call may be in the caller's expression."""
-    if not all(type(one) is Ref and one.born > cx.called_at and not one.view for one in options):
+def merge_piles(cx: Context, statement: ast.stmt) -> None:
+    """After a statement, for the names and the fields that it may have set."""
+    state = cx.state
+    for name in sorted(set_in(statement)) if OneOf in map(type, state.variables.values()) else ():
+        # One that is older than this call may be in the caller's expression.
+        if merged := _merged(cx, (None, name), state.variables.get(name), cx.called_at):
+            state.variables[name] = merged
+    fields = effects_of(statement, cx.module).fields if state.heap else ()
+    for record in [one for one in state.heap if one.kind == "record"] if fields else ():
+        for name in [name for name, value in state.heap[record].items() if type(value) is OneOf and name in fields]:
+            since = -1 if all(is_all_of_its_line(*call) for call in cx.calls) else cx.called_at
+            if merged := _merged(cx, (record, name), state.heap[record][name], since):
+                state.heap[record] = state.heap[record] | {name: merged}
+
+
+def _merged(cx: Context, holder: Holder, value: Value, since: int) -> Ref | None:
+    """One pile in place of several that were all made `since` some time, if that changes nothing."""
+    if type(value) is not OneOf or not all(type(one) is Ref and one.born > since for one in value.options):
+        return None
+    if not _are_alike(cx, value.options) or _is_shared(cx, holder, value):
+        return None
+    *others, (_, last) = cases(value)
+    contents = cx.state.contents(last)
+    for test, pile in reversed(others):
+        contents = join_contents(test, cx.state.contents(pile), contents)
+    merged = Ref(last.kind, contents)
+    merged.unordered = last.unordered
+    return merged
+
+
+def _are_alike(cx: Context, piles: tuple[Ref, ...]) -> bool:
+    """All decks; or all lists without order; or all lists of one length that hold no records, as a board is."""
+    if any(one.view or one.frozen for one in piles):
         return False
-    return all(one.kind == "deck" for one in options) or all(one.kind == "list" and one.unordered for one in options)
+    if not all(one.is_ordered_list for one in piles):
+        return all(one.kind == "deck" for one in piles) or all(one.kind == "list" and one.unordered for one in piles)
+    rows = list(map(cx.state.contents, piles))
+    return all(is_plain(row) and len(row) == len(rows[0]) and not refs_in(row) for row in rows)
 
 
-def _is_shared(cx: Context, name: str, value: OneOf) -> bool:
-    """Whether, in any play, something else may hold the pile that this name does."""
+def _is_shared(cx: Context, holder: Holder, value: OneOf) -> bool:
+    """Whether, in any play, something else may hold the pile that this holder does."""
     state, when = cx.state, {pile: test for test, pile in cases(value)}
+
+    def others_in(owner: Ref | None, held: dict[str, Value]) -> Iterator[Value]:
+        for other in (one for name, one in held.items() if (owner, name) != holder):
+            for test, one in cases(other):
+                if not (isinstance(one, Ref) and one in when and all_of((test, when[one])) is False):
+                    yield one
+
     waiting = [state.result, *cx.held, *(one for frame in cx.callers for one in frame.values())]
-    for other in (held for key, held in state.variables.items() if key != name):
-        for test, one in cases(other):
-            if not (isinstance(one, Ref) and one in when and all_of((test, when[one])) is False):
-                waiting.append(one)
-    waiting += [item for pile in when for item, _ in state.contents(pile)]
+    waiting += [*others_in(None, state.variables), *(item for pile in when for item, _ in state.contents(pile))]
     seen: set[Ref] = set()
     while waiting:
         match one := waiting.pop():
@@ -48,7 +76,7 @@ def _is_shared(cx: Context, name: str, value: OneOf) -> bool:
             case Ref() if one not in seen and not one.frozen and one.kind != "pool":
                 seen.add(one)
                 contents = state.contents(one)
-                waiting += [*contents, *contents.values()] if one.has_fields else [item for item, _ in contents]
+                waiting += [*contents, *others_in(one, contents)] if one.has_fields else [item for item, _ in contents]
             case tuple():
                 waiting += one
             case OneOf():

@@ -15,14 +15,14 @@ from sims.engine.exact.search.outcomes import TableTooLarge
 from sims.engine.exact.solving.shared import inputs_of
 from sims.engine.exact.solving.tables import Tables
 from sims.engine.model.arithmetic.evaluation import as_kind
-from sims.engine.model.arithmetic.nodes import Node, Number, Var, kind_of, variables_in, variables_of
+from sims.engine.model.arithmetic.nodes import Node, Number, Var, in_order, kind_of, variables_in, variables_of
 from sims.engine.model.arithmetic.rewriting import Substitution
 from sims.engine.model.blocks import has_any, read_in, rewritten_with_ends, set_in, sets, tally_kinds, walk
 from sims.engine.model.compiled import Wanted
 from sims.engine.model.interval_analysis import Analysis
 from sims.engine.model.measures import Measure
 from sims.engine.model.procedure import STEPS, Procedure
-from sims.engine.model.program import Block, Choose, Gain, If, Loop, Model, Table
+from sims.engine.model.program import Block, Choose, Gain, If, Loop, Model, Pick, Roll, Table
 from sims.engine.model.ranges import Ranges
 from sims.engine.sample.striding import with_strides
 from sims.errors import NotAllowed, OddsmithError
@@ -32,6 +32,8 @@ if TYPE_CHECKING:
     from sims.engine.sample.lanes.player import Player
 
 T = TypeVar("T")
+
+PREPARING = 20  # transitions that could be found in the time that one part of an expression takes at one roll
 
 
 def stream(procedure: Procedure, seed: int, part: int = 0) -> np.random.Generator:
@@ -92,8 +94,15 @@ class Game:
         return use(self.prepared(self.compiled.model(replace(wanted, subprograms=False))))
 
     def transitions_guessed(self, model: Model) -> float:
-        """Roughly how large its graph is, erring on the small side."""
-        return _transitions(model.body, frozenset(), self._inputs_of(model))
+        """Roughly how large its graph is, erring on the small side. Long rules count for more, as a search must first
+        work out what to remember of them at each roll.
+        """
+        if _transitions not in model.derived:
+            rolls = sum(isinstance(one, Roll | Pick) for one in walk(model.body))
+            model.derived[_transitions] = rolls * len(in_order([*read_in(model.body), *model.ends.values()]))
+        return float(
+            max(_transitions(model.body, frozenset(), self._inputs_of(model)), PREPARING * model.derived[_transitions])
+        )
 
     def _inputs_of(self, model: Model) -> Substitution:
         return Substitution({variable: self.inputs[name] for name, variable in model.inputs.items()})

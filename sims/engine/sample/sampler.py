@@ -21,6 +21,7 @@ from sims.engine.exact.linear.equations import Equations
 from sims.engine.exact.policies.policy import Strategy
 from sims.engine.exact.search.control_flow import ControlFlow
 from sims.engine.exact.search.outcomes import TableTooLarge
+from sims.engine.exact.solving.tables import Tables
 from sims.engine.model.blocks import has_any, walk
 from sims.engine.model.compiled import Wanted
 from sims.engine.model.measures import Measure
@@ -127,12 +128,15 @@ class Sampled:
         budget = Budget(min(edges, game.budget.states), edges, min(edges // 100, 1000), edges // 8)
         if way == "graph" or (not way and (size <= 10 * edges or self._is_worth_a_search)):
             model, budget = game.compiled.model(wanted), game.budget if way else budget
+            tables = (
+                game.tables if way else Tables(replace(game.budget, outcomes=min(10 * edges, game.budget.outcomes)))
+            )
             with suppress(TooLarge):
                 with suppress(TableTooLarge):
-                    return self._graph(model, budget)
+                    return self._graph(model, budget, tables)
                 # A loop that may never end cannot be listed in a table, and only a graph can tell that it does not.
                 if any(map(_rolls_a_loop, walk(model.body))):
-                    return self._graph(game.compiled.model(replace(wanted, subprograms=False)), budget)
+                    return self._graph(game.compiled.model(replace(wanted, subprograms=False)), budget, tables)
         return None
 
     @cached_property
@@ -145,19 +149,19 @@ class Sampled:
         rows = np.count_nonzero(crowd.possible) * (SPREAD if crowd.varying else 1)
         return bool(rows <= max(self.trials // 50, 1000)) or crowd.may_never_end()
 
-    def _graph(self, model: Model, budget: Budget) -> Chances:
+    def _graph(self, model: Model, budget: Budget, tables: Tables) -> Chances:
         if ROUNDS not in model.derived:
             model.derived[ROUNDS] = replace(model, body=_counting_rounds(model.body), tallies=(*model.tallies, ROUNDS))
-        strategy = Strategy(model.derived[ROUNDS], self._game.inputs, budget, self._game.tables)
+        strategy = Strategy(model.derived[ROUNDS], self._game.inputs, budget, tables)
         return strategy.space.played(strategy.played), strategy.played
 
     def _at_best(self, wanted: Wanted) -> Chances:
         """Best play has to be solved for, so it gets the model that is easiest to solve."""
         game, wanted = self._game, replace(wanted, purpose="solve")
         with suppress(TooLarge):
-            return self._graph(game.compiled.model(wanted), game.budget)
+            return self._graph(game.compiled.model(wanted), game.budget, game.tables)
         try:
-            return self._graph(game.compiled.model(replace(wanted, subprograms=False)), game.budget)
+            return self._graph(game.compiled.model(replace(wanted, subprograms=False)), game.budget, game.tables)
         except TooLarge as reason:
             raise OddsmithError(
                 f"Best play is out of reach for {self.procedure.name}: {str(reason).rstrip('.')}. "

@@ -4,7 +4,7 @@ import pytest
 
 from tests.fuzzing.agreement import check
 from tests.fuzzing.counts import game_of_counts
-from tests.fuzzing.piles import game_of_decks, game_of_piles
+from tests.fuzzing.piles import game_of_decks, game_of_holders, game_of_piles
 from tests.fuzzing.programs import SITUATIONS, program
 from tests.fuzzing.queues import game_of_queues
 from tests.fuzzing.rows import game_of_rows
@@ -27,6 +27,11 @@ def test_games_of_piles_agree_with_plain_python():
 def test_games_that_change_decks_in_branches_agree_with_plain_python():
     found = [check(game_of_decks(seed), SITUATIONS[seed % len(SITUATIONS)]) for seed in range(20)]
     assert found.count("agreed") >= 15
+
+
+def test_games_whose_records_change_their_decks_and_lists_agree_with_plain_python():
+    found = [check(game_of_holders(seed), SITUATIONS[seed % len(SITUATIONS)]) for seed in range(6, 18)]
+    assert found.count("agreed") >= 9
 
 
 def test_games_whose_lists_grow_and_shrink_agree_with_plain_python():

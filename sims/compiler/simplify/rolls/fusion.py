@@ -190,7 +190,8 @@ class _Fusing:
         groups = groups_in(statements, split.values, drawn, roots)
         kept: frozenset[Var] = frozenset()
         for group in groups:
-            if not group.is_worth_a_table(run.keys, self.across) or self._is_light(group.members):
+            is_worth_it = group.is_worth_a_table(run.keys, self.across) and not self._is_light(group.members)
+            if not is_worth_it or (self.everywhere and group.is_unwieldy()):
                 kept |= group.own
         if kept >= drawn:
             return list(statements)

@@ -14,6 +14,7 @@ from sims.engine.model.program import Block, If, Loop
 MAX_OUTCOMES = 20_000  # that a table with several outputs might have; past this, one roll at a time is safer
 MAX_ROWS = 500_000  # of a wide one, for all the values of its keys
 MAX_ACROSS = 400  # outcomes of a table that takes in tests of the state
+MAX_HALFWAY = 1e8  # by a count that takes no heed of what cannot happen together
 MAX_JOINED = 16  # outcomes of independent rolls that are thrown as one
 
 
@@ -41,6 +42,18 @@ class Group(NamedTuple):
             parts = prod(key.high - key.low + 1.0 for key in keys if key.variables <= read)
             return self._ways(own) <= min(MAX_OUTCOMES, MAX_ROWS / parts)
         return self.outcomes <= MAX_OUTCOMES
+
+    def is_unwieldy(self) -> bool:
+        """Whether the rolls so far could stand in too many ways halfway through, as a league's matches can."""
+        if len(self.members) < 4 or self._ways(self.own) <= MAX_HALFWAY or is_one_pool(walk(self.members)):
+            return False
+        later = self.members[len(self.members) // 2 :]
+        to_come = set_in(later)
+        read = [*read_in(later), *self.outputs]
+        halfway = Split(
+            read, lambda node: to_come.isdisjoint(node.variables), lambda node: not self.own & node.variables
+        )
+        return min(self._ways(halfway.values), self._ways(variables_in(halfway.values))) > MAX_HALFWAY
 
     @property
     def outcomes(self) -> float:

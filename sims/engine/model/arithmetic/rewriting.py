@@ -10,6 +10,7 @@ from sims.engine.model.arithmetic.effort import spend
 from sims.engine.model.arithmetic.nodes import Node, Number, Var, by_age, variables_in
 
 FEW = 5  # comparisons of one number, which are remembered one by one
+WIDE = 40  # values to remember, past which it takes too long to seek sums within each of them
 MANY = 24  # things to remember, past which fewer but finer ones are looked for
 _TESTS = "and", "not", "ge", "eq"
 _NO_TERMS: Mapping[Node, Any] = {}
@@ -159,7 +160,7 @@ def _through_sums(kept: dict[Node, None], free: Callable[[Node], bool]) -> dict[
     `score + points + face`. It gives that sum, a variable that stands in for it, and the leaf in those terms.
     """
     derived = {}
-    for total in [leaf for leaf in kept if leaf.op == "sum" and leaf.kind == "i"] if len(kept) > 1 else ():
+    for total in [leaf for leaf in kept if leaf.op == "sum" and leaf.kind == "i"] if 1 < len(kept) <= WIDE else ():
         terms = zip(total.args, total.data[0], strict=True)
         lost = {term: factor for term, factor in terms if term not in kept and not free(term)}
         if total not in kept or not lost or abs(sign := lost[first := next(iter(lost))]) != 1:

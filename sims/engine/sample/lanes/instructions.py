@@ -84,6 +84,12 @@ class Instructions:
             return constant(float(low) if node.kind == "f" else low)
         type = type_for(node.kind, low, high)
         whole = type != FLOAT and all(arg.type != FLOAT for arg in args)
+        if whole and node.op in ("floordiv", "mod") and _is_a_power_of_two(divisor := args[1]):
+            name, k = (
+                ("halved", divisor.low.bit_length() - 1) if node.op == "floordiv" else ("low bits", divisor.low - 1)
+            )
+            wide = max(args[0].type, divisor.type, key=WIDTHS.__getitem__)
+            return self.bounded(self.step(name, wide * 2, args[0], k=k), node.kind, low, high)
         if (not whole or node.op in ("pow", "floordiv", "mod")) and (found := self._from_table(node, args)):
             return found
         found = self._whole(node, args, type) if whole else self._fractional(node, args)
@@ -199,14 +205,21 @@ class Instructions:
         bounds = min(a.low, b.low), max(a.high, b.high)
         return self.bounded(self.select(test, a, b, type_for(kind, *bounds)), kind, *bounds)
 
-    def masked(self, value: Value, tests: Sequence[tuple[Value, bool]]) -> Value:
+    def guarded(self, value: Value, otherwise: Value, tests: Sequence[tuple[Value, bool]]) -> Value:
+        """The value where each test comes out as it says. The squares of a board share all those tests but the last."""
+        if otherwise == constant(0) and value.register >= 0:
+            return self._masked(value, tests)
+        *shared, last = (test if holds else self.negated(test) for test, holds in tests)
+        return self.either(self.all_of([self.all_of(shared), last]), value, otherwise)
+
+    def _masked(self, value: Value, tests: Sequence[tuple[Value, bool]]) -> Value:
         """0 unless each test comes out as it says.
 
         A blow that falls on one of several targets has such tests for each. Those that they share come first.
         """
         low, high = min(value.low, 0), max(value.high, 0)
         if positive := self._negatives.get(value.register):
-            return self.bounded(self.total([-1], [self.masked(positive, tests)], 0, value.type), "i", low, high)
+            return self.bounded(self.total([-1], [self._masked(positive, tests)], 0, value.type), "i", low, high)
         for test, holds in tests:
             a, b = (value, constant(0)) if holds else (constant(0), value)
             value = self.select(test, a, b, type_for("i", low, high))
@@ -339,6 +352,10 @@ class Instructions:
         total = reduce(lambda a, b: self.step("add", FLOAT * 3, a, b), parts + [constant(plus)] * bool(plus))
         size = reduce(lambda a, b: self.step("add size", FLOAT * 3, a, b), parts, constant(abs(plus)))
         return self.step("simplest", FLOAT * 3, total, size)
+
+
+def _is_a_power_of_two(value: Value) -> bool:
+    return value.register < 0 and value.low > 0 and int(value.low).bit_count() == 1
 
 
 def _in_fours(entries: list[int]) -> tuple[int, dict[int, int]]:

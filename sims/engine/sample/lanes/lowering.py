@@ -167,22 +167,15 @@ class Lowering:
 
     def _worked_out(self, node: Node) -> _Made:
         node = without_cancelling(self._regrouped.get(node, node))
-        tests, args = [], node.args
-        if node in self._facts.masks:
-            inner = node
-            while inner is node or inner in self._facts.skipped:
-                test, holds, inner = self._facts.masks[inner]
-                tests.append((test, holds))
-            args = (inner, *(test for test, _ in tests))
+        guarded = self._facts.guarded.get(node)
+        args = (guarded.value, guarded.otherwise, *(test for test, _ in guarded.tests)) if guarded else node.args
         parts = [self._made[arg] for arg in args if isinstance(arg, Node)]
         segment = self.segments[self._open[max([part.segment.number for part in parts])]]
         branches = max([part.branches for part in parts], key=len)
         values = [self._seen_from(segment, arg) for arg in args]
-        if tests:
-            found = segment.masked(
-                values[0], [(test, holds) for test, (_, holds) in zip(values[1:], tests, strict=True)]
-            )
-            return _Made(segment, found, branches)
+        if guarded:
+            tests = [(test, holds) for test, (_, holds) in zip(values[2:], guarded.tests, strict=True)]
+            return _Made(segment, segment.guarded(values[0], values[1], tests), branches)
         if node.op not in ("call", "checked"):
             value = segment.node(node, values) or _by_python(segment, segment.playing, node, values)
             return _Made(segment, value, branches)

@@ -8,8 +8,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sims.engine import progress
+from sims.engine.garbage import seldom_sought
 from sims.engine.model.arithmetic.evaluation import as_kind
-from sims.engine.model.arithmetic.nodes import Kind, Var, kind_of
+from sims.engine.model.arithmetic.nodes import Interval, Kind, Var, kind_of
 from sims.engine.model.program import Carried, Loop, Model
 from sims.engine.sample.lanes import machine
 from sims.engine.sample.lanes.assembly import Assembly
@@ -39,6 +40,7 @@ PYTHON_LANES = 2**15  # if each run calls Python
 LOG_ROWS = 2**15  # trials that have ended, or ticks, before Python empties the log
 BATCH = 2**16  # trials that are handed over at once
 BETWEEN_PAUSES = 2**22  # lanes that are run through a segment
+MOST_PROGRAMS = 16  # that are kept
 NANOSECONDS = 0.012  # for each lane, in a unit of a segment's cost
 
 # After this many rounds of single trials in which none has finished, trials are cut off before the horizon.
@@ -59,6 +61,12 @@ class Sightings(NamedTuple):
     marks: Mapping[Var, int]  # the largest number that each variable is compared with
 
 
+class _Program(NamedTuple):
+    lowering: Lowering
+    assumed: dict[Var, Interval]  # the bounds that it was made for
+    assemblies: dict[int, Assembly]  # by their lanes
+
+
 class Player:
     """Plays a model without inputs or choices. `memories` are the tallies, and any of `memories.py`, to give back.
 
@@ -68,10 +76,11 @@ class Player:
     def __init__(
         self, model: Model, outcomes: Outcomes, horizon: int, memories: Sequence[str], ticks: int | None = None
     ) -> None:
-        self._facts, self._outcomes, self._logged = ModelFacts(model), outcomes, memories
+        self._facts, self._logged = ModelFacts(model), memories
         self._whole_horizon, self._ticks = horizon, ticks
         self.kinds = self._facts.kinds | {name: kind_of(end) for name, end in model.ends.items()}
-        self._as_new = False  # whether there is a program, and it is still the one that play begins with
+        self._learnt = Learnt(outcomes, np.random.default_rng(0), self._facts.small_count)
+        self._programs: dict[Any, _Program] = {}  # each chunk of trials tends to need the same ones in turn
         self._lowering: Lowering
         self._program: Assembly
 
@@ -155,10 +164,8 @@ class Player:
         self._is_far = self._horizon > 2 * BETWEEN_PAUSES // BLOCK  # so that no trial can come to it before a pause
         self._status = np.zeros(STATUS, np.int64)
         self._status[COUNT], self._status[UNSTARTED] = rng.integers(STREAM), trials
-        if not (self._as_new and self._program.lanes == self._lanes()):
-            self._learnt = Learnt(self._outcomes, rng, self._facts.small_count)
-            self._assemble()
-        self._learnt.rng, self._as_new = rng, True
+        self._learnt.rng, self._learnt.assumed, self._learnt.outgrown = rng, {}, []
+        self._assemble()
         for value in self._lowering.lasting.values():
             if value.register >= 0:
                 self._program.row(value)[:] = 0
@@ -175,6 +182,7 @@ class Player:
         self._assemble(before.lanes)
         for key, value in self._lowering.lasting.items():
             if value.register >= 0:
+                self._program.row(value)[before.lanes :] = 0
                 self._program.row(value)[: before.lanes] = saved[key]
         self._fill_lanes(before.lanes)
 
@@ -182,12 +190,19 @@ class Player:
         most = PYTHON_LANES if any(segment.python_columns for segment in self._lowering.segments) else LANES
         return min(most, -(-self._trials // BLOCK) * BLOCK)
 
+    @seldom_sought()
     def _assemble(self, fewest_lanes: int = 0) -> None:
-        self._as_new = False
-        horizon = None if self._is_far else self._horizon
-        lowering = self._lowering = Lowering(self._facts, self._learnt, self._logged, horizon, self._ticks)
-        lanes = max(self._lanes(), fewest_lanes)
-        self._program = Assembly(lowering.segments, lowering.lasting.values(), lanes, LOG_ROWS)
+        learnt, horizon = self._learnt, None if self._is_far else self._horizon
+        if (key := (horizon, frozenset(learnt.assumed.items()))) not in self._programs:
+            lowering = Lowering(self._facts, learnt, self._logged, horizon, self._ticks)
+            self._programs[key] = _Program(lowering, dict(learnt.assumed), {})
+            if len(self._programs) > MOST_PROGRAMS:
+                del self._programs[list(self._programs)[-2]]
+        lowering, assumed, assemblies = self._programs[key]
+        self._lowering, learnt.assumed = lowering, dict(assumed)
+        if (lanes := max(self._lanes(), fewest_lanes)) not in assemblies:
+            assemblies[lanes] = Assembly(lowering.segments, lowering.lasting.values(), lanes, LOG_ROWS)
+        self._program = assemblies[lanes]
         self._noted = np.zeros(lanes + 1, np.int32)
         columns = 1 + len(self._logged) + len(lowering.ends)
         self._log = np.empty((columns, LOG_ROWS + self._program.most_notes * lanes), np.int64)
@@ -212,7 +227,7 @@ class Player:
                 read, read_in = read if read_in == status[RUNS] else {}, status[RUNS]
                 self._answer(program, number, read)
                 if self._learnt.outgrown:
-                    status[RUNS], self._as_new = 0, False
+                    status[RUNS] = 0
         self.work += float(program.segments[:, TIMES_RUN] @ program.costs) * program.lanes * NANOSECONDS
         return number == DONE
 

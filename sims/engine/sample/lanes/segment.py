@@ -31,6 +31,8 @@ _FUSIONS = {
     **{(name, "is", 1): f"{name} is" for name in ("add", "subtract", "keep subtract")},
     **{(name, "is", 0): f"{name} is" for name in ("add", "add to", "subtract from")},
     **{("and", "reaches", place): "reaches and" for place in (0, 1)},
+    ("select", "and", 2): "select both",
+    ("select", "and not", 2): "select unless",
     ("and not", "or", 1): "and neither",
     **{("keep", inner, 0): f"keep {inner}" for inner in ("add", "subtract")},
 }

@@ -244,6 +244,8 @@ def lookup(index: Number, table: Sequence[Number]) -> Any:
         # Halved, since a chain of a thousand choices would be too deep to rewrite.
         half = (low + high + 1) // 2
         return select(at_least(index, half), lookup(subtract(index, half), table[half:]), lookup(index, table[:half]))
+    if index.kind == kind == "i" and list(entries) == [index.low, index.high] == [low, high]:
+        return index
     if len(entries) == 2 or varies:
         value = entries[0]
         for place in range(low + 1, high + 1):
