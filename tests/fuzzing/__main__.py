@@ -49,7 +49,7 @@ def _give_up(*_):
 def outcome(text, judge):
     """Its kind, and for a failure the details."""
     signal.signal(signal.SIGVTALRM, _give_up)
-    signal.setitimer(signal.ITIMER_VIRTUAL, PATIENCE)
+    signal.setitimer(signal.ITIMER_VIRTUAL, PATIENCE, 0.1)  # again and again, as a finaliser may swallow it
     try:
         try:
             return judge(text), None

@@ -90,7 +90,8 @@ def _check_error(expected, solved):
 
 def check_solved(expected, procedure, solved):
     if expected.value is not None:
-        if not isclose(found := solved[procedure.aim()[0]].mean, expected.value, abs_tol=1e-7):
+        objective, is_maximized = procedure.aim()
+        if not isclose(found := solved[objective].mean * (1 if is_maximized else -1), expected.value, abs_tol=1e-7):
             raise Disagreement("best play", found, expected.value)
         return
     for text in _measures(solved):
