@@ -11,7 +11,7 @@ from sims.compiler.lower.context import Branch, Context, DeadEnd
 from sims.compiler.lower.names import Effects, changed_lists, effects_of, is_all_of_its_line, read_in
 from sims.compiler.lower.room import Room, gaps_in, most_repeats
 from sims.compiler.lower.shapes import Shape
-from sims.compiler.lower.values import NOTHING, NUMBER, OneOf, Ref, Runs, Span, Value, size_of, within
+from sims.compiler.lower.values import NOTHING, NUMBER, OneOf, Ref, Runs, Span, Value, most_of, packed, size_of, within
 from sims.engine.model.arithmetic.algebra import (
     above,
     add,
@@ -107,6 +107,9 @@ class Rounds:
         cx.held.append(items)
         first, node = sequences.runs_of(cx, items), cx.node
         runs = sequences.singly(cx, first) if builds else first
+        if self.plays and sequences.holds_lists_or_records(runs) and 2 * (most := most_of(runs)) <= len(runs):
+            # As in `for foe in queue[:2]`: a round for each place is less than one for each record that may be there.
+            runs = packed([sequences.item_at(runs, at) for at in range(most)], size_of(runs))
         place: Number = 0  # of the first item of the next run
         changed = False
 
