@@ -7,6 +7,7 @@ from math import factorial, perm, prod
 import pytest
 
 from sims import OddsmithError, load, solve
+from tests.fuzzing.agreement import check
 from tests.making import game_from_text
 
 
@@ -195,3 +196,21 @@ def test_a_word_among_numbers_is_an_error_only_where_it_is_drawn(line, total, tm
     assert solve(load(path))["score"].mean == pytest.approx(total / 10)
     with pytest.raises(OddsmithError, match="skull"):
         solve(load(path).replace(careful=False)).statistic("score")
+
+
+@pytest.mark.parametrize("part", ["[:2]", "[:1]", "[1:3]", "[-2:]"])
+def test_a_short_slice_of_a_queue_of_records_is_gone_through_by_its_places(part):
+    rules = f"""
+@procedure
+def play(n=2, k=1, p=0.5):
+    queue, harm = [record(hp=hp) for hp in (1, 2, 1, 1, 2, 1, 1)], 0
+    for _ in range(2):
+        if chance(p):
+            queue.pop(0)
+        for foe in queue{part}:
+            foe.hp -= chance(0.25)
+            harm += foe.hp
+        queue = [foe for foe in queue if foe.hp > 0]
+    return {{"harm": harm, "left": len(queue)}}
+"""
+    assert check(rules) == "agreed"

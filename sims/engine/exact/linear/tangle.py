@@ -13,6 +13,7 @@ from sims.engine.exact.linear.minimum_degree import AssemblyTree
 from sims.engine.exact.linear.multifrontal import Fronts
 from sims.engine.exact.linear.series import summed
 from sims.engine.exact.linear.sparse import Matrix
+from sims.engine.exact.linear.sweep_order import by_shape
 from sims.engine.exact.linear.sweeps import System
 from sims.engine.exact.linear.thinning import Thinning
 from sims.rows import Array
@@ -94,7 +95,7 @@ class Tangle:
     def _system(self, forward: bool) -> tuple[Array, System]:
         """The order of a sweep, and the equations in that order."""
         if forward not in self._systems:
-            order = self._outward if forward else self._outward[::-1].copy()
+            order = by_shape(self._chain[0], self._outward if forward else self._outward[::-1].copy(), forward)
             self._systems[forward] = order, System.of(*self._chain, order, forward)
             del self._chain
         return self._systems[forward]
