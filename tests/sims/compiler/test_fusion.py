@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 from sims import load, simulate, solve
+from sims.engine.exact.solving import tables
 from tests.making import game_from_text
 
 COMPARE = "for x, y in zip(a, d):\n    if x > y:\n        blue -= 1\n    else:\n        red -= 1"
@@ -183,3 +184,25 @@ def duel(hp=9, foe_hp=6):
     result = solve(game_from_text("duel.py", text).procedure("duel")())
     assert result["won"].mean == pytest.approx(wins(9, 6), rel=1e-12)
     assert [len(one.graph) for one in result._source._solutions.values()] == [9 * 6 + 3]  # with the start and the ends
+
+
+def test_a_season_of_matches_is_sampled_without_trying_for_one_table_of_it_all(monkeypatch):
+    rules = """
+@procedure
+def play():
+    teams = [record(points=0, goals=0, form=0) for _ in range(6)]
+    for home in teams:
+        for away in teams:
+            if home is not away:
+                lead = roll(f"{5 + home.form}d6>=5") - roll(f"{5 + away.form}d6>=5")
+                home.goals, away.goals = home.goals + lead, away.goals - lead
+                home.points += 3 * (lead > 0) + (lead == 0)
+                away.points += 3 * (lead < 0) + (lead == 0)
+                home.form, away.form = int(lead > 0), int(lead < 0)
+    best = max(teams, key=lambda team: (team.points, team.goals))
+    return {"first": best is teams[0], "top": best.points}
+"""
+    monkeypatch.setattr(tables, "pushed", lambda *_: pytest.fail("it tried for a table"))
+    assert simulate(game_from_text("season.py", rules).procedure("play")())["first"].mean == pytest.approx(
+        1 / 6, abs=0.03
+    )

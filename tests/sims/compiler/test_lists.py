@@ -7,6 +7,8 @@ from math import factorial, perm, prod
 import pytest
 
 from sims import OddsmithError, load, solve
+from sims.engine.model.blocks import walk
+from sims.engine.model.program import Pick
 from tests.fuzzing.agreement import check
 from tests.making import game_from_text
 
@@ -214,3 +216,26 @@ def play(n=2, k=1, p=0.5):
     return {{"harm": harm, "left": len(queue)}}
 """
     assert check(rules) == "agreed"
+
+
+def test_a_deck_in_a_field_is_one_deck_again_after_a_reshuffle():
+    rules = """
+def drawn(who):
+    if not who.library:
+        who.library, who.discards = deck(who.discards), []
+    card = who.library.draw()
+    who.discards.append(card)
+    return card
+
+@procedure
+def play(n=2, k=1, p=0.5):
+    me, score = record(library=deck([1, 2, 2, 5]), discards=[]), 0
+    while score < 6:
+        first = drawn(me)
+        second = drawn(me)
+        third = drawn(me)
+        score += first * second - third + 3
+    return {"score": score}
+"""
+    assert check(rules) == "agreed"
+    assert sum(isinstance(one, Pick) for one in walk(game(rules).compiled().play)) == 3

@@ -46,6 +46,8 @@ def expressions(rng, variables):
                     lambda: a.round_down(a.maximum(a.linear([(0.1, number()), (-1 / 3, number())], 0.7), number())),
                     lambda: a.round_down(a.select(test(), a.divide(number(), number()), 1.5)),
                     lambda: a.select(test(), a.select(test(), 0, a.select(test(), number(), 0)), 0),
+                    lambda hp=hp: a.select(test(), a.select(test(), hp, a.select(test(), number(), hp)), hp),
+                    lambda: rng.choice([a.floor_divide, a.remainder])(number(), rng.choice([2, 8, 128, 256, 2**20])),
                     lambda: a.power(2, a.remainder(number(), 12), whole=True),
                 ]
             )()

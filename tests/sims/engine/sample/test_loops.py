@@ -3,6 +3,7 @@
 import random
 from itertools import product
 
+import numpy as np
 import pytest
 
 from sims import load, solve
@@ -10,6 +11,8 @@ from sims.engine.exact.budget import Budget
 from sims.engine.kernels.kernel import compiling
 from sims.engine.plan import Result
 from sims.engine.results.endings import HORIZON
+from sims.engine.sample.game import Game
+from sims.engine.sample.lanes import player
 from sims.engine.sample.sampler import Sampled
 
 NAMES = "abcde"
@@ -119,3 +122,27 @@ def leap():
     leap = load(tmp_path / "leap.py")
     result = Result(leap, Sampled(leap, 20_000, 0, HORIZON, Budget(), "per trial"))
     assert result["d"].values.tolist() == solve(leap)["d"].values.tolist()
+
+
+def test_a_player_makes_each_program_once_and_plays_the_same_trials_again(tmp_path, monkeypatch):
+    (tmp_path / "hoard.py").write_text("""
+@procedure
+def hoard():
+    gold, fame = 1, 0
+    for _ in range(12):
+        gold, fame = gold * roll("d3") - fame, fame + roll(f"{1 + gold % 9}d4")
+    return {"gold": gold, "fame": fame}""")
+    game = Game(load(tmp_path / "hoard.py"), HORIZON, Budget())
+    own, made, lowering = game.player(game.prepared(game.compiled.model(game.everything))), [], player.Lowering
+    monkeypatch.setattr(player, "Lowering", lambda *given: made.append(1) or lowering(*given))
+
+    def played(seed):
+        batches = own.batches(5000, np.random.default_rng(seed))
+        return [{name: column.tolist() for name, column in columns.items()} for _, columns in batches]
+
+    first = played(1)
+    assert len(made) > 1  # its numbers outgrow the first
+    assert played(2) != first
+    made.clear()
+    assert played(1) == first
+    assert not made
