@@ -14,7 +14,7 @@ from sims.dice.notation import parse
 from sims.engine.workers import Workers, using
 from tests.benchmarks.storm import GAMES
 from tests.benchmarks.timing import duration, race, times, verdict
-from tests.peers import icepool_models, numba_fights, numba_models, numpy_models, storm_models
+from tests.peers import icepool_models, numba_fights, numba_models, numba_tabletop, numpy_models, storm_models
 from tests.samples import rule_file
 
 # The settings that the peers' models are written for.
@@ -211,6 +211,12 @@ def fight_rows(trials=2_000_000):
         ("fights of five against five, with conditions", "warbands.py", ["won", "rounds"], numba_fights.warbands),
         ("games of a deck-builder", "deck_builder.py", ["turns", "size"], numba_fights.deck_builder),
         ("card battles", "tower.py", ["won", "turns"], numba_fights.tower),
+        ("football seasons", "league.py", ["favourite_wins", "top", "gap"], numba_tabletop.league),
+        ("duels with a market row", "star_traders.py", ["first_wins", "rounds"], numba_tabletop.star_traders),
+        ("nights at a gate", "gatehouse.py", ["held", "kills", "waiting"], numba_tabletop.gatehouse),
+        ("raids on a lich", "boss_raid.py", ["won", "rounds", "standing"], numba_tabletop.boss_raid),
+        ("floods of a town", "flood.py", ["saved", "water", "breaches"], numba_tabletop.flood),
+        ("games of buying streets", "landlord.py", ["bankrupt", "richest", "first_cash"], numba_tabletop.landlord),
     ):
         path = rule_file(file)
         yield row(

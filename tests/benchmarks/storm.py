@@ -48,6 +48,12 @@ JOBS = [
     ("Two packs of cards, best play", GAMES / "suits.py", "score", {}),
     ("A colony's winters", GAMES / "colony.toml", "thriving", {}),
     ("Two heirs: one loop of long play", GAMES / "heirs.py", "elder_wins", {}),
+    ("Zombie Dice, best play", GAMES / "zombie_dice.py", "brains", {}),
+    ("A mage against a hydra, best play", GAMES / "battle_mage.py", "won", {}),
+    ("Dreidel for three", GAMES / "dreidel.py", "spins", {}),
+    ("A thief and two guards", GAMES / "night_watch.py", "escaped", {}),
+    ("Left, Centre, Right", GAMES / "left_centre_right.py", "first_wins", {}),
+    ("Six turns of a burn deck", GAMES / "goldfish.py", "killed", {}),
     # Nothing in the compiler or the engine was tuned for these.
     ("Down the rapids (untuned)", GAMES / "rapids.py", "days", {}),
     ("A horde at a barricade (untuned)", GAMES / "horde.py", "held", {}),
@@ -69,9 +75,9 @@ def ours(job, folder):
 
 def storms(job):
     """Writing the model's text is the modeller's work, and is not timed."""
-    from tests.peers import storm_games, storm_trials, storm_untuned
+    from tests.peers import storm_games, storm_tabletop, storm_trials, storm_untuned
 
-    models = vars(storm_games) | vars(storm_trials) | vars(storm_untuned)
+    models = vars(storm_games) | vars(storm_tabletop) | vars(storm_trials) | vars(storm_untuned)
     model = models[job[1].stem.replace("-", "_")](**job[3])
     return lambda: storm_games.answer(*model)
 

@@ -215,7 +215,25 @@ def test_numba_fights_play_their_rule_files(numba_models, peer, file, metrics):
         assert ours[name].mean == pytest.approx(mean, abs=6 * ours[name].stderr), name
 
 
-@pytest.mark.parametrize("place", [0, 2, 3, 7, 11, 12, 18, 20])
+@pytest.mark.parametrize(
+    ("game", "metrics"),
+    [
+        ("league", ["favourite_wins", "top", "gap"]),
+        ("star_traders", ["first_wins", "rounds"]),
+        ("gatehouse", ["held", "kills", "waiting"]),
+        ("boss_raid", ["won", "rounds", "standing"]),
+        ("flood", ["saved", "water", "breaches"]),
+        ("landlord", ["bankrupt", "richest", "first_cash"]),
+    ],
+)
+def test_numba_tabletop_games_play_their_rule_files(numba_models, game, metrics):
+    theirs = getattr(importlib.import_module("tests.peers.numba_tabletop"), game)(100_000)
+    ours = simulate(load(rule_file(f"{game}.py")), 20_000)
+    for name, mean in zip(metrics, theirs, strict=True):
+        assert ours[name].mean == pytest.approx(mean, abs=5 * ours[name].stderr), name
+
+
+@pytest.mark.parametrize("place", [0, 2, 3, 7, 11, 12, 18, 20, *range(37, 43)])
 def test_the_games_for_storm_are_the_games_in_the_files(place, tmp_path):
     pytest.importorskip("stormpy")
     job = storm.JOBS[place]
