@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Callable, Collection
+from dataclasses import replace
 from functools import partial
 from math import inf
 from typing import Any
@@ -22,6 +23,7 @@ from sims.engine.model.arithmetic.algebra import (
     negated,
     subtract,
 )
+from sims.engine.model.arithmetic.effort import MAX_EFFORT, effort_spent
 from sims.engine.model.arithmetic.nodes import Node, Number, Var, by_age, same
 from sims.engine.model.arithmetic.rewriting import assuming
 from sims.engine.model.program import Carried, Loop
@@ -34,6 +36,7 @@ MAX_NESTED = 8
 # The most rounds of a `for` loop that are written out: any loop; one inside another; one that builds a list; one with
 # no dice.
 FEW, FEW_INSIDE, FEW_BUILDING, FEW_SILENT = 3, 8, 200, 1000
+LONG_ROUND = 30_000  # effort
 FEW_UNCERTAIN = 16  # the same for a `while` loop that builds a list without dice, and whose length depends on play
 
 
@@ -159,13 +162,27 @@ class Rounds:
             size = cx.settled(size)
         most = cx.facts(size)[1]
         if most <= (few if not isinstance(size, Node) or builds else 1):
-            for place in range(most):
-                if cx.state.broke is True:
-                    break
-                cx.spend(1)
-                one = partial(self._round, partial(each, add(span.start, place * span.step)))
-                self._unless_broken(partial(cx.branch, above(size, place), one))
-            return
+            self._write_out(replace(span, size=size), most, each, name, may_loop=not builds)
+        else:
+            self._count_in_a_loop(replace(span, size=size), each, name)
+
+    def _write_out(self, span: Span, most: int, each: Callable[[Value], Any], name: str | None, may_loop: bool) -> None:
+        """If a round proves so long that the rest could not be written out too, they `may_loop` after all."""
+        cx = self.cx
+        for place in range(most):
+            if cx.state.broke is True:
+                break
+            cx.spend(1)
+            before, one = effort_spent(), partial(self._round, partial(each, add(span.start, place * span.step)))
+            self._unless_broken(partial(cx.branch, above(span.size, place), one))
+            cost, left = effort_spent() - before, most - place - 1
+            if may_loop and left > FEW and cost > LONG_ROUND and cost * left > MAX_EFFORT / 4:
+                rest = Span(add(span.start, (place + 1) * span.step), span.step, subtract(span.size, place + 1))
+                self._unless_broken(partial(self._count_in_a_loop, rest, each, name))
+                return
+
+    def _count_in_a_loop(self, span: Span, each: Callable[[Value], Any], name: str | None) -> None:
+        cx, size = self.cx, span.size
         counter = f"{name or 'rounds left'}@{len(cx.callers)}{getattr(self.node, 'lineno', 0)}{cx.loops}"
         self.sets, self.live, self.likely = self.sets | {counter}, self.live | {counter}, [*self.likely, counter]
 

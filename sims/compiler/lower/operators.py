@@ -1,6 +1,7 @@
 """Arithmetic, comparisons and truth, for values of every kind."""
 
 import ast
+from functools import lru_cache
 from typing import Any
 
 from sims.compiler.bindings import Row, Table
@@ -18,6 +19,7 @@ from sims.compiler.lower.values import (
     Span,
     Text,
     Value,
+    alternatives,
     called,
     cases,
     gather,
@@ -118,10 +120,10 @@ def equals(cx: Context, a: Value, b: Value) -> Any:
     a, b = as_words(cx, a), as_words(cx, b)
     if isinstance(a, OneOf) or isinstance(b, OneOf):
         a, b = (a, b) if isinstance(a, OneOf) else (b, a)
+        if (places := _places_in(a)) and all(map(_is_a_name, alternatives(b))):
+            cx.spend(1 + len(alternatives(b)))
+            return equal(a.tag, algebra.lookup(getattr(b, "tag", 0), [places.get(one, -1) for one in alternatives(b)]))
         cx.spend(len(a.options))
-        if isinstance(b, OneOf) and _are_names(a) and _are_names(b):
-            places = {option: place for place, option in enumerate(a.options)}
-            return equal(a.tag, algebra.lookup(b.tag, [places.get(option, -1) for option in b.options]))
         return a is b or gather(a.tag, [equals(cx, option, b) for option in a.options])
     if type(a) is type(b) is tuple:
         cx.spend(len(a))
@@ -141,11 +143,20 @@ def equals(cx: Context, a: Value, b: Value) -> Any:
     return False
 
 
-def _are_names(value: OneOf) -> bool:
-    """Whether its tag alone says which word or row it is."""
-    options, tag = value.options, value.tag
-    is_named = all(isinstance(option, str | Row | None) for option in options) and len(set(options)) == len(options)
-    return is_named and tag.low >= 0 and tag.high < len(options)
+def _is_a_name(value: Value) -> bool:
+    """Whether it is equal to just what Python says it is, as a word, a row or a card such as (7, "clubs") is."""
+    if type(value) is tuple:
+        return all(isinstance(part, int) or _is_a_name(part) for part in value)
+    return isinstance(value, str | Row | None)
+
+
+@lru_cache(16)
+def _places_in(value: OneOf) -> dict[Value, int]:
+    """The tag of each option. It is empty unless they are different names, so that the tag alone says which it is."""
+    if not (all(map(_is_a_name, value.options)) and value.tag.low >= 0 and value.tag.high < len(value.options)):
+        return {}
+    places = {option: place for place, option in enumerate(value.options)}
+    return places if len(places) == len(value.options) else {}
 
 
 def identical(cx: Context, a: Value, b: Value) -> Any:

@@ -154,7 +154,7 @@ class Equations:
         self._grow(8 * looping + min(24 * looping, 2**21))  # a component that runs out of room is begun again
         latest: dict[int, int] = {}  # the large component of each size
         while len(loops := self._eliminate(loops, PATIENCE, SMALL_WORK) if self.method == "auto" else loops):
-            # The loops of a game tend to be alike, so none of about this one's size, or some times it, is tried that way.
+            # The loops of a game tend to be alike, so none of about this size, or a few times it, is tried that way.
             ratio = sizes[loops] / sizes[loops[0]]
             tangled = ((ratio > 0.8) & (ratio < 5)) | (self.method != "auto")
             for component in loops[tangled].tolist():
