@@ -62,6 +62,14 @@ class Learnt:
         self.assumed[variable] = max(min(low, -sizes[0]), variable.low), min(max(high, sizes[1]), variable.high)
         return self.assumed[variable]
 
+    def widen(self, variable: Var, least: int, most: int) -> None:
+        """Also the same field of other records, or other items of its list. Each would soon need a new program too."""
+        before, after = self.assumed.get(variable, (0, 0)), self.assume(variable, least, most)
+        for other, bounds in self.assumed.items():
+            if _kin(other) == _kin(variable):
+                low, high = (new if own == old else own for own, old, new in zip(bounds, before, after, strict=True))
+                self.assumed[other] = max(low, other.low), min(high, other.high)
+
     def entries(self, table: Table, layout: Layout, keys: Sequence[Array], size: int) -> Array:
         """The alias table's entry for each row's keys. A table waits for a trial: the rules may forbid its keys."""
         examples, sets = group(keys, size)
@@ -91,6 +99,11 @@ class Learnt:
         )
 
 
+def _kin(variable: Var) -> str:
+    """Such as "hp" for `party[2].hp`, and "place" for `place[1]`."""
+    return variable.name.rpartition(".")[2].partition("[")[0]
+
+
 @dataclass(frozen=True)
 class Widening:
     """The answer for lanes in which the next value of one of some variables is outside its bounds."""
@@ -103,5 +116,5 @@ class Widening:
             least, most = int(column.min()), int(column.max())
             if max(-least, most) > MAX_NUMBER:
                 raise OddsmithError(f"{variable.name} passes the limit of {MAX_NUMBER:,}.")
-            self.learnt.assume(variable, least, most)
+            self.learnt.widen(variable, least, most)
             self.learnt.outgrown.append((variable, lanes, column))
