@@ -215,6 +215,12 @@ def _select_test(test: Node, a: Number, b: Number) -> Any:
         return any_of((test, b)) if a is True else any_of((negated(test), a))
     if a is False or b is False:
         return all_of((test, a)) if b is False else all_of((negated(test), b))
+    if isinstance(a, Node) and isinstance(b, Node) and not a.variables.isdisjoint(b.variables):
+        # What holds on both sides, or fails on both, is left outside, as a flag is that only one side sets.
+        for flip in (truth, negated):
+            ours, theirs = set(conjuncts(flip(a))), set(conjuncts(flip(b)))
+            if common := ours & theirs:
+                return flip(all_of((*common, _select_test(test, all_of(ours - common), all_of(theirs - common)))))
     return any_of((all_of((test, a)), all_of((negated(test), b))))
 
 
@@ -244,8 +250,8 @@ def lookup(index: Number, table: Sequence[Number]) -> Any:
         # Halved, since a chain of a thousand choices would be too deep to rewrite.
         half = (low + high + 1) // 2
         return select(at_least(index, half), lookup(subtract(index, half), table[half:]), lookup(index, table[:half]))
-    if index.kind == kind == "i" and list(entries) == [index.low, index.high] == [low, high]:
-        return index
+    if index.kind == kind == "i" and not varies and sorted(entries) == [index.low, index.high] == [low, high]:
+        return index if entries[0] == low else subtract(low + high, index)
     if len(entries) == 2 or varies:
         value = entries[0]
         for place in range(low + 1, high + 1):
