@@ -11,6 +11,7 @@ from math import inf, prod
 
 from sims.engine.exact.budget import FarTooLarge
 from sims.engine.exact.search.size import WALKS
+from sims.engine.exact.solving.tables import Tables
 from sims.engine.model.arithmetic.algebra import subtract
 from sims.engine.model.arithmetic.nodes import Node, Var, bounds_of, in_order, variables_of
 from sims.engine.model.arithmetic.rewriting import Substitution
@@ -88,9 +89,10 @@ class Census:
         """Of each loop that is worth a look."""
         game = self.game
 
-        def looked_at(model: Model) -> list[LoopSize]:
+        def looked_at(model: Model, tables: Tables) -> list[LoopSize]:
             loops = sorted(_loops(model.body), key=lambda loop: -len(loop.carried))
-            seen = game.player(model).looks(stream(game.procedure, 0, -3), loops, WALKS, looks) if loops else []
+            rng = stream(game.procedure, 0, -3)
+            seen = game.player(model, tables).looks(rng, loops, WALKS, looks) if loops else []
             return [LoopSize(model, loop, one, game.budget) for loop, one in zip(loops, seen, strict=False)]
 
         if looks not in self._sizes:

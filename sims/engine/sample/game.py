@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from math import prod
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -33,6 +33,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
+QUICK_OUTCOMES = 150_000  # which take about as long to list as the usual number of trials do to play
 PREPARING = 20  # transitions that could be found in the time that one part of an expression takes at one roll
 
 
@@ -51,17 +52,14 @@ class Game:
         self.inputs = inputs_of(procedure, compiled)
         self.everything = Wanted(frozenset(compiled.ends), frozenset(compiled.tallies), "trials")
         self.tables = Tables(budget)
+        # For tables that only save time, and so are not worth much of it.
+        self.quick_tables = Tables(replace(budget, outcomes=min(QUICK_OUTCOMES, budget.outcomes)))
         self._bound: dict[Model, Model] = {}
         self._prepared: dict[Model, Model] = {}
-        self._players: dict[Model, Player] = {}
+        self._players: dict[tuple[Model, Tables], Player] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Game, (self.procedure, self.horizon, self.budget)
-
-    def outcomes(self, table: Table, keys: tuple[Any, ...]) -> tuple[Sequence[Array], Array]:
-        outcomes = self.tables[table]
-        first, count = outcomes.rows(keys, 1)
-        return [column[first : first + count] for column in outcomes.columns], outcomes.chances[first : first + count]
 
     def bound(self, model: Model) -> Model:
         """With this cell's values in place of the inputs."""
@@ -73,25 +71,25 @@ class Game:
     def prepared(self, model: Model) -> Model:
         """Also with strides."""
         if model not in self._prepared:
-            self._prepared[model] = with_strides(self.bound(model), self.outcomes)
+            self._prepared[model] = with_strides(self.bound(model), partial(outcomes_in, self.tables))
         return self._prepared[model]
 
-    def player(self, model: Model) -> "Player":
+    def player(self, model: Model, tables: Tables) -> "Player":
         """Of a prepared model's single trials, with all its tallies."""
         from sims.engine.sample.lanes.player import Player
 
-        if model not in self._players:
-            self._players[model] = Player(model, self.outcomes, self.horizon, model.tallies)
-        return self._players[model]
+        if (model, tables) not in self._players:
+            self._players[model, tables] = Player(model, partial(outcomes_in, tables), self.horizon, model.tallies)
+        return self._players[model, tables]
 
     def strides(self, model: Model) -> bool:
         return self.prepared(model) is not self.bound(model)
 
-    def with_either_model(self, wanted: Wanted, use: Callable[[Model], T]) -> T:
+    def with_either_model(self, wanted: Wanted, use: Callable[[Model, Tables], T]) -> T:
         """If a part of the rules proves too large for a table, it is played instead."""
         with suppress(TableTooLarge):
-            return use(self.prepared(self.compiled.model(wanted)))
-        return use(self.prepared(self.compiled.model(replace(wanted, subprograms=False))))
+            return use(self.prepared(self.compiled.model(wanted)), self.quick_tables)
+        return use(self.prepared(self.compiled.model(replace(wanted, subprograms=False))), self.tables)
 
     def transitions_guessed(self, model: Model) -> float:
         """Roughly how large its graph is, erring on the small side. Long rules count for more, as a search must first
@@ -133,6 +131,13 @@ class Game:
         ranges = Ranges(Analysis(model.body).variables)
         falling = {one.tally for one in walk(model.body) if isinstance(one, Gain) and ranges(one.amount)[0] < 0}
         return {name: name == STEPS or name not in falling for name in model.tallies}
+
+
+def outcomes_in(tables: Tables, table: Table, keys: tuple[Any, ...]) -> tuple[Sequence[Array], Array]:
+    """The columns of one key's outcomes, and their chances."""
+    outcomes = tables[table]
+    first, count = outcomes.rows(keys, 1)
+    return [column[first : first + count] for column in outcomes.columns], outcomes.chances[first : first + count]
 
 
 def has_choice(model: Model) -> bool:

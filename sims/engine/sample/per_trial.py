@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from sims.engine import progress
+from sims.engine.exact.solving.tables import Tables
 from sims.engine.model.compiled import Wanted
 from sims.engine.model.program import Model
 from sims.engine.sample.game import Game, has_choice, stream
@@ -111,8 +112,8 @@ def _chunk(game: Game, wanted: Wanted, seed: int, sets: Sequence[Names], job: tu
     """A job is the number of its first trial, and how many it has."""
     start, trials = job
 
-    def played(model: Model) -> Played:
-        player, empty = game.player(model), game.empty(model)
+    def played(model: Model, tables: Tables) -> Played:
+        player, empty = game.player(model, tables), game.empty(model)
         found = Played(pile_of(empty, model.tallies), {names: pile_of(empty, names) for names in sets}, empty)
         found.unmerged = None if start else []
 

@@ -128,9 +128,7 @@ class Sampled:
         budget = Budget(min(edges, game.budget.states), edges, min(edges // 100, 1000), edges // 8)
         if way == "graph" or (not way and (size <= 10 * edges or self._is_worth_a_search)):
             model, budget = game.compiled.model(wanted), game.budget if way else budget
-            tables = (
-                game.tables if way else Tables(replace(game.budget, outcomes=min(10 * edges, game.budget.outcomes)))
-            )
+            tables = game.tables if way or self.trials > MANY_TRIALS else game.quick_tables
             with suppress(TooLarge):
                 with suppress(TableTooLarge):
                     return self._graph(model, budget, tables)

@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import islice
 
 import numpy as np
 
 from sims.engine.exact.policies.policy import out_of_reach
+from sims.engine.exact.solving.tables import Tables
 from sims.engine.exact.ticks.forward import Forward
 from sims.engine.exact.ticks.timeline import PLAYING, Tick
 from sims.engine.model.arithmetic.evaluation import as_kind
@@ -14,7 +16,7 @@ from sims.engine.model.arithmetic.nodes import Var
 from sims.engine.model.compiled import Wanted
 from sims.engine.model.program import If, Loop, Model, Named, Pick, Statement, Track
 from sims.engine.sample.flowing import padded
-from sims.engine.sample.game import Game, stream
+from sims.engine.sample.game import Game, outcomes_in, stream
 from sims.engine.sample.memories import TICKS, last
 from sims.engine.sample.pile import Pile, counted
 from sims.errors import OddsmithError, TooLarge
@@ -102,10 +104,10 @@ def _watched(
     counted as one tick."""
     from sims.engine.sample.lanes.player import Player
 
-    def watch(model: Model) -> tuple[tuple[Columns, Array], tuple[Columns, Array]]:
+    def watch(model: Model, tables: Tables) -> tuple[tuple[Columns, Array], tuple[Columns, Array]]:
         model = _in_groups(model) if _GROUP in names else model
         memories = [TICKS, *map(last, names)]
-        player = Player(replace(model, ends={}), game.outcomes, game.horizon + ticks, memories, ticks)
+        player = Player(replace(model, ends={}), partial(outcomes_in, tables), game.horizon + ticks, memories, ticks)
         empty = {
             name: as_kind(np.zeros(0), player.kinds[kept]) for name, kept in zip([TICKS, *names], memories, strict=True)
         }

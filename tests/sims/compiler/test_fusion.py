@@ -10,6 +10,7 @@ import pytest
 
 from sims import load, simulate, solve
 from sims.engine.exact.solving import tables
+from sims.engine.sample.game import QUICK_OUTCOMES
 from tests.making import game_from_text
 
 COMPARE = "for x, y in zip(a, d):\n    if x > y:\n        blue -= 1\n    else:\n        red -= 1"
@@ -206,3 +207,18 @@ def play():
     assert simulate(game_from_text("season.py", rules).procedure("play")())["first"].mean == pytest.approx(
         1 / 6, abs=0.03
     )
+
+
+def test_a_table_that_would_cost_more_than_the_trials_is_played_roll_by_roll(monkeypatch):
+    rules = """
+@procedure
+def play():
+    ours, theirs = [roll("3d6") for _ in range(7)], [roll("3d6") for _ in range(7)]
+    return {"lead": sum((a > b) - (a < b) for a, b in zip(sorted(ours), sorted(theirs)))}
+"""
+    allowed, pushed = [], tables.pushed
+    monkeypatch.setattr(tables, "pushed", lambda *given: allowed.append(given[-1].outcomes) or pushed(*given))
+    lead = simulate(game_from_text("scores.py", rules).procedure("play")())["lead"]
+    assert lead.mean == pytest.approx(0, abs=4 * lead.stderr)
+    assert lead.sd > 4
+    assert max(allowed, default=0) <= QUICK_OUTCOMES

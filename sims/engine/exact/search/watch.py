@@ -148,11 +148,11 @@ class Watch:
         return not any(isinf(end) for one in carried for end in bounds.variables.get(one.variable, ()))
 
     def _look_ahead(self) -> None:
-        """Only states of several numbers that multiply quickly make a graph hopeless, and are worth the look."""
+        """Only states that multiply quickly make a graph hopeless, and are worth the look."""
         if (states := int(self._counts().sum())) <= self._scout_at:
             return
         self._scout_at = SCOUT_AGAIN * states
-        if not self._is_multiplying() or max(len(one.variables) for one in self._places) < 3:
+        if not self._is_multiplying():
             return
         rng, followed, budget = np.random.default_rng(0), self._status.item(STATES), self._budget
         sizes = scout(self._odds, self._builder.found(rng.integers(followed // 2, followed, 2 * WALKS)), rng)

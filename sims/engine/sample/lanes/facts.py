@@ -79,7 +79,7 @@ class ModelFacts:
         for node in (node for node in nodes if node.op == "select" and node.kind == "i"):
             self._note_guards(node, users)
 
-    def _note_guards(self, node: Node, users: Mapping[Node, int]) -> None:
+    def _note_guards(self, node: Node, users: Mapping[Any, int]) -> None:
         for outer in _as_guarded(node):
             inner = outer.value
             if isinstance(inner, Node) and inner.op == "select" and inner.kind == "i" and users[inner] == 1:

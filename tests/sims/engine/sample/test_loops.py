@@ -133,7 +133,7 @@ def hoard():
         gold, fame = gold * roll("d3") - fame, fame + roll(f"{1 + gold % 9}d4")
     return {"gold": gold, "fame": fame}""")
     game = Game(load(tmp_path / "hoard.py"), HORIZON, Budget())
-    own, made, lowering = game.player(game.prepared(game.compiled.model(game.everything))), [], player.Lowering
+    own, made, lowering = game.with_either_model(game.everything, game.player), [], player.Lowering
     monkeypatch.setattr(player, "Lowering", lambda *given: made.append(1) or lowering(*given))
 
     def played(seed):

@@ -250,7 +250,7 @@ def lookup(index: Number, table: Sequence[Number]) -> Any:
         # Halved, since a chain of a thousand choices would be too deep to rewrite.
         half = (low + high + 1) // 2
         return select(at_least(index, half), lookup(subtract(index, half), table[half:]), lookup(index, table[:half]))
-    if index.kind == kind == "i" and not varies and sorted(entries) == [index.low, index.high] == [low, high]:
+    if index.kind == kind == "i" and index.bounds == (low, high) == (low, low + 1) and {*entries} == {low, high}:
         return index if entries[0] == low else subtract(low + high, index)
     if len(entries) == 2 or varies:
         value = entries[0]
