@@ -5,7 +5,7 @@ that are made inside the loop have no lasting identity, so each is moved to a *s
 is held. Each list, pool or deck is fitted by `list_shapes`.
 """
 
-from collections.abc import Collection, Container, Iterable
+from collections.abc import Collection, Container, Iterable, Iterator
 from itertools import chain
 from typing import Any, NamedTuple
 
@@ -185,14 +185,20 @@ class Shape:
         return self._found
 
     def _name_of(self, ref: Ref) -> str:
-        """By a variable that holds it, its own `name`, or its place in a list that a variable holds."""
+        """By a variable that holds it, its own `name`, or its place in a list or a record that a variable holds."""
         held = [pair for frame in (self.entry.variables, *self.cx.callers[::-1]) for pair in frame.items()]
         if ref.has_fields:
             held += [(name, ref) for name in [self.entry.contents(ref).get("name")] if isinstance(name, str)]
-        lists = [(name, self.entry.contents(value)) for name, value in held if ref_kind(value) == "list"]
-        items = ((f"{name}[{at}]", item) for name, runs in lists for at, (item, _) in enumerate(runs))
-        name = next((name for name, value in chain(held, items) if value is ref), f"a {ref.kind}")
+        name = next((name for name, value in chain(held, self._parts_of(held)) if value is ref), f"a {ref.kind}")
         return f"{name}@{ref.born}"
+
+    def _parts_of(self, held: list[tuple[str, Value]]) -> Iterator[tuple[str, Value]]:
+        """The items of those that are lists, and then the fields of those, and of these, that are records."""
+        lists = [(name, self.entry.contents(value)) for name, value in held if ref_kind(value) == "list"]
+        items = [(f"{name}[{at}]", item) for name, runs in lists for at, (item, _) in enumerate(runs)]
+        yield from items
+        for name, record in (pair for pair in (*held, *items) if ref_kind(pair[1]) == "record"):
+            yield from ((f"{name}.{key}", value) for key, value in self.entry.contents(record).items())
 
     def _new(self, place: str, kind: Any, bounds: Interval = UNBOUNDED) -> Var:
         variable = Var(name_of(place), kind, bounds)

@@ -14,8 +14,8 @@ from sims.engine.exact.budget import Budget, blame
 from sims.engine.exact.search.size import row_hashes, states_reachable
 from sims.engine.model.arithmetic.algebra import subtract
 from sims.engine.model.arithmetic.evaluation import as_kind, evaluated
-from sims.engine.model.arithmetic.nodes import Node, Var, bounds_of, by_age, variables_in
-from sims.engine.model.blocks import any_value, reads, sets, walk
+from sims.engine.model.arithmetic.nodes import Node, Var, bounds_of, by_age, in_order, variables_in
+from sims.engine.model.blocks import any_value, read_in, reads, sets, walk
 from sims.engine.model.compiled import Wanted
 from sims.engine.model.program import FAR_LIMIT, Block, Carried, Check, Gain, If, Loop, Model, Pick, Roll
 from sims.rows import Array
@@ -56,6 +56,16 @@ class LoopSize:
                 far |= {one.variable} if way >= max(FAR_LIMIT, 2 * gone) else set()
         return frozenset(far)
 
+    @cached_property
+    def _remembered(self) -> dict[Node, Array]:
+        """What was rolled before the loop, but not terms that it adds together. A search keeps only their sum."""
+        loop, steady = self._loop, dict(self._seen.steady)
+        read = [*read_in(loop.body), loop.again, *(one.next for one in loop.carried)] if steady else []
+        for total in (node for node in in_order(read, self._seen.steady) if node.op == "sum"):
+            if len(terms := [term for term in total.args if term in self._seen.steady]) > 1:
+                steady = {node: column for node, column in steady.items() if node not in terms}
+        return steady
+
     def budgets(self, wanted: Wanted, left_out: frozenset[Var] = frozenset()) -> float:
         """How many times over its states seem to fill the budget."""
         gains, needed = {one for one in self._gains if one.tally in wanted.tallies}, self._needed(wanted) - left_out
@@ -85,6 +95,7 @@ class LoopSize:
         counters = {one: step for one, step in self._counters.items() if one in kept}
         if len(others := [self._column(one) for one in kept if one not in counters]) < FEWEST_VARIABLES:
             return 0
+        others += [column[self._late] for node, column in self._remembered.items() if node.variables <= needed]
         filled = self._states([*others, *map(self._column, counters)]) / self._budget.states
         for counter, step in list(counters.items())[:1]:  # the rounds between the looks have their states too
             rounds = set(self._column(counter)[:, :EXAMPLES][self._inside[:, :EXAMPLES]].tolist()) or {0}

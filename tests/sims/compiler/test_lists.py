@@ -7,8 +7,9 @@ from math import factorial, perm, prod
 import pytest
 
 from sims import OddsmithError, load, solve
+from sims.compiler.lower import loops
 from sims.engine.model.blocks import walk
-from sims.engine.model.program import Pick
+from sims.engine.model.program import Loop, Pick
 from tests.fuzzing.agreement import check
 from tests.making import game_from_text
 
@@ -239,3 +240,28 @@ def play(n=2, k=1, p=0.5):
 """
     assert check(rules) == "agreed"
     assert sum(isinstance(one, Pick) for one in walk(game(rules).compiled().play)) == 3
+
+
+@pytest.mark.parametrize("span", ["range(9)", "range(2, 20, 2)", "range(n + 7, 0, -1)"])
+def test_rounds_that_prove_too_long_to_write_out_are_played_as_a_loop(span, monkeypatch):
+    rules = f"""
+@procedure
+def play(n=2, k=1, p=0.5):
+    row, score = [roll("d3"), roll("d4"), 2], 0
+    for turn in {span}:
+        if row[turn % 3] == 4 and score > 9:
+            break
+        if row[0] == 3 and turn == 6:
+            continue
+        row[turn % 3] = (row[turn % 3] + row[0] + turn) % 5
+        score += max(row)
+    else:
+        score += 100
+    return {{"score": score, "turn": turn}}
+"""
+    assert not any(isinstance(one, Loop) for one in walk(game(rules).compiled().play))
+    monkeypatch.setattr(loops, "LONG_ROUND", 0)
+    monkeypatch.setattr(loops, "MAX_EFFORT", 0)
+    rules = rules.replace("row", "line")
+    assert any(isinstance(one, Loop) for one in walk(game(rules).compiled().play))
+    assert check(rules) == "agreed"

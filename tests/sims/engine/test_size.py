@@ -83,3 +83,36 @@ def test_looking_at_a_game_first_changes_no_trial(name):
 def test_small_games_are_not_looked_at():
     files = [load(rule_file(name)) for name in ("wilds.py", "heist.py", "journey.py", "large_straight.py", "venom.py")]
     assert [one.name for one in (*(kind() for kind in BUILT_IN.values()), *files) if census(one).room > 1] == []
+
+
+BRAWL = """
+@procedure
+def game():
+    bonuses = [roll("d20") for _ in range(6)]
+    a = b = c = 25
+    while a > 0 and b > 0 and c > 0:
+        a -= roll("d6") + ({})
+        b -= roll("d6") + ({})
+        c -= roll("d6") + ({})
+    return {{"won": a > 0}}
+"""
+
+
+@pytest.mark.parametrize(
+    ("reading", "is_vast"), [("roll('d20') > bonuses[{0}]", True), ("roll('d20') + sum(bonuses) > 7{0}", False)]
+)
+def test_what_is_rolled_before_a_loop_counts_as_far_as_a_search_would_keep_it(tmp_path, reading, is_vast):
+    (tmp_path / "game.py").write_text(BRAWL.format(*map(reading.format, range(3))))
+    filled = budgets(load(tmp_path / "game.py"))
+    assert (filled > 1.5) == is_vast
+
+
+def test_the_note_names_a_dict_by_the_record_that_holds_it(tmp_path):
+    (tmp_path / "game.py").write_text("""
+@procedure
+def game():
+    mechs = [record(armour={"head": 60, "arms": 70, "legs": 80}) for _ in range(2)]
+    while all(min(mech.armour.values()) > 0 for mech in mechs):
+        pick(mechs).armour[pick(["head", "arms", "legs"])] -= roll("d6")
+    return {"won": min(mechs[0].armour.values()) > 0}""")
+    assert "mechs[1].armour['legs']" in evaluate(load(tmp_path / "game.py"), how=Method(trials=100)).note

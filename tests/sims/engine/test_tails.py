@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from scipy.stats import binom, nbinom
 
-from sims import Method, NotAllowed, TooLarge, evaluate, load, notation, solve
+from sims import Method, NotAllowed, TooLarge, evaluate, load, notation, simulate, solve
 from sims.engine.exact.distributions import transient
 
 close = pytest.approx
@@ -257,3 +257,33 @@ def test_tallies_that_both_grow_for_ever_are_compared_by_their_difference(tmp_pa
         if not chances:
             ahead = result.statistic("a > b")
             assert (ahead.value, ahead.at_most - ahead.at_least) == (None, close(0.5, abs=error))
+
+
+def test_a_turn_with_many_outcomes_and_no_limit_on_its_score_is_cut_off_early(tmp_path):
+    (tmp_path / "game.py").write_text("""
+def turn():
+    left, total = 6, 0
+    while True:
+        dice, points, used = pool(f"{left}d6"), 0, 0
+        for face in range(1, 7):
+            shown = dice.count(face)
+            if shown >= 3:
+                points, used = points + (20 if face == 1 else 2 * face) * (shown - 2), used + shown
+            elif face in (1, 5):
+                points, used = points + shown * (2 if face == 1 else 1), used + shown
+        if not points:
+            return 0
+        total, left = total + points, left - used or 6
+        if total >= 6 and left < 4:
+            return total
+
+@procedure
+def game():
+    score, turns = 0, 0
+    while score < 40:
+        score, turns = score + turn(), turns + 1
+    return {"turns": turns}""")
+    game = load(tmp_path / "game.py")
+    exact, sampled = evaluate(game), simulate(game, 200_000)["turns"]
+    assert exact["turns"].mean == pytest.approx(sampled.mean, abs=4 * sampled.stderr)
+    assert exact.method == "exact"

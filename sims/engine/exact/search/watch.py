@@ -35,8 +35,8 @@ TOO_MANY, FAR_TOO_MANY = 1.5, 10
 GRACE = 1.5  # times the usual budget, to which a search may go on if it is nearly done
 
 # A hasty search gives up after so many rounds, so that the state can be cut off instead. It does not if it has so few
-# transitions that they are quicker than cutting off, or so many that it would be dear to begin again, or if play is
-# too long to be cut off quickly.
+# transitions that they are quicker than cutting off, or if play is too long to be cut off quickly. If it then has very
+# many transitions, cutting off is not tried later either.
 HASTY_ROUNDS, TRIFLE, HASTY_TRANSITIONS = 200, 200_000, 1_000_000
 
 
@@ -115,7 +115,8 @@ class Watch:
             raise self._too_large(f"its state was still growing after {rounds:,} rounds", StillGrowing)
         if rounds <= self._patience or not (rounds > self._look_at or slow or past):
             return
-        if self._hasty and self._look_at == self._patience and transitions > HASTY_TRANSITIONS:
+        is_dear = self._hasty and self._look_at == self._patience and transitions > HASTY_TRANSITIONS
+        if is_dear and not (self._grows() and is_fading(self._odds, self._starts)):
             self._hasty, self._patience = False, self._budget.rounds
         most = self._budget.native_rounds * self._patience
         spent = transitions + THIN * rounds > TRIFLE if self._hasty else rounds > most

@@ -65,6 +65,7 @@ class Lowering:
         self.segments: list[Segment] = []
         self.loops: dict[Loop, list[Segment]] = {}
         self.lasting: dict[Any, Value] = {}
+        self._readers: dict[Node, set[Segment]] = {}  # of the values that last
         self._cut, self._here = self._segment(0), self._segment(1)
         start = self.start = self._here
         for name, type in facts.types(horizon or SHORT_PLAY).items():
@@ -81,6 +82,14 @@ class Lowering:
             segment.moves += self._logging(segment.going, reason, ends)
             segment.moves.append(Step("restart", start.waiting, ()))
             segment.leads_to[start] = None
+
+    def steady_in(self, loop: Loop) -> list[Node]:
+        """What a loop reads that was rolled before it, such as an order of initiative."""
+        own = self.loops[loop]
+        read = (node for node, readers in self._readers.items() if not readers.isdisjoint(own))
+        return [
+            one for one in read if self._made[one].segment.number < own[0].number and self.lasting[one].register >= 0
+        ]
 
     def _segment(self, level: int) -> Segment:
         self.segments.append(segment := Segment(len(self.segments), level, self._registers, self._learnt))
@@ -190,6 +199,7 @@ class Lowering:
         home, value, _ = self._made[number]
         if home is segment or number in self._left:
             return value
+        self._readers.setdefault(number, set()).add(segment)
         if number not in self.lasting:
             self.lasting[number] = value if value.register < 0 else home.new(*value[1:])
             if value.register >= 0:

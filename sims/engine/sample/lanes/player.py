@@ -10,7 +10,7 @@ import numpy as np
 from sims.engine import progress
 from sims.engine.garbage import seldom_sought
 from sims.engine.model.arithmetic.evaluation import as_kind
-from sims.engine.model.arithmetic.nodes import Interval, Kind, Var, kind_of
+from sims.engine.model.arithmetic.nodes import Interval, Kind, Node, Var, kind_of
 from sims.engine.model.program import Carried, Loop, Model
 from sims.engine.sample.lanes import machine
 from sims.engine.sample.lanes.assembly import Assembly
@@ -58,6 +58,7 @@ class Sightings(NamedTuple):
 
     inside: Array  # whether the lane's trial was in the loop
     values: Mapping[Carried, Array]
+    steady: Mapping[Node, Array]  # what the loop reads that was rolled before it, unless it is within another
     marks: Mapping[Var, int]  # the largest number that each variable is compared with
 
 
@@ -127,7 +128,9 @@ class Player:
         self._begin(2**30, rng)
         program, lowering, status = self._program.narrowed(lanes), self._lowering, self._status
         waiting, start = [program.row(one.waiting) for one in lowering.segments], lowering.start.number
-        rows = waiting + [program.row(lowering.lasting[one.variable]) for loop in loops for one in loop.carried]
+        steady = {loop: lowering.steady_in(loop) if self._facts.is_outermost(loop) else [] for loop in loops}
+        watched = (node for loop in loops for node in (*(one.variable for one in loop.carried), *steady[loop]))
+        rows = waiting + [program.row(lowering.lasting[node]) for node in watched]
         as_bytes, seen = [row.view(np.int8) for row in rows], list[Array]()
         stops, runs, ended, gap = self._stops(program, len(program.code) * 2 * fewest), 0, 0, 1
         program.segments[start, WAITING] = lanes
@@ -154,7 +157,12 @@ class Player:
         waited = dict(zip(lowering.segments, columns, strict=False))
         insides = [reduce(np.add, map(waited.__getitem__, lowering.loops[loop])) != 0 for loop in loops]
         return [
-            Sightings(inside, {one: next(columns) for one in loop.carried}, self._facts.marks)
+            Sightings(
+                inside,
+                {one: next(columns) for one in loop.carried},
+                {one: next(columns) for one in steady[loop]},
+                self._facts.marks,
+            )
             for loop, inside in zip(loops, insides, strict=True)
         ]
 
