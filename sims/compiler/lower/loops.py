@@ -36,8 +36,8 @@ MAX_NESTED = 8
 # The most rounds of a `for` loop that are written out: any loop; one inside another; one that builds a list; one with
 # no dice.
 FEW, FEW_INSIDE, FEW_BUILDING, FEW_SILENT = 3, 8, 200, 1000
-LONG_ROUND = 30_000  # effort
 FEW_UNCERTAIN = 16  # the same for a `while` loop that builds a list without dice, and whose length depends on play
+LONG_ROUND = 30_000  # effort, from which a round that reads what was rolled is best followed only once
 
 
 class Rounds:
@@ -162,12 +162,12 @@ class Rounds:
             size = cx.settled(size)
         most = cx.facts(size)[1]
         if most <= (few if not isinstance(size, Node) or builds else 1):
-            self._write_out(replace(span, size=size), most, each, name, may_loop=not builds)
+            self._write_out(replace(span, size=size), most, each, name, may_loop=not builds and cx.events > 0)
         else:
             self._count_in_a_loop(replace(span, size=size), each, name)
 
     def _write_out(self, span: Span, most: int, each: Callable[[Value], Any], name: str | None, may_loop: bool) -> None:
-        """If a round proves so long that the rest could not be written out too, they `may_loop` after all."""
+        """If a round proves so long that writing out the rest would take seconds, they `may_loop` after all."""
         cx = self.cx
         for place in range(most):
             if cx.state.broke is True:

@@ -249,11 +249,11 @@ def test_rounds_that_prove_too_long_to_write_out_are_played_as_a_loop(span, monk
 def play(n=2, k=1, p=0.5):
     row, score = [roll("d3"), roll("d4"), 2], 0
     for turn in {span}:
-        if row[turn % 3] == 4 and score > 9:
+        if row[1] == 4 and score > 9:
             break
         if row[0] == 3 and turn == 6:
             continue
-        row[turn % 3] = (row[turn % 3] + row[0] + turn) % 5
+        row[0], row[1], row[2] = row[1], row[2], (row[0] + row[2] + turn) % 5
         score += max(row)
     else:
         score += 100
