@@ -2,14 +2,13 @@
 
 import ast
 from collections.abc import Callable, Collection
-from dataclasses import replace
 from functools import partial
 from math import inf
 from typing import Any
 
 from sims.compiler.lower import sequences
 from sims.compiler.lower.context import Branch, Context, DeadEnd
-from sims.compiler.lower.names import Effects, changed_lists, effects_of, is_all_of_its_line, read_in
+from sims.compiler.lower.names import Effects, are_whole_lines, changed_lists, effects_of, read_in
 from sims.compiler.lower.room import Room, gaps_in, most_repeats
 from sims.compiler.lower.shapes import Shape
 from sims.compiler.lower.values import NOTHING, NUMBER, OneOf, Ref, Runs, Span, Value, most_of, packed, size_of, within
@@ -23,7 +22,6 @@ from sims.engine.model.arithmetic.algebra import (
     negated,
     subtract,
 )
-from sims.engine.model.arithmetic.effort import MAX_EFFORT, effort_spent
 from sims.engine.model.arithmetic.nodes import Node, Number, Var, by_age, same
 from sims.engine.model.arithmetic.rewriting import assuming
 from sims.engine.model.program import Carried, Loop
@@ -37,7 +35,6 @@ MAX_NESTED = 8
 # no dice.
 FEW, FEW_INSIDE, FEW_BUILDING, FEW_SILENT = 3, 8, 200, 1000
 FEW_UNCERTAIN = 16  # the same for a `while` loop that builds a list without dice, and whose length depends on play
-LONG_ROUND = 30_000  # effort, from which a round that reads what was rolled is best followed only once
 
 
 class Rounds:
@@ -162,27 +159,13 @@ class Rounds:
             size = cx.settled(size)
         most = cx.facts(size)[1]
         if most <= (few if not isinstance(size, Node) or builds else 1):
-            self._write_out(replace(span, size=size), most, each, name, may_loop=not builds and cx.events > 0)
-        else:
-            self._count_in_a_loop(replace(span, size=size), each, name)
-
-    def _write_out(self, span: Span, most: int, each: Callable[[Value], Any], name: str | None, may_loop: bool) -> None:
-        """If a round proves so long that writing out the rest would take seconds, they `may_loop` after all."""
-        cx = self.cx
-        for place in range(most):
-            if cx.state.broke is True:
-                break
-            cx.spend(1)
-            before, one = effort_spent(), partial(self._round, partial(each, add(span.start, place * span.step)))
-            self._unless_broken(partial(cx.branch, above(span.size, place), one))
-            cost, left = effort_spent() - before, most - place - 1
-            if may_loop and left > FEW and cost > LONG_ROUND and cost * left > MAX_EFFORT / 4:
-                rest = Span(add(span.start, (place + 1) * span.step), span.step, subtract(span.size, place + 1))
-                self._unless_broken(partial(self._count_in_a_loop, rest, each, name))
-                return
-
-    def _count_in_a_loop(self, span: Span, each: Callable[[Value], Any], name: str | None) -> None:
-        cx, size = self.cx, span.size
+            for place in range(most):
+                if cx.state.broke is True:
+                    break
+                cx.spend(1)
+                one = partial(self._round, partial(each, add(span.start, place * span.step)))
+                self._unless_broken(partial(cx.branch, above(size, place), one))
+            return
         counter = f"{name or 'rounds left'}@{len(cx.callers)}{getattr(self.node, 'lineno', 0)}{cx.loops}"
         self.sets, self.live, self.likely = self.sets | {counter}, self.live | {counter}, [*self.likely, counter]
 
@@ -201,7 +184,7 @@ class Rounds:
 
     def _holds_up_no_expression(self) -> bool:
         """An expression that waits for this loop may have a record in hand, which must then stay where it is."""
-        return isinstance(self.node, ast.stmt) and all(is_all_of_its_line(*call) for call in self.cx.calls)
+        return isinstance(self.node, ast.stmt) and are_whole_lines(self.cx.calls)
 
     def _repeat(
         self, body: Callable[[], Any], test: Callable[[], Number], invariant: Callable[[], Number] | None

@@ -183,7 +183,12 @@ def assignments(line: ast.AST | None) -> list[tuple[ast.expr, ast.expr]]:
     return []
 
 
-def is_all_of_its_line(call: ast.AST, caller: Function, called: Function) -> bool:
+def are_whole_lines(calls: Iterable[tuple[ast.AST, Function, Function]]) -> bool:
+    """Whether no expression waits for any of these calls, with a list or a record in hand."""
+    return all(_is_all_of_its_line(*call) for call in calls)
+
+
+def _is_all_of_its_line(call: ast.AST, caller: Function, called: Function) -> bool:
     """Whether the caller has nothing in hand but its variables during this call, as in `won = fight(foes)`."""
     is_direct = isinstance(call, ast.Call) and caller.module.names.get(getattr(call.func, "id", "")) is called
     if not is_direct or (called.declared and called.declared.objective):  # which is read from the arguments afterwards

@@ -120,7 +120,7 @@ def equals(cx: Context, a: Value, b: Value) -> Any:
     a, b = as_words(cx, a), as_words(cx, b)
     if isinstance(a, OneOf) or isinstance(b, OneOf):
         a, b = (a, b) if isinstance(a, OneOf) else (b, a)
-        if (places := _places_in(a)) and all(map(_is_a_name, alternatives(b))):
+        if (places := _places_in(a)) and all(map(_is_simply_compared, alternatives(b))):
             cx.spend(1 + len(alternatives(b)))
             return equal(a.tag, algebra.lookup(getattr(b, "tag", 0), [places.get(one, -1) for one in alternatives(b)]))
         cx.spend(len(a.options))
@@ -143,20 +143,21 @@ def equals(cx: Context, a: Value, b: Value) -> Any:
     return False
 
 
-def _is_a_name(value: Value) -> bool:
+def _is_simply_compared(value: Value) -> bool:
     """Whether it is equal to just what Python says it is, as a word, a row or a card such as (7, "clubs") is."""
     if type(value) is tuple:
-        return all(isinstance(part, int) or _is_a_name(part) for part in value)
+        return all(isinstance(part, int) or _is_simply_compared(part) for part in value)
     return isinstance(value, str | Row | None)
 
 
 @lru_cache(16)
 def _places_in(value: OneOf) -> dict[Value, int]:
-    """The tag of each option. It is empty unless they are different names, so that the tag alone says which it is."""
-    if not (all(map(_is_a_name, value.options)) and value.tag.low >= 0 and value.tag.high < len(value.options)):
+    """The tag of each option. It is empty unless the tag alone says what the value is equal to."""
+    tag, options = value.tag, value.options
+    if not (all(map(_is_simply_compared, options)) and tag.low >= 0 and tag.high < len(options)):
         return {}
-    places = {option: place for place, option in enumerate(value.options)}
-    return places if len(places) == len(value.options) else {}
+    places = {option: place for place, option in enumerate(options)}
+    return places if len(places) == len(options) else {}
 
 
 def identical(cx: Context, a: Value, b: Value) -> Any:

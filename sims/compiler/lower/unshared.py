@@ -9,8 +9,20 @@ from collections.abc import Iterator
 from typing import TypeAlias
 
 from sims.compiler.lower.context import Context
-from sims.compiler.lower.names import effects_of, is_all_of_its_line, set_in
-from sims.compiler.lower.values import Lambda, Method, OneOf, Ref, Value, cases, is_plain, join_contents, refs_in
+from sims.compiler.lower.names import are_whole_lines, effects_of, set_in
+from sims.compiler.lower.values import (
+    Lambda,
+    Method,
+    OneOf,
+    Ref,
+    Value,
+    cases,
+    is_plain,
+    is_static,
+    items_of,
+    join_contents,
+    refs_in,
+)
 from sims.engine.model.arithmetic.algebra import all_of
 
 Holder: TypeAlias = tuple[Ref | None, str]  # a record and its field, or None and a variable
@@ -26,7 +38,7 @@ def merge_piles(cx: Context, statement: ast.stmt) -> None:
     fields = effects_of(statement, cx.module).fields if state.heap else ()
     for record in [one for one in state.heap if one.kind == "record"] if fields else ():
         for name in [name for name, value in state.heap[record].items() if type(value) is OneOf and name in fields]:
-            since = -1 if all(is_all_of_its_line(*call) for call in cx.calls) else cx.called_at
+            since = -1 if are_whole_lines(cx.calls) else cx.called_at  # any age will do, if no expression waits
             if merged := _merged(cx, (record, name), state.heap[record][name], since):
                 state.heap[record] = state.heap[record] | {name: merged}
 
@@ -47,12 +59,17 @@ def _merged(cx: Context, holder: Holder, value: Value, since: int) -> Ref | None
 
 
 def _are_alike(cx: Context, piles: tuple[Ref, ...]) -> bool:
-    """All decks; or all lists without order; or all lists of one length that hold no records, as a board is."""
+    """All decks; or all lists without order; or all lists of one length that hold no records, as a board is.
+
+    Lists that are each fixed are best left so, since all that is done with them is worked out before play.
+    """
     if any(one.view or one.frozen for one in piles):
         return False
     if not all(one.is_ordered_list for one in piles):
         return all(one.kind == "deck" for one in piles) or all(one.kind == "list" and one.unordered for one in piles)
     rows = list(map(cx.state.contents, piles))
+    if any(all(map(is_static, items_of(row))) for row in rows):
+        return False
     return all(is_plain(row) and len(row) == len(rows[0]) and not refs_in(row) for row in rows)
 
 

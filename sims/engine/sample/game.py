@@ -95,12 +95,7 @@ class Game:
         """Roughly how large its graph is, erring on the small side. Long rules count for more, as a search must first
         work out what to remember of them at each roll.
         """
-        if _transitions not in model.derived:
-            rolls = sum(isinstance(one, Roll | Pick) for one in walk(model.body))
-            model.derived[_transitions] = rolls * len(in_order([*read_in(model.body), *model.ends.values()]))
-        return float(
-            max(_transitions(model.body, frozenset(), self._inputs_of(model)), PREPARING * model.derived[_transitions])
-        )
+        return max(_transitions(model.body, frozenset(), self._inputs_of(model)), PREPARING * _length(model))
 
     def _inputs_of(self, model: Model) -> Substitution:
         return Substitution({variable: self.inputs[name] for name, variable in model.inputs.items()})
@@ -142,6 +137,14 @@ def outcomes_in(tables: Tables, table: Table, keys: tuple[Any, ...]) -> tuple[Se
 
 def has_choice(model: Model) -> bool:
     return has_any(model.body, Choose)
+
+
+def _length(model: Model) -> int:
+    """Its rolls times the parts of its expressions."""
+    if _length not in model.derived:
+        rolls = sum(isinstance(one, Roll | Pick) for one in walk(model.body))
+        model.derived[_length] = rolls * len(in_order([*read_in(model.body), *model.ends.values()]))
+    return int(model.derived[_length])
 
 
 def _transitions(block: Block, counted: frozenset[Var], put: Substitution) -> float:

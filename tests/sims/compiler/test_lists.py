@@ -7,9 +7,8 @@ from math import factorial, perm, prod
 import pytest
 
 from sims import OddsmithError, load, solve
-from sims.compiler.lower import loops
 from sims.engine.model.blocks import walk
-from sims.engine.model.program import Loop, Pick
+from sims.engine.model.program import Pick
 from tests.fuzzing.agreement import check
 from tests.making import game_from_text
 
@@ -242,26 +241,29 @@ def play(n=2, k=1, p=0.5):
     assert sum(isinstance(one, Pick) for one in walk(game(rules).compiled().play)) == 3
 
 
-@pytest.mark.parametrize("span", ["range(9)", "range(2, 20, 2)", "range(n + 7, 0, -1)"])
-def test_rounds_that_prove_too_long_to_write_out_are_played_as_a_loop(span, monkeypatch):
-    rules = f"""
+def test_one_of_two_long_fixed_lists_is_sorted_before_play():
+    rules = """
+@procedure
+def play():
+    if chance(0.25):
+        cards = [(at * 7 % 13, "abcd"[at % 4]) for at in range(500)]
+    else:
+        cards = [(at * 5 % 13 + 1, "dcba"[at % 4]) for at in range(500)]
+    cards.sort()
+    return {"lowest": cards[0][0]}
+"""
+    assert solve(game(rules))["lowest"].mean == 0.75
+
+
+def test_a_board_that_a_branch_makes_anew_agrees_with_plain_python():
+    rules = """
 @procedure
 def play(n=2, k=1, p=0.5):
-    row, score = [roll("d3"), roll("d4"), 2], 0
-    for turn in {span}:
-        if row[1] == 4 and score > 9:
-            break
-        if row[0] == 3 and turn == 6:
-            continue
-        row[0], row[1], row[2] = row[1], row[2], (row[0] + row[2] + turn) % 5
-        score += max(row)
-    else:
-        score += 100
-    return {{"score": score, "turn": turn}}
+    owners = [roll("d2"), None if chance(p) else 1, 2]
+    for seat in (1, 2):
+        if chance(0.25):
+            owners = [None if owner == seat else owner for owner in owners]
+        owners[roll("d3") - 1] = seat
+    return {"free": owners.count(None), "first": owners.count(1)}
 """
-    assert not any(isinstance(one, Loop) for one in walk(game(rules).compiled().play))
-    monkeypatch.setattr(loops, "LONG_ROUND", 0)
-    monkeypatch.setattr(loops, "MAX_EFFORT", 0)
-    rules = rules.replace("row", "line")
-    assert any(isinstance(one, Loop) for one in walk(game(rules).compiled().play))
     assert check(rules) == "agreed"

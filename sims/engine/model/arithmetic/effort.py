@@ -26,11 +26,6 @@ def spend(effort: int) -> None:
             raise TooLong("These rules are too long to work through. Use shorter lists, or fewer loops within loops.")
 
 
-def effort_spent() -> int:
-    """Within `limited_effort`."""
-    return MAX_EFFORT - left[0] if (left := _left.get()) else 0
-
-
 @contextmanager
 def limited_effort() -> Iterator[None]:
     """Also serves as a decorator."""

@@ -86,7 +86,7 @@ class Instructions:
         whole = type != FLOAT and all(arg.type != FLOAT for arg in args)
         if whole and node.op in ("floordiv", "mod") and _is_a_power_of_two(divisor := args[1]):
             name, k = (
-                ("halved", divisor.low.bit_length() - 1) if node.op == "floordiv" else ("low bits", divisor.low - 1)
+                ("shift", divisor.low.bit_length() - 1) if node.op == "floordiv" else ("low bits", divisor.low - 1)
             )
             wide = max(args[0].type, divisor.type, key=WIDTHS.__getitem__)
             return self.bounded(self.step(name, wide * 2, args[0], k=k), node.kind, low, high)

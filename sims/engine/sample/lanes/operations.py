@@ -43,7 +43,7 @@ _FORMULAS = [
     ("offset", "WW", "a + k"),
     ("take from", "WW", "k - a"),
     ("multiply", "TTT", "a * b"),
-    ("halved", "WW", "a >> k"),
+    ("shift", "WW", "a >> k"),
     ("low bits", "WW", "a & k"),
     ("least", "TTT", "_where(a < b, a, b)"),
     ("most", "TTT", "_most(a, b)"),

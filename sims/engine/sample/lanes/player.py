@@ -205,7 +205,7 @@ class Player:
             lowering = Lowering(self._facts, learnt, self._logged, horizon, self._ticks)
             self._programs[key] = _Program(lowering, dict(learnt.assumed), {})
             if len(self._programs) > MOST_PROGRAMS:
-                del self._programs[list(self._programs)[-2]]
+                del self._programs[list(self._programs)[-2]]  # the first ones are those that every chunk needs
         lowering, assumed, assemblies = self._programs[key]
         self._lowering, learnt.assumed = lowering, dict(assumed)
         if (lanes := max(self._lanes(), fewest_lanes)) not in assemblies:
