@@ -49,7 +49,9 @@ class Whole(Protocol):
     cx: Context
     room: Room
     changed: bool
-    at_entry: bool
+
+    @property
+    def at_entry(self) -> bool: ...
 
     def fit_value(self, shape: Value, value: Value, when: Number, place: str, bounds: Interval) -> Value: ...
 

@@ -101,10 +101,14 @@ class Shape:
         self.heap: dict[Ref, Any] = {}
         self.own: set[Var] = set()
         self.changed = False
-        self.at_entry = True  # whether what is being fitted is the state before the loop
         self._movable = self._free_to_move(opened)
         self._slots: dict[tuple[str, str], Ref] = {}
         self._lists: dict[str, ListShape] = {}  # by their places
+
+    @property
+    def at_entry(self) -> bool:
+        """Whether what is being fitted is the state before the loop."""
+        return self._state is self.entry
 
     def _free_to_move(self, opened: frozenset[Ref]) -> set[Ref]:
         entry = self.entry
@@ -169,7 +173,7 @@ class Shape:
 
     def fit(self, state: State) -> dict[Var, Number]:
         """What each variable is in this state. If it does not fit, the shape is widened and `changed` is set."""
-        self._state, self.at_entry, self.changed = state, state is self.entry, False
+        self._state, self.changed = state, False
         self._found: dict[Var, Number] = {}
         self._homes: dict[Ref, list[_Home]] = {}
         # Lists come first, so that a record which a list and a name both hold has its slot in the list.

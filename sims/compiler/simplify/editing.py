@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from sims.engine.model.arithmetic.effort import spend
 from sims.engine.model.arithmetic.nodes import Interval, Node, Number, Var, bounds_of, by_age, in_order, kind_of
 from sims.engine.model.arithmetic.rewriting import Split, Substitution
-from sims.engine.model.blocks import Rewrite, read_in, reads, rewritten_with_ends, set_in, walk
+from sims.engine.model.blocks import Rewrite, reads, rewritten_with_ends, set_in, walk
 from sims.engine.model.program import (
     Aimed,
     Block,
@@ -143,12 +143,6 @@ def carrying(loop: Loop, carried: Iterable[Carried]) -> Loop:
 
 
 _NESTING = If, Loop, Aimed
-
-
-def each_round(loop: Loop) -> list[Node]:
-    """What a loop reads in each round, as against what it starts from."""
-    numbers = [*read_in(loop.body), loop.again, *(one.next for one in loop.carried)]
-    return [number for number in numbers if isinstance(number, Node)]
 
 
 def count_rolls(statements: Iterable[Statement]) -> int:

@@ -1,9 +1,8 @@
 """Which variables from outside a part of a program may go into what it leaves behind."""
 
-from sims.compiler.simplify.editing import each_round
 from sims.engine.model.arithmetic.nodes import Node, Number, Var, variables_in, variables_of
 from sims.engine.model.arithmetic.rewriting import Substitution, assuming
-from sims.engine.model.blocks import has_any, read_in, set_in, walk
+from sims.engine.model.blocks import each_round, has_any, read_in, set_in, walk
 from sims.engine.model.program import Block, If, Loop
 
 

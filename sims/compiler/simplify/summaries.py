@@ -6,12 +6,12 @@ be played for its own objective.
 
 from collections.abc import Callable
 
-from sims.compiler.simplify.editing import Program, apart, as_roll, each_round, edited, has_few_values, until_stable
+from sims.compiler.simplify.editing import Program, apart, as_roll, edited, has_few_values, until_stable
 from sims.compiler.simplify.exits import Exits
 from sims.compiler.simplify.masks import masked
 from sims.engine.model.arithmetic.nodes import variables_in
 from sims.engine.model.arithmetic.rewriting import frontier
-from sims.engine.model.blocks import has_any, read_in, set_in, walk
+from sims.engine.model.blocks import each_round, has_any, read_in, set_in, walk
 from sims.engine.model.program import OBJECTIVE, Aimed, Block, Choose, Gain, If, Loop, Model, Note, Pick, Roll, Track
 
 

@@ -92,6 +92,12 @@ def read_in(block: Block) -> list[Node]:
     return [node for statement in walk(block) for node in reads(statement)]
 
 
+def each_round(loop: Loop) -> list[Node]:
+    """What a loop reads in each round, as against what it starts from."""
+    numbers = [*read_in(loop.body), loop.again, *(one.next for one in loop.carried)]
+    return [number for number in numbers if isinstance(number, Node)]
+
+
 def has_any(block: Block, *kinds: type) -> bool:
     """Whether it has a statement of one of these kinds, at any depth."""
     return not set(kinds).isdisjoint(map(type, walk(block)))

@@ -15,7 +15,7 @@ from sims.engine.exact.search.size import row_hashes, states_reachable
 from sims.engine.model.arithmetic.algebra import subtract
 from sims.engine.model.arithmetic.evaluation import as_kind, evaluated
 from sims.engine.model.arithmetic.nodes import Node, Var, bounds_of, by_age, in_order, variables_in
-from sims.engine.model.blocks import any_value, read_in, reads, sets, walk
+from sims.engine.model.blocks import any_value, each_round, reads, sets, walk
 from sims.engine.model.compiled import Wanted
 from sims.engine.model.program import FAR_LIMIT, Block, Carried, Check, Gain, If, Loop, Model, Pick, Roll
 from sims.rows import Array
@@ -59,12 +59,11 @@ class LoopSize:
     @cached_property
     def _remembered(self) -> dict[Node, Array]:
         """What was rolled before the loop, but not terms that it adds together. A search keeps only their sum."""
-        loop, steady = self._loop, dict(self._seen.steady)
-        read = [*read_in(loop.body), loop.again, *(one.next for one in loop.carried)] if steady else []
-        for total in (node for node in in_order(read, self._seen.steady) if node.op == "sum"):
-            if len(terms := [term for term in total.args if term in self._seen.steady]) > 1:
-                steady = {node: column for node, column in steady.items() if node not in terms}
-        return steady
+        steady, added = self._seen.steady, set[Node]()
+        for total in in_order(each_round(self._loop), steady) if steady else ():
+            if total.op == "sum" and len(terms := steady.keys() & total.args) > 1:
+                added |= terms
+        return {node: column for node, column in steady.items() if node not in added}
 
     def budgets(self, wanted: Wanted, left_out: frozenset[Var] = frozenset()) -> float:
         """How many times over its states seem to fill the budget."""

@@ -209,16 +209,18 @@ def play():
     )
 
 
-def test_a_table_that_would_cost_more_than_the_trials_is_played_roll_by_roll(monkeypatch):
-    rules = """
+@pytest.mark.parametrize(("dice", "tries_for_a_table"), [("3d6", False), ("d12", True)])
+def test_a_table_that_would_cost_more_than_the_trials_is_played_roll_by_roll(monkeypatch, dice, tries_for_a_table):
+    rules = f"""
 @procedure
 def play():
-    ours, theirs = [roll("3d6") for _ in range(7)], [roll("3d6") for _ in range(7)]
-    return {"lead": sum((a > b) - (a < b) for a, b in zip(sorted(ours), sorted(theirs)))}
+    ours, theirs = [roll("{dice}") for _ in range(7)], [roll("{dice}") for _ in range(7)]
+    return {{"lead": sum((a > b) - (a < b) for a, b in zip(sorted(ours), sorted(theirs)))}}
 """
     allowed, pushed = [], tables.pushed
     monkeypatch.setattr(tables, "pushed", lambda *given: allowed.append(given[-1].outcomes) or pushed(*given))
     lead = simulate(game_from_text("scores.py", rules).procedure("play")())["lead"]
     assert lead.mean == pytest.approx(0, abs=4 * lead.stderr)
     assert lead.sd > 4
+    assert bool(allowed) == tries_for_a_table
     assert max(allowed, default=0) <= QUICK_OUTCOMES

@@ -28,15 +28,16 @@ TABLES = {
     "numbers": "[[1, 2], [0, 2, 3], [3], [0, 0, 1, 3]]",
     "places": "{(0, 0): [(0, 1), (1, 0)], (0, 1): [(0, 0)], (1, 0): [(0, 0), (0, 1), (1, 0)]}",
 }
+STARTS = {"numbers": "0", "places": "(0, 0)"}
 
 
-def walking(tables):
-    return WALK.format(tables=tables, first={"[": "0", "{(": "(0, 0)"}.get(tables[:2].rstrip("[") or "[", '"hall"'))
+def walking(tables, first=None):
+    return WALK.format(tables=tables, first=first or '"hall"')
 
 
 @pytest.mark.parametrize("kind", TABLES)
 def test_it_agrees_with_plain_python_and_has_one_roll_for_each_pick(kind):
-    rules = walking(TABLES[kind])
+    rules = walking(TABLES[kind], STARTS.get(kind))
     assert check(rules, {"n": 1, "k": 1, "p": 0.5}) == "agreed"
     body = game_from_text("walk.py", rules).procedure("play")().compiled().play
     assert sum(isinstance(one, Pick) for one in walk(body)) == 3

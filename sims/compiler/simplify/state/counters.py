@@ -8,7 +8,7 @@ from functools import reduce
 from math import isinf, lcm
 from typing import Any
 
-from sims.compiler.simplify.editing import Program, carrying, each_round, reads_any, until_stable
+from sims.compiler.simplify.editing import Program, carrying, reads_any, until_stable
 from sims.engine.model.arithmetic.algebra import (
     add,
     conjuncts,
@@ -33,7 +33,7 @@ from sims.engine.model.arithmetic.nodes import (
     variables_of,
 )
 from sims.engine.model.arithmetic.rewriting import Substitution
-from sims.engine.model.blocks import has_any
+from sims.engine.model.blocks import each_round, has_any
 from sims.engine.model.program import Carried, Choose, Loop
 
 MAX_VALUES = 1000

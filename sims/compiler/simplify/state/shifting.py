@@ -8,11 +8,11 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
-from sims.compiler.simplify.editing import Program, carrying, each_round, until_stable
+from sims.compiler.simplify.editing import Program, carrying, until_stable
 from sims.engine.model.arithmetic.algebra import add, from_terms, multiply, select, subtract, terms_of
 from sims.engine.model.arithmetic.nodes import Node, Var, in_order, variables_in, variables_of
 from sims.engine.model.arithmetic.rewriting import Substitution
-from sims.engine.model.blocks import has_any, rewritten, set_in
+from sims.engine.model.blocks import each_round, has_any, rewritten, set_in
 from sims.engine.model.program import Carried, Choose, Gain, If, Loop, Track
 
 MAX_TRIES = 3  # for each variable

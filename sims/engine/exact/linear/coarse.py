@@ -12,6 +12,7 @@ from sims.engine.exact.linear.sparse import Matrix
 from sims.engine.exact.linear.sweeps import System, weight_of
 from sims.engine.kernels.arrays import Floats, Int32s, Int64s, UInt32s
 from sims.engine.kernels.kernel import Kernel
+from sims.engine.kernels.sorting import counting_sort
 from sims.rows import Array
 
 MEMBERS = 32, 256, 2048  # of an aggregate: the first of these for which elimination is quick
@@ -37,7 +38,7 @@ class Coarse:
         self._order = np.empty(system.size, np.uint32)
         self.size = _gather(3 * system.entries, *system.rows, sizes, members, aggregate, self._order)
         self.aggregate = aggregate.view(np.uint32)
-        _sort(2 * system.size, self.aggregate, np.zeros(self.size + 1, np.uint32), self._order)
+        _sort(2 * system.size, self.aggregate, np.empty(self.size + 1, np.uint32), self._order)
         small = self._merged(sizes)[0]
         self._tree = AssemblyTree(small, small.transposed())
 
@@ -129,15 +130,7 @@ def _gather(
     return count
 
 
-@Kernel
-def _sort(aggregate: UInt32s, free: UInt32s, order: UInt32s) -> None:
-    for here in aggregate:
-        free[here + 1] += 1
-    for here in range(1, len(free)):
-        free[here] += free[here - 1]
-    for state in range(len(order)):
-        order[free[aggregate[state]]] = state
-        free[aggregate[state]] += 1
+_sort = Kernel(counting_sort)
 
 
 @Kernel

@@ -33,13 +33,14 @@ def landings(equations: Equations, starts: Sequence[tuple[Array, Array]]) -> Ite
     graph, components, size = equations.graph, equations.components, len(equations.graph)
     begins = np.cumsum([0, *(len(states) for states, _ in starts)], dtype=np.int32)
     states, shares = (np.concatenate(part) for part in zip(*starts, strict=True))
+    states, shares = states.astype(np.int32), shares.astype(float)
     cut = np.zeros(0, bool) if graph.cut is None else graph.cut
     chain = *equations.factors, components.bounds, equations.last, components.label, graph.outcome, cut
     scratch = np.zeros(size), np.zeros(len(components), bool), np.empty(len(components), np.int32)
     room, done = 2 * size + 50 * len(starts), 0
     while left := len(starts) - done:
         found = np.zeros(left, np.int32), np.zeros(left, bool), np.empty(room, np.int32), np.empty(room)
-        given = begins[done:], states.astype(np.int32), shares.astype(float)
+        given = begins[done:], states, shares
         some, count, work = _land(min(100 * left + size, STRETCH), *chain, *given, *scratch, *found)
         yield Landings(found[0][:some], found[1][:some], found[2][:count], found[3][:count], work)
         done += some

@@ -10,6 +10,7 @@ import numpy as np
 from sims.engine.exact.linear.sparse import Matrix
 from sims.engine.kernels.arrays import UInt32s
 from sims.engine.kernels.kernel import Kernel
+from sims.engine.kernels.sorting import counting_sort
 from sims.rows import Array
 
 STRETCH = 1024  # rows, which stay near one another in the processor's cache
@@ -41,7 +42,7 @@ def _sort_rows(
         size = min(STRETCH, len(order) - begin)
         for row in range(size):
             lower, upper = min(shapes[begin + row] >> 16, LONG), min(shapes[begin + row] & 0xFFFF, LONG)
-            levels[row], found[begin + row], shapes[begin + row] = 0, row, lower * (LONG + 1) + upper
+            levels[row], shapes[begin + row] = 0, lower * (LONG + 1) + upper
         for row in range(size):
             onward = column[first[order[begin + row]] : first[order[begin + row] + 1]]
             for state in onward:
@@ -50,21 +51,10 @@ def _sort_rows(
             for state in onward:
                 if row < place[state] - begin < size:
                     levels[place[state] - begin] = max(levels[place[state] - begin], levels[row] + 1)
-        own = found[begin : begin + size]
-        _counting_sort(own, shapes[begin:], free, by_shapes)
-        _counting_sort(by_shapes[:size], levels, free, own)
-        for row in range(size):
-            own[row] = order[begin + own[row]]
-
-
-def _counting_sort(items: Array, keys: Array, free: Array, found: Array) -> None:
-    """Items with equal keys keep their order."""
-    for key in range(len(free)):
-        free[key] = 0
-    for item in items:
-        free[keys[item] + 1] += 1
-    for key in range(1, len(free)):
-        free[key] += free[key - 1]
-    for item in items:
-        found[free[keys[item]]] = item
-        free[keys[item]] += 1
+        keys, own = shapes[begin : begin + size], found[begin : begin + size]
+        counting_sort(keys, free, by_shapes)
+        for at in range(size):
+            keys[at] = levels[by_shapes[at]]
+        counting_sort(keys, free, own)
+        for at in range(size):
+            own[at] = order[begin + by_shapes[own[at]]]

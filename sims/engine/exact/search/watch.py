@@ -116,14 +116,14 @@ class Watch:
         if rounds <= self._patience or not (rounds > self._look_at or slow or past):
             return
         is_dear = self._hasty and self._look_at == self._patience and transitions > HASTY_TRANSITIONS
-        if is_dear and not (self._grows() and is_fading(self._odds, self._starts)):
+        if is_dear and not (self._grows() and self._is_fading):
             self._hasty, self._patience = False, self._budget.rounds
         most = self._budget.native_rounds * self._patience
         spent = transitions + THIN * rounds > TRIFLE if self._hasty else rounds > most
         self._look_at = rounds + rounds // 2
         if rounds > self._patience and (spent or slow or past):
             grows = self._grows() and (self._hasty or bool(past) or not self._nears_an_end())
-            if grows and self._hasty and not past and not is_fading(self._odds, self._starts):
+            if grows and self._hasty and not past and not self._is_fading:
                 self._hasty, self._is_put_off, self._patience = False, True, self._budget.rounds
                 return
             if grows or self._slow_rounds > 4 * self._budget.rounds:
@@ -137,6 +137,10 @@ class Watch:
 
     def _grows(self) -> bool:
         return not self._is_bounded and self._builder.found().has_grown()
+
+    @cached_property
+    def _is_fading(self) -> bool:
+        return is_fading(self._odds, self._starts)
 
     @cached_property
     def _is_bounded(self) -> bool:

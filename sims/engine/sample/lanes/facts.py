@@ -91,9 +91,6 @@ class ModelFacts:
             if same(outer.otherwise, 0) and isinstance(inner, Node):
                 self.guarded[node] = outer
 
-    def is_outermost(self, loop: Loop) -> bool:
-        return not any(loop in walk(one.body) for one in walk(self.model.body) if isinstance(one, Loop))
-
     def read_after(self, loop: Loop) -> list[Number]:
         """All that is read outside a loop."""
         inside = {loop, *walk(loop.body)}

@@ -84,8 +84,10 @@ class Lowering:
             segment.leads_to[start] = None
 
     def steady_in(self, loop: Loop) -> list[Node]:
-        """What a loop reads that was rolled before it, such as an order of initiative."""
+        """What a loop reads that was rolled before it, such as an order of initiative. Nothing, within another."""
         own = self.loops[loop]
+        if any(own[0] in others[1:] for others in self.loops.values()):
+            return []
         read = (node for node, readers in self._readers.items() if not readers.isdisjoint(own))
         return [
             one for one in read if self._made[one].segment.number < own[0].number and self.lasting[one].register >= 0

@@ -128,7 +128,7 @@ class Player:
         self._begin(2**30, rng)
         program, lowering, status = self._program.narrowed(lanes), self._lowering, self._status
         waiting, start = [program.row(one.waiting) for one in lowering.segments], lowering.start.number
-        steady = {loop: lowering.steady_in(loop) if self._facts.is_outermost(loop) else [] for loop in loops}
+        steady = {loop: lowering.steady_in(loop) for loop in loops}
         watched = (node for loop in loops for node in (*(one.variable for one in loop.carried), *steady[loop]))
         rows = waiting + [program.row(lowering.lasting[node]) for node in watched]
         as_bytes, seen = [row.view(np.int8) for row in rows], list[Array]()
