@@ -43,16 +43,18 @@ def block(cx: Context, statements: Sequence[ast.stmt]) -> None:
     for at, statement in enumerate(statements):
         if type(statement) is ast.If:
             if _if(cx, statement, statements[at + 1 :]):
+                merge_piles(cx, statements[at:])
                 return
         else:
             cx.node = statement
             cx.spend(1)
             _RULES[type(statement)](cx, statement)
         if type(statement) in _BRANCHING:
-            merge_piles(cx, statement)
+            merge_piles(cx, [statement])
         if cx.state.stopped is not False:
             if cx.state.stopped is not True and (rest := statements[at + 1 :]):
                 cx.branch(cx.state.stopped, lambda: NOTHING, partial(_going_on, cx, rest))
+                merge_piles(cx, rest)
             return
 
 

@@ -5,7 +5,7 @@ well hold a copy, and one copy serves both sides: only its counts depend on the 
 """
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import TypeAlias
 
 from sims.compiler.lower.context import Context
@@ -28,14 +28,14 @@ from sims.engine.model.arithmetic.algebra import all_of
 Holder: TypeAlias = tuple[Ref | None, str]  # a record and its field, or None and a variable
 
 
-def merge_piles(cx: Context, statement: ast.stmt) -> None:
-    """After a statement, for the names and the fields that it may have set."""
+def merge_piles(cx: Context, statements: Sequence[ast.stmt]) -> None:
+    """After some statements, for the names and the fields that they may have set."""
     state = cx.state
-    for name in sorted(set_in(statement)) if OneOf in map(type, state.variables.values()) else ():
+    for name in sorted(set[str]().union(*map(set_in, statements))) if OneOf in map(type, state.variables.values()) else ():
         # One that is older than this call may be in the caller's expression.
         if merged := _merged(cx, (None, name), state.variables.get(name), cx.called_at):
             state.variables[name] = merged
-    fields = effects_of(statement, cx.module).fields if state.heap else ()
+    fields = {name for one in statements for name in effects_of(one, cx.module).fields} if state.heap else ()
     for record in [one for one in state.heap if one.kind == "record"] if fields else ():
         for name in [name for name, value in state.heap[record].items() if type(value) is OneOf and name in fields]:
             since = -1 if are_whole_lines(cx.calls) else cx.called_at  # any age will do, if no expression waits
