@@ -13,6 +13,7 @@ Int16s: TypeAlias = Annotated[Array, np.int16, 1]
 Int32s: TypeAlias = Annotated[Array, np.int32, 1]
 UInt32s: TypeAlias = Annotated[Array, np.uint32, 1]
 Int64s: TypeAlias = Annotated[Array, np.int64, 1]
+UInt64s: TypeAlias = Annotated[Array, np.uint64, 1]
 Floats: TypeAlias = Annotated[Array, np.float64, 1]
 
 Bools2D: TypeAlias = Annotated[Array, np.bool_, 2]

@@ -38,13 +38,17 @@ _DATA = object.__basicsize__ // ctypes.sizeof(ctypes.c_void_p)
 _SHAPE = _DATA + 2
 _runners: dict[tuple[Function, Signature], Runner | None] = {}
 _twins: dict[Function, Function] = {}
+_sources: dict[Function, tuple[Path, ...]] = {}
 
 
-def compiled_as(twin: Function) -> Callable[[F], F]:
-    """A decorator, for a function that kernels call and whose machine code is made from another."""
+def compiled_as(twin: Function, *sources: Path) -> Callable[[F], F]:
+    """A decorator, for a function that kernels call and whose machine code is made from another.
+
+    `sources` are the files of any code that writes the instructions of that one.
+    """
 
     def noted(function: F) -> F:
-        _twins[function] = twin
+        _twins[function], _sources[function] = twin, sources
         return function
 
     return noted
@@ -102,7 +106,9 @@ def loaded(function: Function, signature: Signature, may_compile: bool) -> Runne
 @cache
 def size_of(function: Function) -> int:
     """The bytes of Python's code for a kernel, with each function as often as it is written out there."""
-    return sum(len(_twins.get(part, part).__code__.co_code) for part in _with_callees(function))
+    parts = list(_with_callees(function))
+    written = sum(path.stat().st_size for part in parts for path in _sources.get(part, ()))
+    return written + sum(len(_twins.get(part, part).__code__.co_code) for part in parts)
 
 
 def loads_at_once() -> bool:
@@ -191,6 +197,7 @@ def _file_name(function: Function, signature: Signature) -> str:
         code = part.__code__
         constants = [value for name in code.co_names if isinstance(value := part.__globals__.get(name), int | float)]
         facts += code.co_code, code.co_names, [one for one in code.co_consts if not hasattr(one, "co_code")], constants
+        facts += map(Path.read_bytes, _sources.get(called, ()))
     digest = hashlib.sha256(repr(facts).encode()).hexdigest()[:24]
     return f"{function.__name__.strip('_')}-{digest}.{'so' if _linker() else 'o'}"
 

@@ -15,7 +15,7 @@ FEW = 20  # successes on average, up to which a binomial is drawn by inversion
 
 def as_share(bits: Any) -> Any:
     """A fraction from 0 up to just under 1."""
-    return np.float64(np.int64(bits >> np.uint64(11))) * 2.0**-53
+    return (bits >> np.uint64(11)) * 2.0**-53
 
 
 def _uniform(place: int) -> Any:

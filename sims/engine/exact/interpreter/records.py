@@ -11,7 +11,7 @@ from typing import TypeAlias
 
 from sims.engine.kernels.arrays import Int32s, Int64s
 from sims.engine.kernels.kernel import Kernel
-from sims.engine.kernels.prefetching import prefetch
+from sims.engine.kernels.intrinsics import prefetch
 from sims.rows import Array
 
 # The halves of a word. `& LOW` on an index also shows the compiler that it does not count from the end.

@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 
 from sims.engine.kernels.alignment import CACHE_LINE, aligned_bytes
-from sims.engine.sample.lanes.machine import CONTROLS
-from sims.engine.sample.lanes.operations import CODES, FLOAT, LONG, OPERATIONS, TYPES, WIDTHS
+from sims.engine.sample.lanes.execution import read, write
+from sims.engine.sample.lanes.machine import CONTROLS, WORDS
+from sims.engine.sample.lanes.operations import BITS, CODES, FLAG, LONG
 from sims.engine.sample.lanes.requests import Request
 from sims.engine.sample.lanes.segment import Segment
 from sims.engine.sample.lanes.values import Step, Value, wrapped
@@ -18,13 +19,14 @@ from sims.rows import Array
 
 # What things cost, where an operation on bytes costs 1.
 PYTHON = 300  # for each column that Python reads or writes
+LEAST = 0.15  # for any
 _COSTS = {
     "word": 8,
     "slot": 12,
     "look up": 35,
     "tidy": 40,
-    "below": 14,
-    "four entries": 2,
+    "below": 3,
+    "bits": 5,
     "share": 14,
     "quotient": 10,
     "note": 40,
@@ -46,10 +48,10 @@ class Assembly:
         self._places: dict[Any, int] = {}  # in bytes
         self._constants: list[Value] = []
         self._lasting = {value.register for value in lasting}
-        self._free: dict[int, list[int]] = {width: [] for width in WIDTHS.values()}
+        self._free: dict[int, list[int]] = {width: [] for width in BITS.values()}
         for value in lasting:
             self._place(value)
-        end = [CONTROLS["end"], 0, 0, 0, 0, 0, log_rows, 0]
+        end = [CONTROLS["end"], log_rows]
         code, starts, self.costs, self.most_notes = [end], [], [], 1
         for segment in segments:
             steps = segment.finished()
@@ -57,17 +59,16 @@ class Assembly:
             code += [*self._instructions(steps), end]
             self.costs.append(sum(map(_cost, steps)) + PYTHON * segment.python_columns)
             self.most_notes = max(self.most_notes, sum(step.name == "note" for step in steps))
-        self.code = np.array(code, np.int64)
+        self.code = np.array([words + [0] * (WORDS - len(words)) for words in code], np.int64)
         # Costly loops wait for more lanes: the square root makes the total cost least.
         levels = [segment.level for segment in segments]
         totals = np.bincount(levels, self.costs).astype(float)
         totals[:2] /= SELDOM if any(level < after for level, after in pairwise(levels) if level > 1) else 1
         rows = [[start, round(2**20 / sqrt(totals[level])), 0, 0] for start, level in zip(starts, levels, strict=True)]
         self.segments = np.array(rows, np.int64)
-        memory = aligned_bytes(self._size)
-        self.views = {type: memory.view(type) for type in TYPES}
+        self.memory = aligned_bytes(self._size).view(np.uint8)
         for value in self._constants:
-            self.row(value)[:] = value.low
+            self.set(value, slice(None), value.low)
 
     def narrowed(self, lanes: int) -> "Assembly":
         """The same program and memory, with only the first so many lanes in use."""
@@ -76,61 +77,57 @@ class Assembly:
         return narrow
 
     def row(self, value: Value) -> Array:
-        first = self._places[_key(value)] // WIDTHS[value.type]
-        return self.views[value.type][first : first + self.lanes]
+        """What a register holds in each lane, until it is next changed."""
+        return read(self.memory, self._places[_key(value)], value.type, self.lanes)
+
+    def bytes_of(self, value: Value) -> Array:
+        return self.memory[self._places[_key(value)] :][: self.lanes * BITS[value.type] // 8]
+
+    def set(self, value: Value, lanes: Array | slice, numbers: Any) -> None:
+        (row := self.row(value))[lanes] = numbers
+        if value.type == FLAG:
+            write(self.memory, self._places[_key(value)], FLAG, row)
 
     def _place(self, value: Value) -> int:
         key = _key(value)
         if key not in self._places:
-            free = self._free[WIDTHS[value.type]]
+            free = self._free[BITS[value.type]]
             if value.register >= 0 and free:
                 self._places[key] = free.pop()
             else:
                 # A line is left after each row, or all rows would compete for the same lines of the cache.
                 self._places[key] = self._size
-                self._size += WIDTHS[value.type] * self.lanes + CACHE_LINE
+                self._size += BITS[value.type] * self.lanes // 8 + CACHE_LINE
                 self._constants += [value] * (value.register < 0)
         return self._places[key]
 
     def _instructions(self, steps: list[Step]) -> list[list[int]]:
-        """A place is used again after its value's last reading, though not by the step that reads it."""
+        """A value's place is free once it has been read for the last time, even for the step that reads it."""
         last = {operand.register: step for step in steps for operand in step.operands}
         code = []
         for step in steps:
             name, result, operands, k, m, _ = step
-            if name == "bits" and result:
-                self._place(result)
-                result = result._replace(type=LONG)
-            values = (result, *operands) if result else operands
-            places = [self._place(value) // WIDTHS[value.type] for value in values]
+            places = list(map(self._place, operands))
+            for operand in operands:
+                register = operand.register
+                if register >= 0 and last.get(register) is step and register not in self._lasting:
+                    del last[register]
+                    self._free[BITS[operand.type]].append(self._places[register])
             if name == "ask":
                 self.requests.append(k)
-                code.append([CONTROLS[name], 0, places[bool(result)], 0, 0, 0, len(self.requests) - 1, 0])
-            elif name in CONTROLS:
-                code.append([CONTROLS[name], 0, places[0], 0, 0, 0, k, m])
-            else:
-                number = CODES[name, "".join([value.type for value in values])]
-                if k or m:
-                    k, m = map(_fitted, (k, m), OPERATIONS[number].constant_types)
-                code.append([number, *places, *[0] * (5 - len(places)), k, m])
-            for operand in operands:
-                if (
-                    operand.register >= 0
-                    and last.get(operand.register) is step
-                    and operand.register not in self._lasting
-                ):
-                    del last[operand.register]
-                    self._free[WIDTHS[operand.type]].append(self._places[operand.register])
+                k = len(self.requests) - 1
+            if name in CONTROLS:
+                code.append([CONTROLS[name], k, m, 0, places[0]])
+            elif result:
+                number = CODES[name, result.type + "".join([value.type for value in operands])]
+                code.append([number, wrapped(int(k), LONG), wrapped(int(m), LONG), self._place(result), *places])
         return code
 
 
-def _cost(step: Step) -> int:
-    return _COSTS.get(step.name) or (WIDTHS[step.result.type] if step.result else 1)
+def _cost(step: Step) -> float:
+    moved = sum([BITS[value.type] for value in (step.result, *step.operands) if value])
+    return _COSTS.get(step.name) or LEAST + moved / 24
 
 
 def _key(value: Value) -> Any:
     return value.register if value.register >= 0 else (value.type, value.low)
-
-
-def _fitted(number: Any, type: str) -> int:
-    return 0 if type == FLOAT else wrapped(int(number), type)

@@ -5,7 +5,7 @@ multiplied in the width of the result, where they wrap round: the result is righ
 do. Lanes that are out of play may break the bounds. They then get any value, which nothing reads.
 """
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import reduce
 from math import inf
@@ -16,7 +16,7 @@ import numpy as np
 from sims.engine.model.arithmetic.evaluation import operation
 from sims.engine.model.arithmetic.fractions import tidy
 from sims.engine.model.arithmetic.nodes import Interval, Kind, Node, interval
-from sims.engine.sample.lanes.operations import BYTE, FLOAT, INT, LONG, SHORT, WIDTHS
+from sims.engine.sample.lanes.operations import BITS, BYTE, FEW_ENTRIES, FLAG, FLOAT, INT, LONG, SHORT
 from sims.engine.sample.lanes.tables import WordTable
 from sims.engine.sample.lanes.values import Step, Value, constant, type_for, wrapped
 from sims.rows import Array
@@ -34,7 +34,7 @@ class Instructions:
         self._taken: dict[tuple[Any, ...], Value] = {}
         self._opposites: dict[int, Value] = {}  # the test that each negation is of
         self._choices: dict[int, tuple[Value, Value, Value]] = {}  # the test and the two values of each `select`
-        self._sums: dict[int, tuple[str, Value, Value, int]] = {}  # the step of each, to add a constant to
+        self._sums: dict[int, tuple[list[tuple[int, Value]], int]] = {}  # the terms of each, and its constant
         self._negatives: dict[int, Value] = {}  # likewise, the number that each negative is of
         self._places: set[int] = set()  # in lists, which are mostly tested for being one place
         self._tabulated: dict[int, tuple[Value, Array]] = {}  # fractions, for each value of a whole number
@@ -56,10 +56,14 @@ class Instructions:
         if value.type == type:
             return value
         if value.register < 0:
-            number = float(value.low) if type == FLOAT else wrapped(int(value.low), type)
+            number = float(value.low) if type == FLOAT else value.low if type == FLAG else wrapped(int(value.low), type)
             return Value(-1, type, number, number)
         if type == FLOAT:
             found = self.step("float", FLOAT + LONG, value)
+        elif type == FLAG:
+            found = self.step("reaches", FLAG + value.type, value, k=1)
+        elif value.type == FLAG:
+            found = self.select(value, constant(1), constant(0), type)
         else:
             found = self.step("field" if value.type == LONG else "convert", type + value.type, value)
         return Value(found.register, type, value.low, value.high)
@@ -67,7 +71,7 @@ class Instructions:
     def copied(self, value: Value) -> Value:
         """As a lasting register is now."""
         copy = self.new(*value[1:])
-        self.steps.append(Step("most", copy, (value, value), pure=True))
+        self.steps.append(Step("or" if value.type == FLAG else "most", copy, (value, value), pure=True))
         return copy
 
     def bounded(self, value: Value, kind: Kind, low: Any, high: Any) -> Value:
@@ -88,7 +92,7 @@ class Instructions:
             name, k = (
                 ("shift", divisor.low.bit_length() - 1) if node.op == "floordiv" else ("low bits", divisor.low - 1)
             )
-            wide = max(args[0].type, divisor.type, key=WIDTHS.__getitem__)
+            wide = max(args[0].type, divisor.type, key=BITS.__getitem__)
             return self.bounded(self.step(name, wide * 2, args[0], k=k), node.kind, low, high)
         if (not whole or node.op in ("pow", "floordiv", "mod")) and (found := self._from_table(node, args)):
             return found
@@ -114,11 +118,11 @@ class Instructions:
         a, b = args
         both = type_for("i", min(a.low, b.low), max(a.high, b.high))
         if op == "ge" and b.register < 0 and a.high - a.low > 1 and b.low == a.low + 1 and a.register in self._places:
-            return self.negated(self.step("is", BYTE + both, a, k=a.low))
+            return self.negated(self.step("is", FLAG + both, a, k=a.low))
         if op in ("ge", "eq") and b.register < 0:
-            return self.step("is" if op == "eq" or b.low == a.high else "reaches", BYTE + both, a, k=b.low)
+            return self.step("is" if op == "eq" or b.low == a.high else "reaches", FLAG + both, a, k=b.low)
         if op in ("ge", "eq"):
-            return self.step("at least" if op == "ge" else "equal", BYTE + both * 2, a, b)
+            return self.step("at least" if op == "ge" else "equal", FLAG + both * 2, a, b)
         if op in ("min", "max"):
             if a.low >= b.high or b.low >= a.high:
                 return a if (a.low >= b.high) == (op == "max") else b
@@ -128,42 +132,57 @@ class Instructions:
         if op == "floordiv":
             return quotient
         remainder = self.step("subtract", wide * 3, a, self.step("multiply", wide * 3, quotient, b))
-        return remainder if b.low > 0 else self.select(self.step("is", BYTE + wide, b), constant(0), remainder, wide)
+        return remainder if b.low > 0 else self.select(self.step("is", FLAG + wide, b), constant(0), remainder, wide)
 
     def total(self, factors: Sequence[Any], terms: Sequence[Value], plus: Any, type: str) -> Value:
         if type == FLOAT:
             return self._fractional_total(factors, terms, plus)
-        parts = []
-        for factor, term in self._with_mask_apart(factors, terms, type):
+        parts = self._with_mask_apart(factors, terms, type)
+        if len(parts) == 1 and (inner := self._sums.get(parts[0][1].register)) and parts[0][1].type == type:
+            scale = parts[0][0]
+            if scale == 1 or (scale == -1 and len(inner[0]) <= 2):  # it takes no more steps to start again
+                parts, plus = [(scale * factor, term) for factor, term in inner[0]], plus + scale * inner[1]
+        numbers, flags = [], []
+        for factor, term in parts:
             if term.register in self._opposites:
                 plus, factor, term = plus + factor, -factor, self._opposites[term.register]
             if term.register in self._negatives:
                 factor, term = -factor, self._negatives[term.register]
             if term.register < 0:
                 plus += factor * term.low
+            elif term.type == FLAG:
+                flags.append((factor, term))
             elif abs(factor) == 1:
-                parts.append((factor, term))
+                numbers.append((factor, term))
             else:
-                parts.append((1, self.step("multiply", type * 3, term, constant(wrapped(factor, type)))))
-        if not parts:
-            return self.converted(constant(plus), type)
-        parts = parts if type == BYTE else self._in_bytes(parts)
-        parts.insert(0, parts.pop(next((place for place, (sign, _) in enumerate(parts) if sign > 0), 0)))
-        sign, total = parts[0]
-        if len(parts) == 1 and total.type == type and total.register in self._sums:
-            name, a, b, k = self._sums[total.register]
-            if sign > 0 or name == "subtract":
-                return self.step(name, type * 3, *(a, b)[::sign], k=sign * k + plus)
-        if sign < 0 or (plus and len(parts) == 1):
-            total = self.step("offset" if sign > 0 else "take from", type * 2, total, k=plus)
-            if not plus and len(parts) == 1 and type_for("i", -parts[0][1].high, -parts[0][1].low) == type:
-                self._negatives[total.register] = parts[0][1]
-            plus = 0
-        for place, (sign, term) in enumerate(parts[1:], 2):
-            name, before, k = "add" if sign > 0 else "subtract", total, plus * (place == len(parts))
-            total = self.step(name, type * 3, before, term, k=k)
-            self._sums[total.register] = name, before, term, k
+                numbers.append((1, self.step("multiply", type * 3, term, constant(wrapped(factor, type)))))
+        total = self._sum(numbers, 0 if flags else plus, type)
+        for place, (factor, flag) in enumerate(flags, 1):
+            k = plus * (place == len(flags))
+            if total.register < 0:
+                total = self.select(flag, constant(k + factor), constant(k), type)
+            else:
+                total = self.step("count", type * 2 + FLAG, total, flag, k=k, m=factor)
+        if total.register >= 0 and all(total.register != term.register for _, term in numbers):
+            self._sums.setdefault(total.register, (numbers + flags, plus))
         return total
+
+    def _sum(self, terms: list[tuple[int, Value]], plus: int, type: str) -> Value:
+        """Of terms that are each added or taken away."""
+        if not terms:
+            return self.converted(constant(plus), type)
+        first = next((place for place, (sign, _) in enumerate(terms) if sign > 0), 0)
+        (sign, total), rest = terms[first], terms[:first] + terms[first + 1 :]
+        if sign < 0 or (plus and not rest):
+            term, total = total, self.step("offset" if sign > 0 else "take from", type * 2, total, k=plus)
+            if not plus and not rest and type_for("i", -term.high, -term.low) == type:
+                self._negatives[total.register] = term
+            plus = 0
+        for place, (sign, term) in enumerate(rest, 1):
+            widens = sign > 0 and type == SHORT and term.type == BYTE and total.type in (BYTE, SHORT)
+            types = SHORT + total.type + BYTE if widens else type * 3
+            total = self.step("add" if sign > 0 else "subtract", types, total, term, k=plus * (place == len(rest)))
+        return self.converted(total, type)
 
     def _with_mask_apart(self, factors: Sequence[Any], terms: Sequence[Value], type: str) -> list[tuple[Any, Value]]:
         """The terms of a sum. If all are 0 unless one test holds, as a pile's cards may be, they are added up first."""
@@ -173,29 +192,19 @@ class Instructions:
         whole = self.total(factors, [value for _, value, _ in choices], 0, type)
         return [(1, self.select(choices[0][0], whole, constant(0), type))]
 
-    def _in_bytes(self, parts: list[tuple[int, Value]]) -> list[tuple[int, Value]]:
-        """The terms of a wide sum, with those added up beforehand whose total fits a byte."""
-        fewer = parts[:1]
-        for sign, term in parts[1:]:
-            signs, terms = (fewer[-1][0], sign), (fewer[-1][1], term)
-            low, high = interval("sum", (signs, 0), "i", [one[2:] for one in terms])
-            if terms[0].type == term.type == type_for("i", low, high) == BYTE:
-                fewer[-1] = 1, self.bounded(self.total(signs, terms, 0, BYTE), "i", low, high)
-            else:
-                fewer.append((sign, term))
-        return fewer
-
     def select(self, test: Value, a: Value, b: Value, type: str) -> Value:
         if test.register < 0:
             return a if test.low else b
         if test.register in self._opposites:
             test, a, b = self._opposites[test.register], b, a
-        if type != FLOAT and b.register < 0:
-            found = self.step("masked", type * 2 + BYTE, a, test, k=b.low)
+        if type != FLOAT and a.register < 0 and b.register < 0:
+            found = self.step("choose", type + FLAG, test, k=b.low, m=a.low)
+        elif type != FLOAT and b.register < 0:
+            found = self.step("masked", type * 2 + FLAG, a, test, k=b.low)
         elif type != FLOAT and a.register < 0:
-            found = self.step("unmasked", type * 2 + BYTE, b, test, k=a.low)
+            found = self.step("unmasked", type * 2 + FLAG, b, test, k=a.low)
         else:
-            found = self.step("select", type * 3 + BYTE, a, b, test)
+            found = self.step("select", type * 2 + FLAG + type, a, test, b)
         self._choices[found.register] = test, a, b
         return found
 
@@ -231,7 +240,7 @@ class Instructions:
             return constant(not test.low)
         if test.register in self._opposites:
             return self._opposites[test.register]
-        opposite = self.step("take from", BYTE * 2, test, k=1)
+        opposite = self.step("not", FLAG * 2, test)
         self._opposites[opposite.register] = test._replace(low=0, high=1)
         return opposite
 
@@ -242,13 +251,13 @@ class Instructions:
         failing = [self._opposites[test.register] for test in tests if test.register in self._opposites]
 
         def joined(name: str, values: list[Value]) -> Value:
-            return reduce(lambda a, b: self.step(name, BYTE * 3, a, b), values)
+            return reduce(lambda a, b: self.step(name, FLAG * 3, a, b), values)
 
         if not failing:
             return joined("and", holding) if holding else constant(True)
         if not holding:
             return self.negated(joined("or", failing))
-        return self.step("and not", BYTE * 3, joined("and", holding), joined("or", failing))
+        return self.step("and not", FLAG * 3, joined("and", holding), joined("or", failing))
 
     def outside(self, values: Iterable[tuple[Value, Interval]]) -> Value:
         """Whether any of these values is outside its bounds."""
@@ -258,9 +267,9 @@ class Instructions:
         for (type, (low, high)), some in alike.items():
             while type == BYTE and len(some) > 1:
                 three, some = (some * 2)[:3], some[3:]
-                found = self.step("outside three", BYTE * 5, *three, found, k=low, m=high)
+                found = self.step("outside three", FLAG + BYTE * 3 + FLAG, *three, found, k=low, m=high)
             for value in some:
-                found = self.step("outside", BYTE + type + BYTE, value, found, k=max(low, -(2**62)), m=min(high, 2**62))
+                found = self.step("outside", FLAG + type + FLAG, value, found, k=max(low, -(2**62)), m=min(high, 2**62))
         return found
 
     def looked_up(self, index: Value, entries: Sequence[Any] | Array, start: int = 0) -> Value:
@@ -275,13 +284,10 @@ class Instructions:
         if low == high:
             return constant(low)
         type, changes = type_for("f" if isinstance(low, float) else "i", low, high), np.diff(entries)
-        if type == index.type == BYTE and index.low == start and index.high - start + 1 == lengths.sum() <= 128:
-            usual, fours = _in_fours(entries.repeat(lengths).tolist())
-            if 2 * len(fours) <= np.count_nonzero(changes):
-                found = constant(usual)
-                for place, four in fours.items():
-                    found = self.step("four entries", BYTE * 3, index, found, k=start + place, m=four)
-                return Value(found.register, type, low, high)
+        size = int(lengths.sum())
+        if index.type == BYTE and type in (BYTE, SHORT) and size <= 128:
+            if BITS[type] // 4 * -(-size // FEW_ENTRIES) < np.count_nonzero(changes) + 1:
+                return self._in_sixteens(index, entries.repeat(lengths), start, type)._replace(low=low, high=high)
         if np.count_nonzero(changes) <= MAX_CHANGES and {type, index.type} <= {BYTE, SHORT}:
             found = constant(entries[0].item())
             for place, change in zip(
@@ -296,13 +302,27 @@ class Instructions:
         word = self.word(self.total([1], [index], -start, INT), self.table.added(entries), len(entries))
         return self.field(word, 0, type, low, high)
 
+    def _in_sixteens(self, index: Value, entries: Array, start: int, type: str) -> Value:
+        """A few entries at a time, and a byte of them at a time."""
+        if type == SHORT:
+            return self.step("pair", SHORT + BYTE * 2, *(self._in_sixteens(index, entries >> by, start, BYTE) for by in (0, 8)))
+        if index.low < start:
+            index = self.step("most", BYTE * 3, index, constant(start))
+        found = constant(entries[-1].astype(BYTE).item())
+        padded = np.pad(entries.astype(BYTE), (0, -len(entries) % FEW_ENTRIES), "edge")
+        for part, few in enumerate(padded.reshape(-1, FEW_ENTRIES)):
+            if (few != padded[-1]).any():
+                place = self.table.added(few.view(LONG))
+                found = self.step("few entries", BYTE * 3, index, found, k=start + part * FEW_ENTRIES, m=place)
+        return found
+
     def word(self, index: Value, place: int, size: int = 2**30) -> Value:
         """From the part of the table that starts at this place."""
-        return self.step("look up", LONG + INT, index, k=place, m=size - 1)
+        return self.step("look up", LONG + INT, index, k=size - 1, m=place)
 
     def field(self, word: Value, shift: int, type: str, low: Any, high: Any) -> Value:
         """A number that is kept in some of the bits of a word of the table."""
-        found = word if WIDTHS[type] == 8 else self.step("field", type + LONG, word, k=shift)
+        found = word if BITS[type] == 64 else self.step("field", type + LONG, word, k=shift)
         return Value(found.register, type, low, high)
 
     def _from_table(self, node: Node, args: Sequence[Value]) -> Value | None:
@@ -333,7 +353,7 @@ class Instructions:
         if op == "lookup":
             return self.looked_up(args[0], [float(entry) for entry in node.data])
         if op in ("ge", "eq"):
-            return self.step("at least" if op == "ge" else "equal", BYTE + FLOAT * 2, *map(self._tidy, args))
+            return self.step("at least" if op == "ge" else "equal", FLAG + FLOAT * 2, *map(self._tidy, args))
         if op == "floor":
             return self.step("floor", LONG + FLOAT, self._tidy(args[0]))
         name = {"mul": "multiply", "div": "divide", "min": "least", "max": "most"}.get(op)
@@ -356,13 +376,3 @@ class Instructions:
 
 def _is_a_power_of_two(value: Value) -> bool:
     return value.register < 0 and value.low > 0 and int(value.low).bit_count() == 1
-
-
-def _in_fours(entries: list[int]) -> tuple[int, dict[int, int]]:
-    """The commonest entry, and by their places some runs of four that hold all the others, packed as bytes."""
-    usual, fours, covered = Counter(entries).most_common(1)[0][0], {}, 0
-    for place, entry in enumerate(entries):
-        if entry != usual and place >= covered:
-            covered = place + 4
-            fours[place] = int.from_bytes(bytes(one % 256 for one in entries[place:covered]), "little")
-    return usual, fours

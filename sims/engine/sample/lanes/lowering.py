@@ -26,7 +26,7 @@ from sims.engine.model.arithmetic.nodes import (
 )
 from sims.engine.model.program import Block, Check, Dice, Gain, If, Loop, Pick, Roll, Track
 from sims.engine.sample.lanes.facts import ModelFacts, in_next_values, without_cancelling
-from sims.engine.sample.lanes.operations import BYTE, FLOAT, LONG, WIDTHS
+from sims.engine.sample.lanes.operations import BITS, BYTE, FLAG, FLOAT, LONG
 from sims.engine.sample.lanes.requests import Learnt, Widening, stop
 from sims.engine.sample.lanes.segment import Segment
 from sims.engine.sample.lanes.values import Step, Value, constant, type_for
@@ -80,7 +80,7 @@ class Lowering:
         end.keep(self.longest, end.step("most", rounds.type * 3, rounds, self.longest), end.going, end.moves)
         for segment, reason, ends in (self._here, FINISHED, self.ends), (self._cut, CUT_OFF, []):
             segment.moves += self._logging(segment.going, reason, ends)
-            segment.moves.append(Step("restart", start.waiting, ()))
+            segment.moves.append(Step("restart", None, (start.waiting,)))
             segment.leads_to[start] = None
 
     def steady_in(self, loop: Loop) -> list[Node]:
@@ -101,7 +101,7 @@ class Lowering:
 
     def _logging(self, lanes: Value, reason: int, ends: Sequence[Value]) -> list[Step]:
         columns = enumerate([*(self.lasting[name] for name in self._logged), *ends], 1)
-        logs = [Step("log", None, (value,), column, WIDTHS[value.type]) for column, value in columns]
+        logs = [Step("log", None, (value,), column, BITS[value.type]) for column, value in columns]
         return [Step("note", None, (lanes,), reason), *logs]
 
     def _block(self, block: Block, branches: Branches) -> None:
@@ -210,17 +210,19 @@ class Lowering:
 
     def _gain(self, name: str, amount: Value, lanes: Value) -> None:
         here, total = self._here, self.lasting[name]
+        if amount.type == FLAG:
+            amount, lanes = constant(1), here.all_of([lanes, amount])
         if lanes.register < 0:
             return
         if amount.type == BYTE and total.type != FLOAT:
-            once = amount.register < 0 and amount.low == 1
-            here.steps.append(Step("join", total, (lanes if once else here.select(lanes, amount, constant(0), BYTE),)))
+            fixed = Step("count in", total, (lanes,), m=amount.low)
+            here.steps.append(fixed if amount.register < 0 else Step("add to", total, (amount, lanes)))
             return
         after = here.total([1, 1], [here.copied(total), amount], 0, total.type)
         here.keep(total, after, lanes, here.steps)
         if total.type == LONG and max(-amount.low, amount.high) > 10**6:
             message = f"In the total {name}, a number grows beyond {MAX_NUMBER:.0e}."
-            beyond = here.step("outside", BYTE + LONG + BYTE, after, constant(0), k=-MAX_NUMBER, m=MAX_NUMBER)
+            beyond = here.step("outside", FLAG + LONG + FLAG, after, constant(0), k=-MAX_NUMBER, m=MAX_NUMBER)
             here.ask(here.all_of([lanes, beyond]), stop(Check(True, lambda values: message)), [])
 
     def _track(self, track: Track, lanes: Value) -> None:
@@ -235,8 +237,8 @@ class Lowering:
     def _cut_off(self, lanes: Value, memory: str, limit: int) -> Value:
         """Those of these lanes in which a memory has come to its limit."""
         here, register = self._here, self.lasting[memory]
-        late = here.new(BYTE)
-        here.steps.append(Step("reaches", late, (register,), min(limit, 256 ** WIDTHS[register.type] // 2 - 1)))
+        late = here.new(FLAG)
+        here.steps.append(Step("reaches", late, (register,), min(limit, 2 ** BITS[register.type] // 2 - 1)))
         here.send(late := here.all_of([lanes, late]), self._cut)
         return late
 

@@ -7,14 +7,15 @@ whose trial has ended starts the next. So the lanes stay full, and nothing is mo
 
 import numpy as np
 
-from sims.engine.kernels.arrays import Floats, Int8s, Int16s, Int32s, Int64s, Int64s2D
+from sims.engine.kernels.arrays import Int32s, Int64s, Int64s2D, UInt64s
+from sims.engine.kernels.intrinsics import bit_count
 from sims.engine.kernels.kernel import Kernel
-from sims.engine.kernels.machine_code import compiled_as
-from sims.engine.sample.lanes.operations import BLOCK, OPERATIONS, RANDOM, operate
-from sims.rows import Array
+from sims.engine.sample.lanes.execution import CODE, K, M, OPERANDS, operate
+from sims.engine.sample.lanes.operations import BLOCK, MOST_OPERANDS, OPERATIONS, RANDOM
 
-# An instruction is a code, five registers (the result, and a to d) and two numbers (k and m). These codes follow those
-# of the operations.
+WORDS = OPERANDS + MOST_OPERANDS  # of an instruction
+
+# These codes follow those of the operations. Each has one operand, `a`.
 CONTROLS = {
     name: len(OPERATIONS) + place for place, name in enumerate(("ask", "note", "log", "restart", "wait", "end"))
 }
@@ -33,74 +34,61 @@ START, PRIORITY, WAITING, TIMES_RUN = range(4)
 
 PAUSED, DONE = -1, -2
 
-_EVEN_BYTES = 0x00FF00FF00FF00FF
+
+def _count(memory: UInt64s, first: int, lanes: int) -> int:
+    """How many of the flags from the byte `first` on are set."""
+    total = 0
+    for word in range(lanes >> 6):
+        total += bit_count(memory[np.uint64((first >> 3) + word)])
+    return total
 
 
-def _counting(words: Array, first: int, lanes: int) -> int:
-    """Eight flags are added at a time. A block has too few words for any byte of their sum to overflow."""
-    total = np.uint64(0)
-    for block in range(np.uint64(first >> 3), np.uint64(first + lanes >> 3), np.uint64(BLOCK >> 3)):
-        eight = np.uint64(0)
-        for word in range(np.uint64(BLOCK >> 3)):
-            eight += np.uint64(words[np.uint64(block) + word])
-        four = (eight & np.uint64(_EVEN_BYTES)) + (eight >> np.uint64(8) & np.uint64(_EVEN_BYTES))
-        total += four * np.uint64(0x0001000100010001) >> np.uint64(48)
-    return int(total)
-
-
-@compiled_as(_counting)
-def _count(words: Array, first: int, lanes: int) -> int:
-    """How many of the flags from the byte `first` on are 1."""
-    return int(np.count_nonzero(np.asarray(words).view(np.int8)[first : first + lanes]))
+def _list(memory: UInt64s, first: int, lanes: int, noted: Int32s) -> int:
+    """Writes down which those are, and gives their count."""
+    latest = 0
+    for word in range(lanes >> 6):
+        flags = memory[np.uint64((first >> 3) + word)]
+        while flags:
+            below = flags - np.uint64(1)
+            noted[np.uint64(latest)] = 64 * word + bit_count(flags ^ below) - 1
+            flags, latest = flags & below, latest + 1
+    return latest
 
 
 @Kernel
 def run(
-    code: Int64s2D,
-    status: Int64s,
-    segments: Int64s2D,
-    noted: Int32s,
-    log: Int64s2D,
-    table: Int64s,
-    int8: Int8s,
-    int16: Int16s,
-    int32: Int32s,
-    int64: Int64s,
-    float64: Floats,
+    code: Int64s, status: Int64s, segments: Int64s2D, noted: Int32s, log: Int64s2D, table: Int64s, memory: UInt64s
 ) -> int:
     """Until it is `DONE` or `PAUSED`, or some lane asks for Python: then it gives that request's number."""
     lanes, place, count = len(noted) // BLOCK * BLOCK, status[PLACE], status[COUNT]
     while True:
-        action, result, a, k = code[place, 0], code[place, 1], code[place, 2], code[place, 6]
-        b, c, d, m = code[place, 3], code[place, 4], code[place, 5], code[place, 7]
-        place += 1
+        instruction = code[np.uint64(WORDS * place) :]
+        action, place = instruction[CODE], place + 1
         if action < _ASK:
-            operate(action, lanes, count, table, int8, int16, int32, int64, float64, result, a, b, c, d, k, m)
+            operate(instruction, lanes, count, table, memory)
             count += lanes if action < RANDOM else 0
-        elif action == _WAIT:  # the lanes in `a` wait for segment k
-            segments[k, WAITING] = _count(int64, a, lanes)
+            continue
+        a, k, m = instruction[OPERANDS], instruction[K], instruction[M]
+        if action == _WAIT:  # the lanes in `a` wait for segment k
+            segments[k, WAITING] = _count(memory, a, lanes)
         elif action == _ASK:
-            if _count(int64, a, lanes):
+            if _count(memory, a, lanes):
                 status[PLACE], status[COUNT] = place, count
                 return int(k)
         elif action == _NOTE:  # each lane in `a` gets a row of the log, which begins with k
-            latest = 0
-            for lane in range(lanes):
-                noted[np.uint64(latest)] = lane
-                latest += int8[np.uint64(a + lane)]
+            latest = _list(memory, a, lanes, noted)
             for row in range(latest):
                 log[0, np.uint64(status[LOGGED] + row)] = k
             status[LATEST], status[LOGGED] = latest, status[LOGGED] + latest
-        elif action == _LOG:  # `a`, which is m bytes wide, goes into column k of those rows
+        elif action == _LOG:  # `a`, which has m bits, goes into the lowest bits of column k of those rows
             first = status[LOGGED] - status[LATEST]
             for row in range(status[LATEST]):
-                at = np.uint64(a + noted[row])
-                value = int8[at] if m == 1 else int16[at] if m == 2 else int32[at] if m == 4 else int64[at]
-                log[k, np.uint64(first + row)] = value
+                bit = np.uint64(8 * a + m * noted[row])
+                log[k, np.uint64(first + row)] = np.int64(memory[bit >> np.uint64(6)] >> (bit & np.uint64(63)))
         elif action == _RESTART:  # those lanes are added to `a`, while there are trials for them
             starting = min(status[LATEST], status[UNSTARTED])
             for row in range(starting):
-                int8[np.uint64(a + noted[row])] = 1
+                memory[np.uint64((a >> 3) + (noted[row] >> 6))] |= np.uint64(1) << np.uint64(noted[row] & 63)
             status[UNSTARTED] -= starting
         else:  # the end of a segment: picks the next, or pauses if the log has more than k rows
             best = 0

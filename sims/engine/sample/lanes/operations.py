@@ -1,219 +1,208 @@
-"""What the machine can do to a row of lanes. Each operation is one formula, from which come both a numpy expression
-and a loop for numba to vectorise.
+"""What the machine can do to a row of lanes. Each operation is one formula, for numpy and for machine code alike.
 
-A formula reads the registers `a` to `d`, the earlier value of its `result`, the whole numbers `k` and `m`, and the
-`table`. `random` is 64 new random bits for each lane. Whole results wrap round at their width.
+A formula takes its registers, and by name any of: the earlier value of its `result`, the whole numbers `k` and `m`,
+and the `table`. `random()` gives 64 new random bits for each lane. Whole results wrap round at their width.
 """
 
 import re
 from collections.abc import Callable, Iterator
-from functools import cache, reduce
-from itertools import product
+from functools import reduce
+from itertools import accumulate, product
+from operator import add, and_, or_
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy import where
 
-from sims.engine.kernels.machine_code import compiled_as
-from sims.engine.kernels.split_mix import split_mix
-from sims.engine.model.arithmetic.fractions import simplest, simplest_number
+from sims.engine.model.arithmetic.fractions import simplest
 from sims.engine.sample.variates import as_share
 
-# Types go by numpy's letters. A yes or no is a byte that holds 1 or 0.
-BYTE, SHORT, INT, LONG, FLOAT = TYPES = "b", "h", "i", "q", "d"
-WIDTHS = dict(zip(TYPES, (1, 2, 4, 8, 8), strict=True))
-_NAMES = dict(zip(TYPES, ("int8", "int16", "int32", "int64", "float64"), strict=True))
+# Types go by numpy's letters, and capitals have no sign. A flag is a yes or no, which takes one bit.
+FLAG, BYTE, SHORT, INT, LONG, FLOAT = TYPES = "?", "b", "h", "i", "q", "d"
+BITS = dict(zip(TYPES, (1, 8, 16, 32, 64, 64), strict=True))
 
 BLOCK = 1024  # the lanes are a multiple of this
-
-# The types of the result and then of each register, and the formula. W is any whole type, the same wherever it stands,
-# and T is any type. V is any whole type again, and N and M are each a byte or a short.
-_FORMULAS = [
-    ("bits", "q", "random"),  # a quarter of a row of these is a row of shorts
-    ("below", "bb", "((random >> np.uint64(8)) * np.uint64(np.uint8(a))) >> np.uint64(56)"),
-    ("below", "ii", "np.int32(as_share(random) * a)"),
-    ("share", "dd", "as_share(random) * a"),
-    ("word", "q", "random"),
-    # By the random bits `a`, a slot of the alias table with the entry `b`, and whether they pass its threshold `c`.
-    ("slot", "iqq", "(b >> 6) + np.int64(np.uint64(a) >> np.uint64(1) >> np.uint64(63 - (b & 63))) * k"),
-    ("passes", "bqqq", "np.int64(np.uint64(a) << np.uint64(b & 63) >> np.uint64(2)) >= c"),
-    ("die", "hhh", "np.int16((np.uint32(np.uint16(a)) * np.uint32(np.uint16(b))) >> 16) + m"),
-    ("fair", "bhb", "b & (np.uint16(a) >= np.uint16(k))"),
-    ("add", "TTT", "a + b + k"),
-    ("subtract", "TTT", "a - b + k"),
-    ("offset", "WW", "a + k"),
-    ("take from", "WW", "k - a"),
-    ("multiply", "TTT", "a * b"),
-    ("shift", "WW", "a >> k"),
-    ("low bits", "WW", "a & k"),
-    ("least", "TTT", "_where(a < b, a, b)"),
-    ("most", "TTT", "_most(a, b)"),
-    ("at least", "bTT", "a >= b"),
-    ("equal", "bTT", "a == b"),
-    ("reaches", "bW", "a >= k"),
-    ("is", "bW", "a == k"),
-    ("outside", "bWb", "b | (a < k) | (a > m)"),
-    ("and", "bbb", "a & b"),
-    ("or", "bbb", "a | b"),
-    ("and not", "bbb", "a & ~b"),
-    ("select", "TTTb", "_where(c != 0, a, b)"),
-    ("select both", "NbbNN", "_where((a & b) != 0, c, d)"),
-    ("select unless", "NbbNN", "_where((a & ~b) != 0, c, d)"),
-    ("masked", "WWb", "_where(b != 0, a, k)"),
-    ("unmasked", "WWb", "_where(b != 0, k, a)"),
-    ("step", "MNM", "b + _where(a >= k, m, 0)"),
-    ("step", "bqb", "b + _where(a >= k, m, 0)"),
-    ("add masked", "bbbb", "c + _where(b != 0, a, 0)"),
-    ("add unmasked", "bbbb", "c + _where(b != 0, 0, a)"),
-    ("subtract masked", "bbbb", "c - _where(b != 0, a, 0)"),
-    ("subtract unmasked", "bbbb", "c - _where(b != 0, 0, a)"),
-    ("add is", "bbb", "b + (a == k)"),
-    ("subtract is", "bbb", "b - (a == k)"),
-    ("add three", "NNNN", "a + b + c + k"),
-    ("add four", "bbbbb", "a + b + c + d + k"),
-    ("count reached", "bbbb", "c + (a >= b)"),
-    ("count two reached", "bbbbb", "d + (a >= b) + (a >= np.int8(b + c))"),
-    (
-        "outside three",
-        "bbbbb",
-        "d | (_most(_most(np.uint8(a - k), np.uint8(b - k)), np.uint8(c - k)) > np.uint8(m - k))",
-    ),
-    # Where `a` is k or one of the next three, that byte of m.
-    ("four entries", "bbb", reduce("_where(a == np.int8(k + {1}), np.int8(m >> 8 * {1}), {0})".format, range(4), "b")),
-    ("and three", "bbbb", "a & b & c"),
-    ("or three", "bbbb", "a | b | c"),
-    ("and neither", "bbbb", "c & ~(a | b)"),
-    ("reaches and", "bNb", "(a >= k) & (b != 0)"),
-    ("keep", "TTb", "_where(b != 0, a, result)"),
-    ("set", "Nb", "_where(a != 0, m, result)"),
-    ("keep add", "bbbb", "_where(c != 0, np.int8(a + b + k), result)"),
-    ("keep subtract", "bbbb", "_where(c != 0, np.int8(a - b + k), result)"),
-    ("keep subtract is", "bbbb", "_where(c != 0, np.int8(b - (a == k)), result)"),
-    ("add to is", "bbb", "result + ((a == k) & (b != 0))"),
-    ("subtract from is", "bbb", "result - ((a == k) & (b != 0))"),
-    ("add to", "NNb", "result + _where(b != 0, a + k, 0)"),
-    ("subtract from", "NNb", "result - _where(b != 0, a - k, 0)"),
-    ("join", "Wb", "result + a"),
-    ("drop", "bb", "result - a"),
-    ("convert", "VW", "a"),
-    ("field", "Wq", "a >> k"),
-    ("look up", "qi", "table[np.uint32(_where(a < 0, np.int32(0), _where(a > m, m, a)) + k)]"),
-    ("float", "dq", "a"),
-    ("divide", "ddd", "a / (b + (b == 0))"),
-    ("add size", "ddd", "a + np.abs(b)"),
-    ("simplest", "ddd", "simplest(a, b)"),
-    ("tidy", "dd", "_tidy(a)"),
-    ("floor", "qd", "_floor(a)"),
-    # A float holds these quotients so closely that none is rounded past a whole number.
-    ("quotient", "hhh", "np.int32(np.floor(np.float32(a) / np.float32(b | (b == 0))))"),
-    ("quotient", "iii", "np.int64(np.floor(np.float64(a) / np.float64(b | (b == 0))))"),
-    ("quotient", "qqq", "a // (b | (b == 0))"),
-]
+MOST_OPERANDS = 9  # moving rows costs more than arithmetic, so one operation reads many
+FEW_ENTRIES = 16  # bytes, which a processor looks up in one instruction
 
 
-def _choice(test: Any, a: Any, b: Any) -> Any:
-    return a if test else b
+def _top_half(a: Any, b: Any) -> Any:
+    """Of the product of two shorts without signs."""
+    return (a.astype("H").astype("I") * b.astype("H").astype("I") >> 16).astype("H")
 
 
-@compiled_as(_choice)
-def _where(test: Any, a: Any, b: Any) -> Any:
-    return np.where(test, a, b)
+def _below(a: Any, b: Any, *, random: Any) -> Any:
+    """`a` times a random fraction of 64 bits, rounded down. `b` has its first 16, and the others seldom matter."""
+    limit, first = a.astype("H"), b.astype("H")
+    near, rest = _top_half(first, limit), first * limit
+
+    def exactly() -> Any:
+        return near + (rest + ((random() >> 16) * limit >> 48) >> 16).astype("H")
+
+    close = rest > ~limit
+    return where(close, exactly(), near) if isinstance(close, np.ndarray) else close.where_seldom(exactly, near)
+
+
+def _one_of_few(a: Any, b: Any, *, k: Any, table: Any) -> Any:
+    """Where `a` is k or not far above, that one of the table's few bytes."""
+    place = (a - k).astype("B")
+    return where(place < FEW_ENTRIES, table.byte(place & FEW_ENTRIES - 1), b)
+
+
+def _first_that_holds(value: Any, *rest: Any) -> Any:
+    """Each value but the last is followed by its test."""
+    return where(rest[0], value, _first_that_holds(*rest[1:])) if rest else value
+
+
+def _counted(total: Any, *flags: Any, k: Any, m: Any) -> Any:
+    """Plus k, and m for each flag that is set."""
+    return reduce(lambda so_far, flag: where(flag, so_far + m, so_far), flags, total + k)
+
+
+def _reached(point: Any, first: Any, *weights: Any) -> Any:
+    """How many of the weights it takes in, one after another."""
+    sums = accumulate(weights, initial=first.astype(point.dtype))
+    return reduce(add, [(point >= so_far).astype(point.dtype) for so_far in sums])
 
 
 def _most(a: Any, b: Any) -> Any:
-    return _where(a > b, a, b)
+    return where(a > b, a, b)
 
 
-compiled_as(simplest_number)(simplest)  # which makes it fit for a formula
+def _outside_three(a: Any, b: Any, c: Any, d: Any, *, k: Any, m: Any) -> Any:
+    return d | (_most(_most((a - k).astype("B"), (b - k).astype("B")), (c - k).astype("B")) > (m - k).astype("B"))
 
 
-def _tidy(value: Any) -> Any:
+def _tidy(a: Any) -> Any:
     """As `fractions.tidy`, though without a logarithm, which machine code would have to call a library for."""
-    size = np.abs(value)
-    scale = _where(size * 1e7 < 1e14, 1e7, 1.0)
-    scale = _where(size * (scale * 1e8) < 1e14, scale * 1e8, scale)
-    scale = _where(size * (scale * 1e4) < 1e14, scale * 1e4, scale)
-    scale = _where(size * (scale * 1e2) < 1e14, scale * 1e2, scale)
-    scale = _where(size * (scale * 1e1) < 1e14, scale * 1e1, scale)
-    rounded = np.rint(value * scale) / scale
-    return _where(rounded == 0, value, rounded)
+    size = abs(a)
+    scale = where(size * 1e7 < 1e14, 1e7, 1.0)
+    for factor in (1e8, 1e4, 1e2, 1e1):
+        scale = where(size * (scale * factor) < 1e14, scale * factor, scale)
+    rounded = np.rint(a * scale) / scale
+    return where(rounded == 0, a, rounded)
 
 
-def _floor(value: Any) -> Any:
+def _floor(a: Any) -> Any:
     """As a whole number of 64 bits, even for a float that is too large for one, or NaN."""
-    return np.int64(_where(np.abs(value) < 2.0**62, np.floor(value), (1.0 * (value > 0) - (value < 0)) * 2.0**62))
+    return where(abs(a) < 2.0**62, np.floor(a), (1.0 * (a > 0) - (a < 0)) * 2.0**62)
+
+
+# The name, the types of the result and then of each register, and the formula. W is any whole type, the same wherever
+# it stands, and T is that or a float. V is any whole type again, and N and M are each a byte or a short. What is in
+# brackets stands once or more.
+_FORMULAS: list[tuple[str, str, Callable[..., Any]]] = [
+    ("bits", "h", lambda *, random: random()),
+    ("below", "NNh", _below),
+    ("below", "ii", lambda a, *, random: as_share(random()) * a),
+    ("share", "dd", lambda a, *, random: as_share(random()) * a),
+    ("word", "q", lambda *, random: random()),
+    # By the random bits `a`, a slot of the alias table with the entry `b`, and whether they pass its threshold `c`.
+    ("slot", "iqq", lambda a, b, *, k: (b >> 6) + (a.astype("Q") >> 1 >> (63 - (b & 63)).astype("Q")).astype("q") * k),
+    ("passes", "?qqq", lambda a, b, c: ((a << (b & 63)).astype("Q") >> 2).astype("q") >= c),
+    # A die of `b` sides from m up, by what is left of the random bits `a` after dice that have k ways to fall.
+    ("die", "Nhh", lambda a, b, *, k, m: _top_half(a * k, b) + m.astype("H")),
+    ("fair", "?h?", lambda a, b, *, k, m: b & ((a * m).astype("H") >= k.astype("H"))),
+    *(("add", types, lambda *terms, k: sum(terms, k)) for types in ("TTT", "NNN(N)", "hN(b)")),
+    ("subtract", "TTT", lambda a, b, *, k: a - b + k),
+    ("offset", "WW", lambda a, *, k: a + k),
+    ("take from", "WW", lambda a, *, k: k - a),
+    ("multiply", "TTT", lambda a, b: a * b),
+    ("shift", "WW", lambda a, *, k: a >> k),
+    ("low bits", "WW", lambda a, *, k: a & k),
+    ("least", "TTT", lambda a, b: where(a < b, a, b)),
+    ("most", "TTT", _most),
+    ("at least", "?TT", lambda a, b: a >= b),
+    ("equal", "?TT", lambda a, b: a == b),
+    ("reaches", "?W", lambda a, *, k: a >= k),
+    ("is", "?W", lambda a, *, k: a == k),
+    ("outside", "?W?", lambda a, b, *, k, m: b | (a < k) | (a > m)),
+    ("outside three", "?bbb?", _outside_three),
+    ("not", "??", lambda a: ~a),
+    ("and", "??(?)", lambda *flags: reduce(and_, flags)),
+    ("or", "??(?)", lambda *flags: reduce(or_, flags)),
+    ("and not", "???", lambda a, b: a & ~b),
+    ("and neither", "????", lambda a, b, c: c & ~(a | b)),
+    *(("select", types, _first_that_holds) for types in ("TT?T", "NN?(N?)N")),
+    ("masked", "WW?", lambda a, b, *, k: where(b, a, k)),
+    ("unmasked", "WW?", lambda a, b, *, k: where(b, k, a)),
+    ("choose", "W?", lambda a, *, k, m: where(a, m, k)),
+    *(("count", types, _counted) for types in ("WW?", "NN?(?)")),
+    ("count from", "N?(?)", lambda a, *more, k, m: _counted(where(a, m + k, k), *more, k=0, m=m)),
+    ("step", "MNM", lambda a, b, *, k, m: where(a >= k, b + m, b)),
+    ("step", "bqb", lambda a, b, *, k, m: where(a >= k, b + m, b)),
+    ("add masked", "NN?N", lambda a, b, c: where(b, c + a, c)),
+    ("add unmasked", "NN?N", lambda a, b, c: where(b, c, c + a)),
+    ("subtract masked", "NN?N", lambda a, b, c: where(b, c - a, c)),
+    ("subtract unmasked", "NN?N", lambda a, b, c: where(b, c, c - a)),
+    ("count reached", "bN(b)", _reached),
+    ("few entries", "bbb", _one_of_few),
+    ("pair", "hbb", lambda a, b: a.astype("B") | b.astype("h") << 8),
+    ("keep", "TT?", lambda a, b, *, result: where(b, a, result)),
+    ("keep", "???", lambda a, b, *, result: a & b | result & ~b),
+    ("set", "N?", lambda a, *, m, result: where(a, m, result)),
+    ("keep add", "NNN?", lambda a, b, c, *, k, result: where(c, a + b + k, result)),
+    ("keep subtract", "NNN?", lambda a, b, c, *, k, result: where(c, a - b + k, result)),
+    ("keep count", "NN??", lambda a, b, c, *, k, m, result: where(c, _counted(a, b, k=k, m=m), result)),
+    ("count in", "W?", lambda a, *, m, result: where(a, result + m, result)),
+    ("add to", "Wb?", lambda a, b, *, result: where(b, result + a, result)),
+    ("join", "??", lambda a, *, result: result | a),
+    ("drop", "??", lambda a, *, result: result & ~a),
+    ("convert", "VW", lambda a: a),
+    ("field", "Wq", lambda a, *, k: a >> k),
+    ("look up", "qi", lambda a, *, k, table: table.word(where(a < 0, 0, where(a > k, k, a)))),
+    ("float", "dq", lambda a: a),
+    ("divide", "ddd", lambda a, b: a / (b + (b == 0))),
+    ("add size", "ddd", lambda a, b: a + abs(b)),
+    ("simplest", "ddd", lambda a, b: simplest(a, b)),
+    ("tidy", "dd", _tidy),
+    ("floor", "qd", _floor),
+    # A float holds these quotients so closely that none is rounded past a whole number.
+    ("quotient", "hhh", lambda a, b: np.floor(a.astype("f") / (b | (b == 0)).astype("f")).astype("i")),
+    ("quotient", "iii", lambda a, b: np.floor(a.astype("d") / (b | (b == 0)).astype("d")).astype("q")),
+    ("quotient", "qqq", lambda a, b: a // (b | (b == 0))),
+]
+
+_COUNTING_IN_A = "die", "step", "slot", "field", "look up"  # their k has the type of `a`, as it has in any test
 
 
 class Operation(NamedTuple):
+    """The `table` that its formula reads begins at the word m."""
+
     name: str
     types: str
-    formula: str
+    formula: Callable[..., Any]
 
     @property
-    def constant_types(self) -> tuple[str, str]:
-        """`k` has the type of `a`, and `m` of the result, unless it is compared with `a` or is a packed table."""
-        first = self.types[1:2] or LONG
-        return first, {"outside": first, "look up": first, "four entries": INT}.get(self.name, self.types[0])
+    def named(self) -> tuple[str, ...]:
+        code = self.formula.__code__
+        return code.co_varnames[code.co_argcount :][: code.co_kwonlyargcount]
+
+    @property
+    def layout(self) -> tuple[str, int]:
+        """The types of the words of an instruction, and how many lanes each number of its registers stands for.
+
+        Those words are its code, k, m, the result and the operands. Where no lane need be told from the next, whole words of them
+        are worked on.
+        """
+        in_words = self.name == "bits" or set(self.types) == {FLAG}
+        result, *operands = types = LONG * len(self.types) if in_words else self.types
+        k = operands[0] if self.name in _COUNTING_IN_A or result == FLAG else result
+        return LONG + k + (k if result == FLAG else result) + types, 64 // BITS[self.types[0]] if in_words else 1
 
 
 def _operations() -> Iterator[Operation]:
+    choices = {"W": TYPES[1:5], "V": TYPES[1:5], "T": TYPES[1:], "N": TYPES[1:3], "M": TYPES[1:3]}
     for name, pattern, formula in _FORMULAS:
-        choices = {"W": TYPES[:4], "V": TYPES[:4], "T": TYPES, "N": TYPES[:2], "M": TYPES[:2]}
+        first, again, last = (*re.split("[()]", pattern), "", "")[:3]
         letters = [letter for letter in choices if letter in pattern]
         for chosen in product(*map(choices.__getitem__, letters)):
-            types = pattern.translate(str.maketrans("".join(letters), "".join(chosen)))
-            if name != "convert" or types[0] != types[1] != LONG:
-                yield Operation(name, types, formula)
+            for times in range(1, (1 + MOST_OPERANDS - len(first + last)) // len(again) + 1) if again else [0]:
+                types = (first + again * times + last).translate(str.maketrans("".join(letters), "".join(chosen)))
+                if name != "convert" or types[0] != types[1] != LONG:
+                    yield Operation(name, types, formula)
 
 
 OPERATIONS = list(_operations())
 CODES = {operation[:2]: code for code, operation in enumerate(OPERATIONS)}
-RANDOM = sum("random" in operation.formula for operation in OPERATIONS)  # they come first
-
-_ARGUMENTS = "code, lanes, count, table, int8, int16, int32, int64, float64, result, a, b, c, d, k, m"
-
-
-def _statement(operation: Operation, row: str, place: str) -> str:
-    """`row` makes the index of a register from its name, and `place` is the lanes' numbers."""
-    registers = zip(("result", *"abcd"), operation.types, strict=False)
-    words = {name: f"{_NAMES[kind]}[{row.format(name)}]" for name, kind in registers}
-    words |= {name: f"np.{_NAMES[kind]}({name})" for name, kind in zip("km", operation.constant_types, strict=True)}
-    words["random"] = f"split_mix(np.uint64(count) + {place})"
-    return re.sub(r"\b(result|[abcdkm]|random)\b", lambda found: words[found[0]], f"result = {operation.formula}")
-
-
-def _size(operation: Operation) -> str:
-    return "lanes >> 2" if operation.name == "bits" else "lanes"
-
-
-def _defined(name: str, lines: list[str]) -> Callable[..., None]:
-    called = _where, _most, simplest, _tidy, _floor, as_share, split_mix
-    scope: dict[str, Any] = {"np": np, **{function.__name__: function for function in called}}
-    exec("\n".join([f"def {name}({_ARGUMENTS}):", *lines]), scope)
-    function: Callable[..., None] = scope[name]
-    return function
-
-
-def _as_loops() -> Callable[..., None]:
-    """One function for numba, which has a loop over the lanes for each operation."""
-    # Without a sign, an index needs no test for whether it counts from the end.
-    lines = [f"    {name}_ = np.uint64({name})" for name in ("result", *"abcd")]
-    for code, operation in enumerate(OPERATIONS):
-        lines += f"    if code == {code}:", f"        for lane{code} in range(np.uint64({_size(operation)})):"
-        lines += f"            {_statement(operation, f'{{}}_ + lane{code}', f'lane{code}')}", "        return"
-    return _defined("loops", lines)
-
-
-@cache
-def _with_numpy(code: int) -> Callable[..., None]:
-    operation = OPERATIONS[code]
-    statement = _statement(operation, "{0} : {0} + size", "np.arange(size, dtype=np.uint64)")
-    return _defined("columns", [f"    size = {_size(operation)}", f"    {statement}"])
-
-
-@compiled_as(_as_loops())
-def operate(code: int, lanes: int, count: int, *rest: Any) -> None:
-    """Does the operation with this code. `count` is the place in the stream of random numbers.
-
-    The rest are the table, the memory as each of the types, each register's first index there, and `k` and `m`.
-    """
-    _with_numpy(code)(code, lanes, count, *[view.obj for view in rest[:6]], *rest[6:])
+RANDOM = sum("random" in operation.named for operation in OPERATIONS)  # they come first

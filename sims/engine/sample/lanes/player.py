@@ -14,6 +14,7 @@ from sims.engine.model.arithmetic.nodes import Interval, Kind, Node, Var, kind_o
 from sims.engine.model.program import Carried, Loop, Model
 from sims.engine.sample.lanes import machine
 from sims.engine.sample.lanes.assembly import Assembly
+from sims.engine.sample.lanes.execution import read
 from sims.engine.sample.lanes.facts import ModelFacts
 from sims.engine.sample.lanes.lowering import CUT_OFF, FINISHED, SHORT_PLAY, TICKED, Lowering
 from sims.engine.sample.lanes.machine import (
@@ -27,7 +28,7 @@ from sims.engine.sample.lanes.machine import (
     UNSTARTED,
     WAITING,
 )
-from sims.engine.sample.lanes.operations import BLOCK, FLOAT
+from sims.engine.sample.lanes.operations import BLOCK, FLAG, FLOAT
 from sims.engine.sample.lanes.requests import Learnt, Widening
 from sims.engine.sample.lanes.values import Value
 from sims.engine.sample.memories import ROUNDS
@@ -127,11 +128,11 @@ class Player:
         """
         self._begin(2**30, rng)
         program, lowering, status = self._program.narrowed(lanes), self._lowering, self._status
-        waiting, start = [program.row(one.waiting) for one in lowering.segments], lowering.start.number
+        waiting, start = [one.waiting for one in lowering.segments], lowering.start.number
         steady = {loop: lowering.steady_in(loop) for loop in loops}
         watched = (node for loop in loops for node in (*(one.variable for one in loop.carried), *steady[loop]))
-        rows = waiting + [program.row(lowering.lasting[node]) for node in watched]
-        as_bytes, seen = [row.view(np.int8) for row in rows], list[Array]()
+        registers = waiting + [lowering.lasting[node] for node in watched]
+        as_bytes, seen = list(map(program.bytes_of, registers)), list[Array]()
         stops, runs, ended, gap = self._stops(program, len(program.code) * 2 * fewest), 0, 0, 1
         program.segments[start, WAITING] = lanes
         with np.errstate(all="ignore"):
@@ -147,15 +148,18 @@ class Player:
                         if len(self._learnt.entries_made) > MOST_TABLES:
                             return []
                 for some in lost:
-                    for place, row in enumerate(waiting):
-                        row[some] = place == start
+                    for place, register in enumerate(waiting):
+                        program.set(register, some, place == start)
                     program.segments[start, WAITING] += len(some)
                 seen.append(np.concatenate(as_bytes))
                 runs, ended, status[LOGGED] = runs + gap, ended + status.item(LOGGED), 0
         parts = np.split(np.array(seen), list(accumulate(map(len, as_bytes)))[:-1], axis=1)
-        columns = (part.view(row.dtype) for part, row in zip(parts, rows, strict=True))
+        columns = (
+            read(part.ravel(), 0, register.type, len(seen) * lanes).reshape(-1, lanes)
+            for part, register in zip(parts, registers, strict=True)
+        )
         waited = dict(zip(lowering.segments, columns, strict=False))
-        insides = [reduce(np.add, map(waited.__getitem__, lowering.loops[loop])) != 0 for loop in loops]
+        insides = [reduce(np.logical_or, map(waited.__getitem__, lowering.loops[loop])) for loop in loops]
         return [
             Sightings(
                 inside,
@@ -176,7 +180,7 @@ class Player:
         self._assemble()
         for value in self._lowering.lasting.values():
             if value.register >= 0:
-                self._program.row(value)[:] = 0
+                self._program.bytes_of(value)[:] = 0
         self._fill_lanes(0)
 
     def _go_on_afresh(self) -> None:
@@ -190,8 +194,8 @@ class Player:
         self._assemble(before.lanes)
         for key, value in self._lowering.lasting.items():
             if value.register >= 0:
-                self._program.row(value)[before.lanes :] = 0
-                self._program.row(value)[: before.lanes] = saved[key]
+                self._program.set(value, slice(before.lanes, None), 0)
+                self._program.set(value, slice(before.lanes), saved[key])
         self._fill_lanes(before.lanes)
 
     def _lanes(self) -> int:
@@ -219,7 +223,7 @@ class Player:
         """Starts a trial in each lane from this one on, while there are any."""
         program, lowering = self._program, self._lowering
         starting = min(program.lanes - first, self._status[UNSTARTED])
-        program.row(lowering.start.waiting)[first : first + starting] = 1
+        program.set(lowering.start.waiting, slice(first, first + starting), True)
         program.segments[:, WAITING] = [np.count_nonzero(program.row(one.waiting)) for one in lowering.segments]
         self._status[PLACE], self._status[UNSTARTED] = 0, self._status[UNSTARTED] - starting
 
@@ -227,13 +231,13 @@ class Player:
         """Until a pause, or so many runs of segments. Whether all trials have ended."""
         program, status = self._program, self._status
         status[RUNS], program.segments[:, TIMES_RUN] = runs, 0
-        read: dict[Any, Array] = {}
-        read_in, work = -1, len(program.code) * min(self._trials // program.lanes + 10, 100, runs)
+        known: dict[Any, Array] = {}
+        known_in, work = -1, len(program.code) * min(self._trials // program.lanes + 10, 100, runs)
         stops = self._stops(program, work)
         with np.errstate(all="ignore"):  # lanes that will not use a value may give it any
             while (number := next(stops)) >= 0:
-                read, read_in = read if read_in == status[RUNS] else {}, status[RUNS]
-                self._answer(program, number, read)
+                known, known_in = known if known_in == status[RUNS] else {}, status[RUNS]
+                self._answer(program, number, known)
                 if self._learnt.outgrown:
                     status[RUNS] = 0
         self.work += float(program.segments[:, TIMES_RUN] @ program.costs) * program.lanes * NANOSECONDS
@@ -243,25 +247,25 @@ class Player:
         """Runs the machine on, and gives the reason each time that it stops."""
         while True:
             table, noted = self._learnt.table.array, self._noted[: program.lanes + 1]
-            arrays = program.code, self._status, program.segments, noted, self._log, table
-            call = machine.run.prepared(work, *arrays, *program.views.values())
+            arrays = program.code.ravel(), self._status, program.segments, noted, self._log, table
+            call = machine.run.prepared(work, *arrays, program.memory.view(np.uint64))
             while table is self._learnt.table.array:
                 yield int(call())
 
-    def _answer(self, program: Assembly, number: int, read: dict[Any, Array]) -> None:
-        """`read` has the columns from earlier in this run of a segment, since rules in numpy read the same often."""
+    def _answer(self, program: Assembly, number: int, known: dict[Any, Array]) -> None:
+        """`known` has the columns from earlier in this run of a segment, since rules in numpy read the same often."""
         request = program.requests[number]
         asking = request.lanes.register
-        if asking not in read:
-            read[asking] = program.row(request.lanes).nonzero()[0]
-        lanes = read[asking]
+        if asking not in known:
+            known[asking] = program.row(request.lanes).nonzero()[0]
+        lanes = known[asking]
         for value, kind in request.reads:
-            if (asking, value) not in read:
+            if (asking, value) not in known:
                 column = program.row(value)[lanes] if value.register >= 0 else np.full(len(lanes), value.low)
-                read[asking, value] = as_kind(column, kind)
-        answer = request.answer(lanes, *(read[asking, value] for value, _ in request.reads))
+                known[asking, value] = as_kind(column, kind)
+        answer = request.answer(lanes, *(known[asking, value] for value, _ in request.reads))
         if request.result:
-            program.row(request.result)[lanes] = answer
+            program.set(request.result, lanes, answer)
 
     def _emptied_log(self) -> Columns:
         """Its columns by name. A stretch of play that has finished no trial counts as idle."""
@@ -294,5 +298,7 @@ class Player:
 
 
 def _typed(column: Array, value: Value, kind: Kind) -> Array:
-    """A copy of a column of the log."""
-    return column.view(float).copy() if value.type == FLOAT else column.astype(bool if kind == "b" else value.type)
+    """A copy of a column of the log, without what it has beyond the value's own bits."""
+    if value.type == FLOAT:
+        return column.view(float).copy()
+    return (column & 1).astype(bool) if kind == "b" else (column & 1 if value.type == FLAG else column.astype(value.type))

@@ -1,6 +1,5 @@
 """A stretch of a program without a loop, which the machine runs from end to end."""
 
-from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from itertools import product
@@ -12,7 +11,8 @@ from sims.engine.model.arithmetic.evaluation import as_kind
 from sims.engine.model.arithmetic.nodes import Interval, Kind, kind_of
 from sims.engine.model.interval_analysis import table_bounds
 from sims.engine.model.program import Binomial, Drawn, Hypergeometric, Roll
-from sims.engine.sample.lanes.operations import BYTE, CODES, FLOAT, INT, LONG, SHORT
+from sims.engine.sample.lanes.fusion import fused, only_needed
+from sims.engine.sample.lanes.operations import BYTE, FLAG, FLOAT, INT, LONG, SHORT
 from sims.engine.sample.lanes.requests import Learnt, Request
 from sims.engine.sample.lanes.tables import Layout
 from sims.engine.sample.lanes.throws import Thrower
@@ -21,23 +21,6 @@ from sims.errors import OddsmithError
 
 MAX_CASES = 6  # of a roll's keys, for which plain dice are all thrown
 MAX_CODES = 2**21  # combinations of a roll's keys that have a place in a directory
-
-# For an operation, another that makes one of its operands, and which operand that is: what does the two at once.
-_FUSIONS = {
-    **{("add", inner, place): f"add {inner}" for inner in ("masked", "unmasked") for place in (0, 1)},
-    **{("subtract", inner, 1): f"subtract {inner}" for inner in ("masked", "unmasked")},
-    **{(name, name, place): f"{name} three" for name in ("add", "and", "or") for place in (0, 1)},
-    **{("add three", "add", place): "add four" for place in (0, 1, 2)},
-    **{(name, "is", 1): f"{name} is" for name in ("add", "subtract", "keep subtract")},
-    **{(name, "is", 0): f"{name} is" for name in ("add", "add to", "subtract from")},
-    **{("and", "reaches", place): "reaches and" for place in (0, 1)},
-    ("select", "and", 2): "select both",
-    ("select", "and not", 2): "select unless",
-    ("and not", "or", 1): "and neither",
-    **{("keep", inner, 0): f"keep {inner}" for inner in ("add", "subtract")},
-}
-# For a sum that is kept in one of its own operands, and which operand that is: what changes the register in place.
-_IN_PLACE = {("keep add", 0): "add to", ("keep add", 1): "add to", ("keep subtract", 0): "subtract from"}
 
 
 class Segment(Thrower):
@@ -50,7 +33,7 @@ class Segment(Thrower):
     def __init__(self, number: int, level: int, registers: Iterator[int], learnt: Learnt) -> None:
         super().__init__(registers, learnt.table)
         self.number, self.level, self._learnt = number, level, learnt
-        self.waiting, self.playing = self.new(BYTE), self.new(BYTE)
+        self.waiting, self.playing = self.new(FLAG), self.new(FLAG)
         self.going = self.playing  # those that have not been cut off since
         self.saves: list[Step] = []
         self.moves: list[Step] = [Step("drop", self.waiting, (self.playing,))]
@@ -64,7 +47,7 @@ class Segment(Thrower):
             for own, other, holds in (a, b, False), (b, a, True):
                 if own.register == register.register and other.register < 0:  # the other lanes need no change
                     value, lanes = other, self.all_of([lanes, test if holds else self.negated(test)])
-        value = self.converted(value, register.type)
+        value, lanes = self.converted(value, register.type), self.converted(lanes, FLAG)
         if value.register < 0 and register.type in (BYTE, SHORT):
             steps.append(Step("set", register, (lanes,), m=value.low))
         else:
@@ -95,7 +78,8 @@ class Segment(Thrower):
     ) -> Value:
         """A value that only Python can work out. Other lanes hold 0."""
         self.python_columns += 1 + len(reads)
-        self.steps.append(Step("add", result, (self.converted(constant(0), result.type),) * 2))
+        zero = self.converted(constant(0), result.type)
+        self.steps.append(Step("or" if result.type == FLAG else "add", result, (zero, zero)))
         self.ask(lanes, answer, reads, result)
         return result
 
@@ -123,7 +107,7 @@ class Segment(Thrower):
         case, found = self._code(keys, BYTE), []
         for value, *others in zip(*thrown, strict=True):
             for place, other in enumerate(others, 1):
-                value = self.either(self.step("reaches", BYTE * 2, case, k=place), other, value)
+                value = self.either(self.step("reaches", FLAG + BYTE, case, k=place), other, value)
             found.append(value)
         return found
 
@@ -141,7 +125,7 @@ class Segment(Thrower):
         if codes <= MAX_CODES:
             directory, code = self.table.reserved(codes), self._code(keys, INT)
             entry = self.word(code, directory, codes)
-            missing = self.all_of([rolling, self.step("is", BYTE + LONG, entry)])
+            missing = self.all_of([rolling, self.step("is", FLAG + LONG, entry)])
             self.ask(missing, learnt.filling(table, layout, directory), [(code, "i"), *reads], entry)
         elif isinstance(table, Binomial | Hypergeometric):
             return [self.by_python(rolling, learnt.directly(table), reads, self.new(layout.types[0], *bounds[0]))]
@@ -155,58 +139,8 @@ class Segment(Thrower):
         """All its steps in order, without those that nothing reads."""
         waits = [Step("wait", None, (target.waiting,), target.number) for target in self.leads_to]
         needed: set[int] = set()
-        steps = _needed([*self.steps, *self.saves, *self.moves, *waits], needed)
-        return _needed(self.throwing(needed, self.waiting, self.playing), needed) + _fused(steps)
-
-
-def _needed(steps: list[Step], needed: set[int]) -> list[Step]:
-    kept = []
-    for step in reversed(steps):
-        if not step.pure or (step.result and step.result.register in needed):
-            needed.update([operand.register for operand in step.operands])
-            kept.append(step)
-    return kept[::-1]
-
-
-def _fused(steps: list[Step]) -> list[Step]:
-    """Where one step reads another, a single operation may do both."""
-    readers = Counter([operand.register for step in steps for operand in step.operands])
-    made = {step.result.register: step for step in steps if step.result and step.pure}
-    changing = {step.result.register for step in steps if step.result and not step.pure}
-    fused = []
-    for step in reversed(steps):
-        if step.pure and step.result and not readers[step.result.register]:
-            continue
-        place = 0
-        while place < len(step.operands):
-            inner = made.get(register := step.operands[place].register)
-            can_go = inner and (readers[register] == 1 or inner.name == "is")  # a test is as quick to make again
-            if inner and can_go and (both := _as_one(step, inner, place, changing)):
-                readers[register] -= 1
-                readers.update([one.register for one in inner.operands] if readers[register] else ())
-                step, place = both, 0
-            else:
-                place += 1
-        fused.append(step)
-    return fused[::-1]
-
-
-def _as_one(step: Step, inner: Step, place: int, changing: set[int]) -> Step | None:
-    """A step with the one that makes its operand at some place, if there is an operation for the two."""
-    if not (name := _FUSIONS.get((step.name, inner.name, place))) or not step.result:
-        return None
-    operands = [*inner.operands, *step.operands[:place], *step.operands[place + 1 :]]
-    registers = [one.register for one in inner.operands]
-    if step.name == "keep" and step.result.register in registers:
-        own = registers.index(step.result.register)
-        if (name, own) in _IN_PLACE:
-            name = _IN_PLACE[name, own]
-            del operands[own], registers[own]
-    if not step.pure and not changing.isdisjoint(registers):  # they may have their next values by then
-        return None
-    clashes = (name.endswith("masked") and (step.k or inner.k)) or (inner.name == "is" and step.k)
-    exists = (name, step.result.type + "".join([one.type for one in operands])) in CODES
-    return Step(name, step.result, operands, step.k + inner.k, 0, step.pure) if exists and not clashes else None
+        steps = only_needed([*self.steps, *self.saves, *self.moves, *waits], needed)
+        return fused(only_needed(self.throwing(needed, self.waiting, self.playing), needed) + steps)
 
 
 def _combinations(keys: Sequence[Value]) -> Any:
@@ -223,7 +157,7 @@ def _few_cases(keys: Sequence[Value]) -> list[tuple[Any, ...]]:
 
 def _output_bounds(roll: Roll, keys: Sequence[Value]) -> list[Interval]:
     bounds = [(output.low, output.high) for output in roll.outputs]
-    if any(type_for(output.kind, output.low, output.high) not in (BYTE, FLOAT) for output in roll.outputs):
+    if any(type_for(output.kind, output.low, output.high) not in (FLAG, BYTE, FLOAT) for output in roll.outputs):
         with suppress(OddsmithError):
             for place, (low, high) in enumerate(table_bounds(roll.table, [key[2:] for key in keys])[: len(bounds)]):
                 low = max(low, bounds[place][0])

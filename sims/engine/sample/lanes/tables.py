@@ -13,7 +13,7 @@ from sims.engine.exact.interpreter.memory import grown
 from sims.engine.exact.search.outcomes import TableTooLarge
 from sims.engine.kernels.arrays import Floats, Int64s
 from sims.engine.kernels.kernel import Kernel
-from sims.engine.sample.lanes.operations import FLOAT, LONG, WIDTHS
+from sims.engine.sample.lanes.operations import BITS, BYTE, FLAG, FLOAT, LONG
 from sims.errors import TooLarge
 from sims.rows import Array
 
@@ -49,9 +49,10 @@ class Layout:
     """For outputs of these types, the word of an outcome that holds each, and its first bit there."""
 
     def __init__(self, types: Sequence[str]) -> None:
+        types = [BYTE if type == FLAG else type for type in types]
         self.types, self.places, used = types, [(0, 0)] * len(types), 0
-        for output in sorted(range(len(types)), key=lambda output: -WIDTHS[types[output]]):
-            self.places[output], used = divmod(used, 64), used + 8 * WIDTHS[types[output]]
+        for output in sorted(range(len(types)), key=lambda output: -BITS[types[output]]):
+            self.places[output], used = divmod(used, 64), used + BITS[types[output]]
         self.words = -(-used // 64)
         if 2 * self.words >= ZEROS:
             raise TableTooLarge("one of its rolls has too many outputs")
@@ -62,7 +63,7 @@ class Layout:
         packed = np.zeros((2**power, self.words), np.int64)
         for column, type, (word, shift) in zip(outcomes, self.types, self.places, strict=True):
             bits = column.astype(FLOAT if type == FLOAT else LONG).view(np.int64)
-            packed[: len(chances), word] |= bits if WIDTHS[type] == 8 else (bits & 256 ** WIDTHS[type] - 1) << shift
+            packed[: len(chances), word] |= bits if BITS[type] == 64 else (bits & 2 ** BITS[type] - 1) << shift
         shares, others = np.zeros(2**power), np.arange(2**power, dtype=np.int64)
         shares[: len(chances)] = chances * (2**power / chances.sum())
         _pair_up(4 * len(shares), shares, others)

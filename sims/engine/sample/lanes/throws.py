@@ -3,13 +3,13 @@
 from collections.abc import Iterator, Sequence
 from functools import reduce
 from itertools import accumulate
-from math import lcm, prod
+from math import prod
 
 import numpy as np
 
 from sims.engine.model.arithmetic.nodes import Interval, Kind
 from sims.engine.sample.lanes.instructions import Instructions
-from sims.engine.sample.lanes.operations import BYTE, FLOAT, INT, LONG, SHORT
+from sims.engine.sample.lanes.operations import BYTE, FLAG, FLOAT, INT, LONG, MOST_OPERANDS, SHORT
 from sims.engine.sample.lanes.tables import Layout, WordTable
 from sims.engine.sample.lanes.values import Step, Value, constant, type_for
 from sims.engine.sample.odds import as_counts
@@ -53,17 +53,15 @@ class Thrower(Instructions):
                 (room or groups)[-1].append((face, sides))
         steps: list[Step] = []
         for group in groups:
-            rest = self.new(SHORT)
-            steps.append(Step("bits", rest, ()))
+            steps.append(Step("bits", bits := self.new(SHORT), (), pure=True))
+            ways = 1
             for face, sides in group:
-                operands, rest = (rest, Value(-1, SHORT, sides, sides)), self.new(SHORT)
-                wide = face if face.type == SHORT else self.new(SHORT)
-                steps += Step("die", wide, operands, m=face.low), Step("multiply", rest, operands, pure=True)
-                steps += [Step("convert", face, (wide,))] * (wide is not face)
-            if unfair := 2**16 % prod(sides for _, sides in group):
-                steps.append(Step("fair", fair := self.new(BYTE), (rest, waiting), unfair))
+                steps.append(Step("die", face, (bits, Value(-1, SHORT, sides, sides)), ways, face.low, True))
+                ways *= sides
+            if unfair := 2**16 % ways:
+                steps.append(Step("fair", fair := self.new(FLAG), (bits, waiting), unfair, ways))
                 waiting = fair
-        return [*steps, Step("offset", playing, (waiting,))]
+        return [*steps, Step("or", playing, (waiting, waiting))]
 
     def _random(self, name: str, type: str, *operands: Value) -> Value:
         self.steps.append(Step(name, result := self.new(type), operands, pure=True))
@@ -71,8 +69,8 @@ class Thrower(Instructions):
 
     def _below(self, limit: Value) -> Value:
         """A random whole number from 0 to just under each lane's limit."""
-        type = BYTE if limit.type == BYTE else INT
-        return self.bounded(self._random("below", type, self.converted(limit, type)), "i", 0, max(limit.high - 1, 0))
+        bits = [self._random("bits", SHORT)] if limit.type in (BYTE, SHORT) else []
+        return self.bounded(self._random("below", limit.type, limit, *bits), "i", 0, max(limit.high - 1, 0))
 
     def plain(self, outcomes: Sequence[Array], chances: Array) -> list[Value] | None:
         """The outputs of a roll that plain dice can make."""
@@ -108,7 +106,7 @@ class Thrower(Instructions):
         """The outputs from each lane's alias table."""
         bits, size = self._random("word", LONG), layout.words
         slot = self.step("slot", INT + LONG * 2, bits, entry, k=1 + 2 * size)
-        passes = self.step("passes", BYTE + LONG * 3, bits, entry, self.word(slot, 0))
+        passes = self.step("passes", FLAG + LONG * 3, bits, entry, self.word(slot, 0))
         place = self.total([1, size], [slot, passes], 0, INT)
         words = [self.word(place, 1 + word) for word in range(size)]
         outputs = zip(layout.places, layout.types, bounds, strict=True)
@@ -122,27 +120,27 @@ class Thrower(Instructions):
         most = sum(weight.high for weight in weights)
         whole = most < 2**31 and all(weight.type != FLOAT for weight in weights)
         type = type_for("i" if whole else "f", 0, most)
-        *sums, total = accumulate(weights, lambda a, b: self.step("add", type * 3, a, b))
-        if not whole:
-            point = self._random("share", FLOAT, self.converted(total, FLOAT))
-        elif 1 < most <= 8:  # one die divides evenly by whatever the total is
-            ways = lcm(*range(1, most + 1))
-            spread = self.step("multiply", SHORT * 3, self.die(ways), total)
-            if ways <= 60:  # then multiplying by the reciprocal is exact
-                point = self.step("die", SHORT * 3, spread, constant(-(-(2**16) // ways)))
-            else:
-                point = self.step("quotient", SHORT * 3, spread, constant(ways))
+        if whole and type != INT and all(weight.type in (FLAG, BYTE) for weight in weights):
+            place = self._picked_by_bytes([self.converted(one, BYTE) for one in weights], type, most)
         else:
-            point = self._below(Value(total.register, total.type, 0, most))
-        if type == BYTE == type_for("i", 0, len(sums)):  # every other sum then needs no row of its own
-            place = constant(0)
-            for so_far, weight in zip(sums[:-1:2], weights[1::2], strict=False):
-                place = self.step("count two reached", BYTE * 5, point, so_far, weight, place)
-            place = self.step("count reached", BYTE * 4, point, sums[-1], place) if len(sums) % 2 else place
-            self._places.add(place.register)
-            return self.bounded(place, "i", 0, len(sums))
-        passed = [self.step("at least", BYTE + type * 2, point, so_far) for so_far in sums]
-        return self.bounded(self.total([1] * len(sums), passed, 0, type_for("i", 0, len(sums))), "i", 0, len(sums))
+            *sums, total = accumulate(weights, lambda a, b: self.step("add", type * 3, a, b))
+            total = Value(self.converted(total, type).register, type, 0, most)
+            point = self._below(total) if whole else self._random("share", FLOAT, total)
+            passed = [self.step("at least", FLAG + type * 2, point, so_far) for so_far in sums]
+            place = self.total([1] * len(sums), passed, 0, type_for("i", 0, len(sums)))
+        self._places.add(place.register)
+        return self.bounded(place, "i", 0, len(weights) - 1)
+
+    def _picked_by_bytes(self, weights: Sequence[Value], type: str, most: int) -> Value:
+        """Few of the sums up to each weight then need a row of their own."""
+        oldest_first = sorted(weights, key=lambda weight: weight.register)  # as they are in the size of a deck
+        point = self._below(self.bounded(self.total([1] * len(weights), oldest_first, 0, type), "i", 0, most))
+        counts, before = [], list[Value]()
+        for first in range(0, len(weights) - 1, MOST_OPERANDS - 1):
+            point = self.total([1, -1], [point, self.total([1] * len(before), before, 0, type)], 0, type)
+            before = list(weights[:-1][first : first + MOST_OPERANDS - 1])
+            counts.append(self.step("count reached", BYTE + type + BYTE * len(before), point, *before))
+        return self.total([1] * len(counts), counts, 0, type_for("i", 0, len(weights) - 1))
 
 
 def _as_dice(totals: Array, chances: Array) -> tuple[int, int] | None:

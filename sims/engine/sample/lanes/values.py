@@ -5,13 +5,13 @@ from math import inf
 from typing import Any, NamedTuple
 
 from sims.engine.model.arithmetic.nodes import Kind
-from sims.engine.sample.lanes.operations import BYTE, FLOAT, INT, LONG, SHORT, WIDTHS
+from sims.engine.sample.lanes.operations import BITS, BYTE, FLAG, FLOAT, INT, LONG, SHORT
 
 
 def type_for(kind: Kind, low: Any, high: Any) -> str:
     """The narrowest type that holds these bounds."""
-    if kind == "f":
-        return FLOAT
+    if kind != "i":
+        return FLOAT if kind == "f" else FLAG
     size = max(-1 - low, high)
     return BYTE if size < 2**7 else SHORT if size < 2**15 else INT if size < 2**31 else LONG
 
@@ -41,5 +41,5 @@ class Step(NamedTuple):
 
 
 def wrapped(number: int, type: str) -> int:
-    half = 1 << (8 * WIDTHS[type] - 1)
+    half = 1 << BITS[type] - 1
     return (number + half) % (2 * half) - half
