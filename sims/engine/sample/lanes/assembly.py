@@ -23,10 +23,10 @@ LEAST = 0.15  # for any
 _COSTS = {
     "word": 8,
     "slot": 12,
-    "look up": 35,
+    "look up": 25,
     "tidy": 40,
-    "below": 3,
-    "bits": 5,
+    "below": 2.5,
+    "bits": 2.5,
     "share": 14,
     "quotient": 10,
     "note": 40,
@@ -119,13 +119,13 @@ class Assembly:
             if name in CONTROLS:
                 code.append([CONTROLS[name], k, m, 0, places[0]])
             elif result:
-                number = CODES[name, result.type + "".join([value.type for value in operands])]
+                number = CODES[name, step.types]
                 code.append([number, wrapped(int(k), LONG), wrapped(int(m), LONG), self._place(result), *places])
         return code
 
 
 def _cost(step: Step) -> float:
-    moved = sum([BITS[value.type] for value in (step.result, *step.operands) if value])
+    moved = sum(map(BITS.__getitem__, step.types))
     return _COSTS.get(step.name) or LEAST + moved / 24
 
 

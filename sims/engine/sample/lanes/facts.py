@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping
 from math import inf
 from operator import eq, ge
-from typing import Any, NamedTuple
+from typing import Any
 
 from sims.engine.model.arithmetic.algebra import from_terms, subtract, terms_of
 from sims.engine.model.arithmetic.nodes import (
@@ -16,7 +16,6 @@ from sims.engine.model.arithmetic.nodes import (
     in_order,
     kind_of,
     make,
-    same,
     variables_of,
 )
 from sims.engine.model.blocks import reads, tally_kinds, walk
@@ -27,14 +26,6 @@ from sims.engine.sample.memories import ROUNDS, TICKS, last
 
 # A variable that can rise is given room for about a whole byte, if it is one of so few. Sums of many need them smaller.
 ROOMY, FEW_VARIABLES = 100, 6
-
-
-class Guarded(NamedTuple):
-    """A whole number that has a `value` only if each test comes out as it says, as a square that is written to has."""
-
-    tests: tuple[tuple[Node, bool], ...]
-    value: Number
-    otherwise: Number
 
 
 class ModelFacts:
@@ -73,23 +64,6 @@ class ModelFacts:
             if one.variable.high == inf and bounds_of(subtract(one.next, one.variable))[1] > 0
         }
         self.carried = frozenset(one.variable for loop in statements if isinstance(loop, Loop) for one in loop.carried)
-        users = Counter([*roots, *(arg for node in nodes for arg in node.args)])
-        self.guarded: dict[Node, Guarded] = {}
-        self.skipped: set[Node] = set()  # choices that are worked out only as part of the one that reads them
-        for node in (node for node in nodes if node.op == "select" and node.kind == "i"):
-            self._note_guards(node, users)
-
-    def _note_guards(self, node: Node, users: Mapping[Any, int]) -> None:
-        for outer in _as_guarded(node):
-            inner = outer.value
-            if isinstance(inner, Node) and inner.op == "select" and inner.kind == "i" and users[inner] == 1:
-                for one in [self.guarded[inner]] if inner in self.guarded else _as_guarded(inner):
-                    if same(one.otherwise, outer.otherwise):
-                        self.guarded[node] = one._replace(tests=outer.tests + one.tests)
-                        self.skipped.add(inner)
-                        return
-            if same(outer.otherwise, 0) and isinstance(inner, Node):
-                self.guarded[node] = outer
 
     def read_after(self, loop: Loop) -> list[Number]:
         """All that is read outside a loop."""
@@ -101,12 +75,6 @@ class ModelFacts:
         """Of the memories, in trials of up to so many rounds."""
         rounds = horizon + self._statements
         return {name: type_for(kind, 0, max(self._sizes[name], 1) * rounds) for name, kind in self.kinds.items()}
-
-
-def _as_guarded(choice: Node) -> tuple[Guarded, Guarded]:
-    """Either side may be seen as the one that stands otherwise."""
-    test, a, b = choice.args
-    return Guarded(((test, True),), a, b), Guarded(((test, False),), b, a)
 
 
 def in_next_values(node: Node, nexts: Mapping[Var, Node], carried: frozenset[Var]) -> Node:

@@ -18,7 +18,7 @@ from sims.engine.model.arithmetic.fractions import tidy
 from sims.engine.model.arithmetic.nodes import Interval, Kind, Node, interval
 from sims.engine.sample.lanes.operations import BITS, BYTE, FEW_ENTRIES, FLAG, FLOAT, INT, LONG, SHORT
 from sims.engine.sample.lanes.tables import WordTable
-from sims.engine.sample.lanes.values import Step, Value, constant, type_for, wrapped
+from sims.engine.sample.lanes.values import ZERO, Step, Value, constant, is_same, type_for, wrapped
 from sims.rows import Array
 
 MAX_CHANGES = 24  # in a table that is worked out by comparisons; more would cost as much as looking it up
@@ -32,6 +32,8 @@ class Instructions:
         self.steps: list[Step] = []
         self.table, self._registers = table, registers
         self._taken: dict[tuple[Any, ...], Value] = {}
+        self._results: set[int] = set()  # of those steps
+        self._nested: dict[int, tuple[Value, Value]] = {}  # the outer and the inner test that each is both of
         self._opposites: dict[int, Value] = {}  # the test that each negation is of
         self._choices: dict[int, tuple[Value, Value, Value]] = {}  # the test and the two values of each `select`
         self._sums: dict[int, tuple[list[tuple[int, Value]], int]] = {}  # the terms of each, and its constant
@@ -49,6 +51,7 @@ class Instructions:
         if (found := self._taken.get(key)) is None:
             found = self._taken[key] = self.new(types[0])
             self.steps.append(Step(name, found, operands, k, m, True))
+            self._results.add(found.register)
         return found
 
     def converted(self, value: Value, type: str) -> Value:
@@ -63,7 +66,7 @@ class Instructions:
         elif type == FLAG:
             found = self.step("reaches", FLAG + value.type, value, k=1)
         elif value.type == FLAG:
-            found = self.select(value, constant(1), constant(0), type)
+            found = self.select(value, constant(1), ZERO, type)
         else:
             found = self.step("field" if value.type == LONG else "convert", type + value.type, value)
         return Value(found.register, type, value.low, value.high)
@@ -76,7 +79,8 @@ class Instructions:
 
     def bounded(self, value: Value, kind: Kind, low: Any, high: Any) -> Value:
         """In the type for these bounds, which it is known to keep."""
-        value = self.converted(value, type_for(kind, low, high))
+        if value.type != FLAG or value.register < 0 or kind == "f":
+            value = self.converted(value, type_for(kind, low, high))
         return value if value.register < 0 else Value(value.register, value.type, low, high)
 
     def node(self, node: Node, args: Sequence[Value]) -> Value | None:
@@ -101,10 +105,12 @@ class Instructions:
 
     def _whole(self, node: Node, args: Sequence[Value], type: str) -> Value | None:
         op = node.op
+        if op == "sum" and len(args) == 1 and args[0].type == FLAG and node.data in (((1,), 0), ((-1,), 1)):
+            return self.said(args[0], not node.data[1])
         if op == "sum":
             return self.total(node.data[0], args, node.data[1], type)
         if op == "select":
-            return self.select(args[0], args[1], args[2], type)
+            return self.select(args[0], args[1], args[2], FLAG if all(map(_is_a_flag, args)) else type)
         if op == "not":
             return self.negated(args[0])
         if op == "and":
@@ -117,6 +123,8 @@ class Instructions:
             return None
         a, b = args
         both = type_for("i", min(a.low, b.low), max(a.high, b.high))
+        if op in ("ge", "eq") and b.register < 0 and a.type == FLAG:
+            return self.said(a, b.low)
         if op == "ge" and b.register < 0 and a.high - a.low > 1 and b.low == a.low + 1 and a.register in self._places:
             return self.negated(self.step("is", FLAG + both, a, k=a.low))
         if op in ("ge", "eq") and b.register < 0:
@@ -193,46 +201,64 @@ class Instructions:
         return [(1, self.select(choices[0][0], whole, constant(0), type))]
 
     def select(self, test: Value, a: Value, b: Value, type: str) -> Value:
+        """Tests cost little, so a choice within a choice of the same value, as when a square is written to, is one."""
         if test.register < 0:
             return a if test.low else b
         if test.register in self._opposites:
             test, a, b = self._opposites[test.register], b, a
-        if type != FLOAT and a.register < 0 and b.register < 0:
-            found = self.step("choose", type + FLAG, test, k=b.low, m=a.low)
-        elif type != FLOAT and b.register < 0:
-            found = self.step("masked", type * 2 + FLAG, a, test, k=b.low)
-        elif type != FLOAT and a.register < 0:
-            found = self.step("unmasked", type * 2 + FLAG, b, test, k=a.low)
-        else:
-            found = self.step("select", type * 2 + FLAG + type, a, test, b)
+        for holds, side, other in (True, a, b), (False, b, a):
+            if side.type == type and (change := self.change_to(other, side)):
+                return self.select(self.within(self.said(test, holds), change[0]), change[1], other, type)
+            if is_same(other, ZERO) and side.type == type and (positive := self._negatives.get(side.register)):
+                masked = self.select(self.said(test, holds), positive, ZERO, type)
+                return self.total([-1], [self.bounded(masked, "i", min(positive.low, 0), max(positive.high, 0))], 0, type)
+        # A row of choices can be one operation if each is what stands otherwise in the next.
+        is_turned = a.register in self._choices and b.register not in self._choices
+        found = self._chosen(self.negated(test), b, a, type) if is_turned else self._chosen(test, a, b, type)
         self._choices[found.register] = test, a, b
         return found
+
+    def _chosen(self, test: Value, a: Value, b: Value, type: str) -> Value:
+        if type == FLAG:
+            return self._chosen_flag(test, a, b)
+        if type == FLOAT or min(a.register, b.register) >= 0:
+            return self.step("select", type * 2 + FLAG + type, a, test, b)
+        if a.register >= 0:
+            return self.step("masked", type * 2 + FLAG, a, test, k=b.low)
+        if b.register >= 0:
+            return self.step("unmasked", type * 2 + FLAG, b, test, k=a.low)
+        return self.step("choose", type + FLAG, test, k=b.low, m=a.low)
+
+    def _chosen_flag(self, test: Value, a: Value, b: Value) -> Value:
+        if min(a.register, b.register) >= 0:
+            return self.step("select", FLAG * 4, a, test, b)
+        if a.register >= 0:
+            test, a, b = self.negated(test), b, a
+        return self.step("or" if a.low else "and not", FLAG * 3, b, test)
+
+    def change_to(self, old: Value, new: Value) -> tuple[Value, Value] | None:
+        """If `new` is a choice between `old` and another value: where it is the other, and that value."""
+        if choice := self._choices.get(new.register):
+            test, a, b = choice
+            return (test, a) if is_same(b, old) else (self.negated(test), b) if is_same(a, old) else None
+        return None
+
+    def within(self, outer: Value, test: Value) -> Value:
+        """Both tests. The squares of a board share all their tests but the innermost, so those are joined first."""
+        if parts := self._nested.get(test.register):
+            outer, test = self.all_of([outer, parts[0]]), parts[1]
+        if (both := self.all_of([outer, test])).register >= 0:
+            self._nested.setdefault(both.register, (outer, test))
+        return both
+
+    def said(self, test: Value, holds: bool) -> Value:
+        return test if holds else self.negated(test)
 
     def either(self, test: Value, a: Value, b: Value) -> Value:
         """`select`, with bounds."""
         kind: Kind = "f" if FLOAT in (a.type, b.type) else "i"
         bounds = min(a.low, b.low), max(a.high, b.high)
         return self.bounded(self.select(test, a, b, type_for(kind, *bounds)), kind, *bounds)
-
-    def guarded(self, value: Value, otherwise: Value, tests: Sequence[tuple[Value, bool]]) -> Value:
-        """The value where each test comes out as it says. The squares of a board share all those tests but the last."""
-        if otherwise == constant(0) and value.register >= 0:
-            return self._masked(value, tests)
-        *shared, last = (test if holds else self.negated(test) for test, holds in tests)
-        return self.either(self.all_of([self.all_of(shared), last]), value, otherwise)
-
-    def _masked(self, value: Value, tests: Sequence[tuple[Value, bool]]) -> Value:
-        """0 unless each test comes out as it says.
-
-        A blow that falls on one of several targets has such tests for each. Those that they share come first.
-        """
-        low, high = min(value.low, 0), max(value.high, 0)
-        if positive := self._negatives.get(value.register):
-            return self.bounded(self.total([-1], [self._masked(positive, tests)], 0, value.type), "i", low, high)
-        for test, holds in tests:
-            a, b = (value, constant(0)) if holds else (constant(0), value)
-            value = self.select(test, a, b, type_for("i", low, high))
-        return self.bounded(value, "i", low, high)
 
     def negated(self, test: Value) -> Value:
         """Most that read it can use the test itself, and then this step is dropped."""
@@ -263,7 +289,7 @@ class Instructions:
         """Whether any of these values is outside its bounds."""
         found, alike = constant(False), defaultdict[tuple[str, Interval], list[Value]](list)
         for value, bounds in values:
-            alike[value.type, bounds].append(value)
+            alike[BYTE if value.type == FLAG else value.type, bounds].append(value)
         for (type, (low, high)), some in alike.items():
             while type == BYTE and len(some) > 1:
                 three, some = (some * 2)[:3], some[3:]
@@ -279,6 +305,7 @@ class Instructions:
 
     def in_runs(self, index: Value, entries: Array, lengths: Array, start: int = 0) -> Value:
         """The same, where each entry is for so many values of the index."""
+        index = self.converted(index, BYTE) if index.type == FLAG else index
         entries = entries.astype(FLOAT if entries.dtype.kind == "f" else LONG)
         low, high = entries.min().item(), entries.max().item()
         if low == high:
@@ -372,6 +399,10 @@ class Instructions:
         total = reduce(lambda a, b: self.step("add", FLOAT * 3, a, b), parts + [constant(plus)] * bool(plus))
         size = reduce(lambda a, b: self.step("add size", FLOAT * 3, a, b), parts, constant(abs(plus)))
         return self.step("simplest", FLOAT * 3, total, size)
+
+
+def _is_a_flag(value: Value) -> bool:
+    return value.type == FLAG or (value.register < 0 and value.low in (0, 1))
 
 
 def _is_a_power_of_two(value: Value) -> bool:

@@ -166,33 +166,27 @@ class Lowering:
         """The lanes that have come this way."""
         here, lanes = self._here, self._here.going
         for test, holds in branches:
-            value = self._value(test)
-            lanes = here.all_of([lanes, value if holds else here.negated(value)])
+            lanes = here.all_of([lanes, here.said(self._value(test), holds)])
         return lanes
 
     def _value(self, number: Number) -> Value:
         for node in in_order([number], self._made) if isinstance(number, Node) else ():
-            if node not in self._facts.skipped and node not in self._made:
+            if node not in self._made:
                 self._made[node] = self._worked_out(node)
         return self._seen_from(self._here, number)
 
     def _worked_out(self, node: Node) -> _Made:
         node = without_cancelling(self._regrouped.get(node, node))
-        guarded = self._facts.guarded.get(node)
-        args = (guarded.value, guarded.otherwise, *(test for test, _ in guarded.tests)) if guarded else node.args
-        parts = [self._made[arg] for arg in args if isinstance(arg, Node)]
+        parts = [self._made[part] for part in node.parts]
         segment = self.segments[self._open[max([part.segment.number for part in parts])]]
         branches = max([part.branches for part in parts], key=len)
-        values = [self._seen_from(segment, arg) for arg in args]
-        if guarded:
-            tests = [(test, holds) for test, (_, holds) in zip(values[2:], guarded.tests, strict=True)]
-            return _Made(segment, segment.guarded(values[0], values[1], tests), branches)
+        values = [self._seen_from(segment, arg) for arg in node.args]
         if node.op not in ("call", "checked"):
             value = segment.node(node, values) or _by_python(segment, segment.playing, node, values)
             return _Made(segment, value, branches)
         # Rules that are written in numpy must not see lanes that are out of play.
         here, branches = self._here, tuple(takewhile(branches.__contains__, self._branches))
-        values = [self._seen_from(here, arg) for arg in args]
+        values = [self._seen_from(here, arg) for arg in node.args]
         return _Made(here, _by_python(here, self._heeding(branches), node, values), branches)
 
     def _seen_from(self, segment: Segment, number: Number) -> Value:
@@ -250,7 +244,7 @@ class Lowering:
             if variable.kind == "i" and type_for("i", *bounds) != BYTE:
                 least, most = (end if abs(end) < 2**31 else 0 for end in first[2:])
                 bounds = self._learnt.assume(variable, least, max(most, self._facts.heights.get(variable, 0)))
-            self.lasting[variable] = before.new(type_for(variable.kind, *bounds), *bounds)
+            self.lasting[variable] = before.new(FLAG if bounds == (0, 1) and variable.kind == "i" else type_for(variable.kind, *bounds), *bounds)
         reaching = self._heeding(branches[:-1])
         head = self._here = self._segment(len(self.segments))
         self._made |= {variable: _Made(head, self.lasting[variable], branches) for variable in variables}
@@ -295,7 +289,7 @@ class Lowering:
                 if branches and _fits(variable, first):
                     test, holds = branches[-1]
                     either = select(test, following, first) if holds else select(test, first, following)
-                is_new = isinstance(either, Node) and either not in self._made and either not in self._facts.skipped
+                is_new = isinstance(either, Node) and either not in self._made
                 found[variable] = following, either if is_new else None
         read = self._facts.read_after(loop) if found else []
         sums = [node for node in in_order(read, self._made) if self._regroups(node, found)]
@@ -358,9 +352,10 @@ class Lowering:
 
 
 def _fits(variable: Var, number: Number) -> bool:
-    """Whether the variable's register can be made to hold it. That is at least a byte, and at most its own bounds."""
+    """Whether the variable's register can be made to hold it. That is at most its own bounds, or a whole byte."""
     low, high = bounds_of(number)
-    return variable.kind == kind_of(number) and low >= min(variable.low, -128) and high <= max(variable.high, 127)
+    least, most = variable.bounds if variable.bounds == (0, 1) else hull(variable.bounds, (-128, 127))
+    return variable.kind == kind_of(number) and least <= low and high <= most
 
 
 def _by_python(segment: Segment, lanes: Value, node: Node, args: Sequence[Value]) -> Value:

@@ -155,11 +155,11 @@ class Player:
                 runs, ended, status[LOGGED] = runs + gap, ended + status.item(LOGGED), 0
         parts = np.split(np.array(seen), list(accumulate(map(len, as_bytes)))[:-1], axis=1)
         columns = (
-            read(part.ravel(), 0, register.type, len(seen) * lanes).reshape(-1, lanes)
+            read(part.ravel(), 0, register.type, len(seen) * lanes).reshape(-1, lanes).view(register.type.replace(FLAG, "b"))
             for part, register in zip(parts, registers, strict=True)
         )
         waited = dict(zip(lowering.segments, columns, strict=False))
-        insides = [reduce(np.logical_or, map(waited.__getitem__, lowering.loops[loop])) for loop in loops]
+        insides = [reduce(np.add, map(waited.__getitem__, lowering.loops[loop])) != 0 for loop in loops]
         return [
             Sightings(
                 inside,

@@ -42,11 +42,10 @@ class Segment(Thrower):
 
     def keep(self, register: Value, value: Value, lanes: Value, steps: list[Step]) -> None:
         """Sets a lasting register in some lanes."""
-        if value.register in self._choices and value.type == register.type:
-            test, a, b = self._choices[value.register]
-            for own, other, holds in (a, b, False), (b, a, True):
-                if own.register == register.register and other.register < 0:  # the other lanes need no change
-                    value, lanes = other, self.all_of([lanes, test if holds else self.negated(test)])
+        while value.type == register.type and (change := self.change_to(register, value)):
+            if change[1].register >= 0 and change[1].register not in self._results:  # it may be set before this is
+                break
+            lanes, value = self.within(lanes, change[0]), change[1]
         value, lanes = self.converted(value, register.type), self.converted(lanes, FLAG)
         if value.register < 0 and register.type in (BYTE, SHORT):
             steps.append(Step("set", register, (lanes,), m=value.low))

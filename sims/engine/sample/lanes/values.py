@@ -29,6 +29,14 @@ def constant(number: Any) -> Value:
     return Value(-1, FLOAT if isinstance(number, float) else type_for("i", number, number), number, number)
 
 
+ZERO = constant(0)
+
+
+def is_same(a: Value, b: Value) -> bool:
+    """Whatever is known of their bounds."""
+    return a.register == b.register and (a.register >= 0 or a.low == b.low)
+
+
 class Step(NamedTuple):
     """An operation, or one of the machine's controls. One that is `pure` does nothing but make its result."""
 
@@ -38,6 +46,10 @@ class Step(NamedTuple):
     k: Any = 0
     m: Any = 0
     pure: bool = False
+
+    @property
+    def types(self) -> str:
+        return "".join([value.type for value in (self.result, *self.operands) if value])
 
 
 def wrapped(number: int, type: str) -> int:
