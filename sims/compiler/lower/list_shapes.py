@@ -10,6 +10,7 @@ from typing import Any, Protocol
 
 from sims.compiler.lower import sequences
 from sims.compiler.lower.context import Context
+from sims.compiler.lower.names import Effects
 from sims.compiler.lower.operators import counted
 from sims.compiler.lower.room import MAX_GROWING, Room
 from sims.compiler.lower.text import is_one_of_few
@@ -61,10 +62,11 @@ class Whole(Protocol):
 
 
 class ListShape:
-    """Of what is held at one place. `grows` says whether the loop adds to any list or deck."""
+    """Of what is held at one place. `effects` are the loop's."""
 
-    def __init__(self, whole: Whole, place: str, grows: bool) -> None:
-        self._whole, self._cx, self._place, self._grows = whole, whole.cx, place, grows
+    def __init__(self, whole: Whole, place: str, effects: Effects) -> None:
+        self._whole, self._cx, self._place, self._grows = whole, whole.cx, place, effects.grows
+        self._likely_room = effects.limits.get(name_of(place).rpartition(".")[2], 0)
         self.is_packed = False
         self.has_no_repeats = False  # whether it is now being packed, and no record stands in it twice
         self._length: Number = 0  # once it is packed
@@ -190,6 +192,8 @@ class ListShape:
             whole.room.start_again()
             self._room = 0
         room = self._room_for(runs, needed, self._room)
+        if room > self._room and not whole.at_entry and self._likely_room <= FEW_RECORDS:
+            room = max(room, self._likely_room)  # as in `len(queue) < 8`; it saves following a round for each place
         self._check_room(runs, needed, room, when)
         whole.changed |= room > len(self._items) or not self.is_packed
         self._items = self._items + [NOTHING] * (room - len(self._items))

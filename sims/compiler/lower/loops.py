@@ -8,7 +8,7 @@ from typing import Any
 
 from sims.compiler.lower import sequences
 from sims.compiler.lower.context import Branch, Context, DeadEnd
-from sims.compiler.lower.names import Effects, are_whole_lines, changed_lists, effects_of, read_in
+from sims.compiler.lower.names import Effects, are_whole_lines, effects_of
 from sims.compiler.lower.room import Room, gaps_in, most_repeats
 from sims.compiler.lower.shapes import Shape
 from sims.compiler.lower.values import NOTHING, NUMBER, OneOf, Ref, Runs, Span, Value, most_of, packed, size_of, within
@@ -203,11 +203,10 @@ class Rounds:
         effects = effects_of(self.node, cx.module) if has_lists else Effects()
 
         def first_shape(opened: frozenset[Ref]) -> Shape:
-            shape = Shape(cx, names, others, effects.grows, opened, Room(cx, self.node if self.is_on_trial else None))
+            shape = Shape(cx, names, others, effects, opened, Room(cx, self.node if self.is_on_trial else None))
             shape.fit(entry)
             if has_lists:
-                shape.loosen_lists(*changed_lists(self.node))
-                shape.loosen_fields(effects.fields, read_in(self.node))
+                shape.loosen_parts(self.node)
             for name in self.likely:
                 if name in shape.variables:
                     shape.loosen(name)

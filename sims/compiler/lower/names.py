@@ -4,6 +4,7 @@ import ast
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
+from typing import Any
 from typing import NamedTuple
 
 from sims.compiler.bindings import Formula, Function, Module
@@ -30,6 +31,11 @@ class _Text:
                 read |= inner.read
                 stored |= inner.stored
                 self.marked += inner.marked
+            elif part is not node and type(part) in _SCOPES:
+                inner, (own, outside) = _text(part), _own_names(part)
+                read |= inner.read - own | outside
+                stored |= inner.stored
+                self.marked += inner.marked
             elif type(part) is not ast.Constant:
                 waiting += children(part)
                 if type(part) in _MARKED:
@@ -39,7 +45,15 @@ class _Text:
         self.read, self.stored = frozenset(read), frozenset(stored)
 
 
-_MARKED = {ast.Attribute, ast.Subscript, ast.AugAssign, ast.While, ast.Call, ast.Assign}
+def _own_names(scope: Any) -> tuple[set[str], set[str]]:
+    """Those of a comprehension or a lambda, and those that are read before it has them."""
+    if isinstance(scope, ast.Lambda):
+        return {one.arg for one in scope.args.args}, set().union(*map(read_in, scope.args.defaults))
+    return set().union(*(set_in(one.target) for one in scope.generators)), set(read_in(scope.generators[0].iter))
+
+
+_SCOPES = {ast.Lambda, ast.GeneratorExp, ast.ListComp, ast.SetComp, ast.DictComp}
+_MARKED = {ast.Attribute, ast.Subscript, ast.AugAssign, ast.While, ast.Call, ast.Assign, ast.Compare}
 _LENGTHENING, _LISTED = ("append", "extend", "insert"), (ast.List, ast.Tuple)
 _text = lru_cache(8192)(_Text)
 
@@ -118,6 +132,8 @@ class Effects:
     loops: bool = False  # with `while`
     grows: bool = False  # a list or a deck
     fields: set[str] = field(default_factory=set)  # that it sets
+    filled: set[str] = field(default_factory=set)  # the fields of which it sets any item, as in `player.stock[kind]`
+    limits: dict[str, int] = field(default_factory=dict)  # what it tests the lengths of lists against, by their names
 
 
 @lru_cache(4096)
@@ -136,6 +152,8 @@ def effects_of(node: ast.AST, module: Module) -> Effects:
         any(one.loops for one in each),
         any(one.grows for one in each),
         set().union(*(one.fields for one in each)),
+        set().union(*(one.filled for one in each)),
+        {name: most for one in each for name, most in one.limits.items()},
     )
 
 
@@ -157,6 +175,9 @@ def _own_effects(node: ast.AST, module: Module) -> Effects:
                 found.fields.add(name)
             case ast.Subscript(ctx=ast.Store()):
                 found.changes = found.stores = True
+                found.filled |= {whole.attr} if isinstance(whole := _indexed(part), ast.Attribute) else set()
+            case ast.Compare(left=ast.Call(ast.Name("len"), [listed]), ops=[ast.Lt()], comparators=[ast.Constant(int(most))]):
+                found.limits[getattr(listed, "attr", getattr(listed, "id", ""))] = most
             case ast.Attribute(attr=name, value=owner):
                 of_game = isinstance(owner, ast.Name) and isinstance(module.names.get(owner.id), Module)
                 found.plays |= name == "draw" or of_game
@@ -209,12 +230,17 @@ def changed_lists(loop: ast.AST) -> tuple[set[str], set[str]]:
         match part:
             case ast.Attribute(attr="draw" | "remove", value=ast.Name(id=name)):
                 shrinking.add(name)
-            case ast.Subscript(ctx=ast.Store(), value=ast.Name(id=name)) if type(part.slice) is not ast.Constant:
-                stored.add(name)
+            case ast.Subscript(ctx=ast.Store()) if isinstance(whole := _indexed(part), ast.Name):
+                stored.add(whole.id)
             case ast.Assign(value=ast.ListComp(elt=ast.Name(), generators=[source]), targets=[ast.Name(id=name)]):
                 if source.ifs and getattr(source.iter, "id", None) == name:
                     shrinking.add(name)
     return shrinking, stored
+
+
+def _indexed(item: ast.expr) -> ast.expr:
+    """The `board` of `board[x][y]`. A fixed index leads no further."""
+    return _indexed(item.value) if isinstance(item, ast.Subscript) and type(item.slice) is not ast.Constant else item
 
 
 def may_play(node: ast.AST, module: Module) -> bool:

@@ -5,13 +5,15 @@ that are made inside the loop have no lasting identity, so each is moved to a *s
 is held. Each list, pool or deck is fitted by `list_shapes`.
 """
 
-from collections.abc import Collection, Container, Iterable, Iterator
+import ast
+from collections.abc import Container, Iterable, Iterator
 from itertools import chain
 from typing import Any, NamedTuple
 
+from sims.compiler.lower import dicts
 from sims.compiler.lower.context import Context, State
 from sims.compiler.lower.list_shapes import FEW_RECORDS, ListShape, name_of
-from sims.compiler.lower.names import read_in
+from sims.compiler.lower.names import Effects, changed_lists, read_in
 from sims.compiler.lower.places import FewPlaces
 from sims.compiler.lower.room import Room
 from sims.compiler.lower.text import as_words
@@ -31,7 +33,9 @@ from sims.compiler.lower.values import (
     clock,
     is_plain,
     is_static,
+    items_of,
     most_of,
+    once_each,
     one_of,
     ref_kind,
     refs_in,
@@ -88,14 +92,14 @@ class _Home(NamedTuple):
 class Shape:
     """`names` are the variables that the loop sets and that are read later; `others` is all else in reach.
 
-    `grows` says whether the loop adds to any list or deck. The `opened` lists stay where they are, but the records that
-    only they hold are moved, so that one which has left its list is forgotten.
+    `effects` are the loop's. The `opened` lists stay where they are, but the records that only they hold are moved, so
+    that one which has left its list is forgotten.
     """
 
     def __init__(
-        self, cx: Context, names: list[str], others: list[Value], grows: bool, opened: frozenset[Ref], room: Room
+        self, cx: Context, names: list[str], others: list[Value], effects: Effects, opened: frozenset[Ref], room: Room
     ) -> None:
-        self._grows, self._others, self._opened, self.room = grows, others, opened, room
+        self._effects, self._others, self._opened, self.room = effects, others, opened, room
         self.cx, self.entry, self.began = cx, cx.state, next(clock)
         self.variables: dict[str, Value] = dict.fromkeys(names, NOTHING)
         self.heap: dict[Ref, Any] = {}
@@ -143,33 +147,33 @@ class Shape:
         if isinstance(value := self.variables[name], NUMBER) and value not in self.own:
             self.variables[name] = self._new(name, kind_of(value))
 
-    def loosen_fields(self, fields: Collection[str], names: Iterable[str]) -> None:
-        """The same for these fields, in the records that these names lead to."""
-        records = reachable(self.entry, (self.entry.variables.get(name) for name in names)) if fields else ()
-        for ref in sorted(records, key=lambda ref: ref.born):
-            if ref.kind == "record" and ref not in self._movable:
-                contents, place = self.entry.contents(ref), self._name_of(ref)
-                changing = [key for key, value in contents.items() if key in fields and isinstance(value, NUMBER)]
-                if changing:
-                    self.heap[ref] = contents | {
-                        key: self._new(f"{place}.{key}", kind_of(contents[key])) for key in changing
-                    }
-
-    def loosen_lists(self, shrinking: Iterable[str], stored: Iterable[str]) -> None:
-        """The same for the counts in the lists and decks with the first names, and for the numbers in the others."""
-        later = self.entry.copy()
+    def loosen_parts(self, loop: ast.AST) -> None:
+        """The same for the counts, items and fields that the text of the loop shows it to change."""
+        entry, effects, (shrinking, stored) = self.entry, self._effects, changed_lists(loop)
+        held = reachable(entry, map(entry.variables.get, read_in(loop))) if effects.fields or effects.filled else ()
+        records = sorted((ref for ref in held if ref.kind == "record"), key=lambda ref: ref.born)
+        later = entry.copy()
         for name in sorted({*shrinking, *stored}):
-            ref = self.entry.variables.get(name)
+            ref = entry.variables.get(name)
             if not isinstance(ref, Ref) or ref.frozen or (name in self.variables and ref not in self._movable):
                 continue
             contents = later.contents(ref)
-            if name in stored and ref.kind == "list" and is_plain(contents):
-                later.heap[ref] = tuple((_any_like(item), 1) for item, _ in contents)
-            elif name in shrinking and not ref.has_fields and all(is_static(item) for item, _ in contents):
+            if name in stored and _loosen_items(later, ref):
+                continue
+            if name in shrinking and not ref.has_fields and all(is_static(item) for item, _ in contents):
                 fewer = tuple((item, Var(name, "i", (0, bounds_of(times)[1]))) for item, times in contents)
                 later.heap[ref] = capped(fewer, most_of(contents))
-        if later.heap != self.entry.heap:
+        for ref in records:
+            for key in sorted(effects.filled.difference(effects.fields).intersection(entry.contents(ref))):
+                _loosen_items(later, entry.contents(ref)[key])
+        if later.heap != entry.heap:
             self.fit(later)
+        for ref in records:
+            contents = entry.contents(ref)
+            changing = [key for key, value in contents.items() if key in effects.fields and isinstance(value, NUMBER)]
+            if changing and ref not in self._movable:
+                place = self._name_of(ref)
+                self.heap[ref] = contents | {key: self._new(f"{place}.{key}", kind_of(contents[key])) for key in changing}
 
     def fit(self, state: State) -> dict[Var, Number]:
         """What each variable is in this state. If it does not fit, the shape is widened and `changed` is set."""
@@ -297,11 +301,13 @@ class Shape:
         contents = self._state.contents(ref)
         self.cx.spend(len(contents))
         if not ref.has_fields:
-            own = self._lists[place] = self._lists.get(place) or ListShape(self, place, self._grows)
+            own = self._lists[place] = self._lists.get(place) or ListShape(self, place, self._effects)
             is_as_before = ref.born < self.began and shape is self.entry.contents(ref)
             return own.fit(ref, shape, contents, when, is_as_before)
         form = "{}.{}" if ref.kind == "record" else "{}[{!r}]"
         start = UNSET if shape else NOTHING
+        if not shape and ref.kind == "record" and not self.at_entry:  # a new slot, so another round is followed anyway
+            contents = contents | {key: _any_like(contents[key]) for key in contents if key in self._effects.fields}
         return {
             key: self.fit_value(shape.get(key, start), contents.get(key, UNSET), when, form.format(place, key))
             for key in shape | contents
@@ -310,6 +316,26 @@ class Shape:
     def is_moved(self, value: Value) -> bool:
         """Whether it is a list or a record that is carried in a slot."""
         return isinstance(value, Ref) and (value.born >= self.began or value in self._movable)
+
+
+def _loosen_items(state: State, value: Value, seen: tuple[Ref, ...] = ()) -> bool:
+    """Makes each number in a list or a dict, and in its rows, any number. Whether it has a place for each item."""
+    if not isinstance(value, Ref) or value.frozen or value in seen:
+        return False
+    contents = state.contents(value)
+    if value.kind == "dict":
+        items = list(dicts.fields(contents).values())
+        loose = contents | dict(zip(dicts.fields(contents), map(_any_like, items), strict=True))
+    elif value.kind == "list" and is_plain(contents):
+        items = items_of(contents)
+        loose = once_each(map(_any_like, items))
+    else:
+        return False
+    if loose != contents:
+        state.heap[value] = loose
+    for item in items:
+        _loosen_items(state, item, (*seen, value))
+    return True
 
 
 def _any_like(value: Value) -> Value:
