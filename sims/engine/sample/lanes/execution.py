@@ -38,15 +38,26 @@ class _Table(NamedTuple):
     def word(self, index: Array) -> Array:
         return self.words[index]
 
+    def number(self, place: int, like: Array) -> Any:
+        return self.words[place].astype(like.dtype)
+
     def byte(self, index: Array) -> Array:
         return self.words.view(np.int8)[index]
 
 
 class _VectorTable(NamedTuple):
     address: Any
+    whole: Any  # LLVM's type of a place
+    before: Any  # the block that leads to the loop
 
     def word(self, index: Any) -> Any:
         return index.mapped(lambda place: index.builder.load(index.builder.gep(self.address, [place])), np.int64)
+
+    def number(self, place: int, like: Any) -> Any:
+        """The same for all lanes, and read before the loop over them."""
+        with like.builder.goto_block(self.before):
+            word = like.builder.load(like.builder.gep(self.address, [self.whole(place)]))
+            return like.of(like.builder, word, np.int64, like.size).astype(like.dtype)
 
     def byte(self, index: Any) -> Any:
         entries = index.loaded(index.builder, self.address, np.int8, FEW_ENTRIES).value
@@ -72,10 +83,11 @@ def _write_loop(builder: Any, operation: Operation, instruction: Any, lanes: Any
     (types, each), whole, (count, table, memory) = operation.layout, lanes.type, rest
     words = [builder.load(builder.gep(instruction, [whole(place)])) for place in range(len(types))]
     size = VECTOR // max(map(BITS.__getitem__, types[RESULT:]))
-    size = min(size, 2 * FEW_ENTRIES) if "table" in operation.named else size  # some processors look up no more at once
+    size = min(size, 2 * FEW_ENTRIES) if operation.name == "few entries" else size  # some processors look up no more at once
     step = min(max(AT_ONCE * 4 // len(types[RESULT:]) // 2 * 2, 2), AT_ONCE) * size
     memory, before, step = builder.bitcast(memory, BYTE.as_pointer()), builder.block, min(step, BLOCK // each)
     rows = [builder.gep(memory, [word]) for word in words]
+    own_table = builder.gep(table, [words[M]])
     builder.branch(head := builder.append_basic_block())
     builder.position_at_end(head)
     passes = builder.phi(whole)
@@ -86,7 +98,7 @@ def _write_loop(builder: Any, operation: Operation, instruction: Any, lanes: Any
 
     def given(name: str | int, part: int) -> Any:
         if name == "table":
-            return _VectorTable(builder.gep(table, [words[M]]))
+            return _VectorTable(own_table, whole, before)
         if name == "random":
             first = Vector.of(builder, builder.add(count, builder.mul(passes, whole(step))), np.uint64, size)
             return lambda: split_mix(first + np.arange(part, part + size, dtype=np.uint64))

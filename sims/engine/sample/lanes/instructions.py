@@ -16,12 +16,13 @@ import numpy as np
 from sims.engine.model.arithmetic.evaluation import operation
 from sims.engine.model.arithmetic.fractions import tidy
 from sims.engine.model.arithmetic.nodes import Interval, Kind, Node, interval
-from sims.engine.sample.lanes.operations import BITS, BYTE, FEW_ENTRIES, FLAG, FLOAT, INT, LONG, SHORT
+from sims.engine.sample.lanes.operations import BITS, BYTE, FEW_ENTRIES, FLAG, FLOAT, INT, LONG, SHORT, STAIRS
 from sims.engine.sample.lanes.tables import WordTable
 from sims.engine.sample.lanes.values import ZERO, Step, Value, constant, is_same, type_for, wrapped
 from sims.rows import Array
 
-MAX_CHANGES = 24  # in a table that is worked out by comparisons; more would cost as much as looking it up
+LOOKING_UP = 20  # operations on bytes that cost as much as reading the table lane by lane
+MAX_CHANGES = 12  # of a quotient or a remainder, that are quicker to look up than to work out
 MAX_TABLE = 4096  # values of a whole number, for each of which something slow is worked out beforehand
 
 
@@ -123,8 +124,8 @@ class Instructions:
             return None
         a, b = args
         both = type_for("i", min(a.low, b.low), max(a.high, b.high))
-        if op in ("ge", "eq") and b.register < 0 and a.type == FLAG:
-            return self.said(a, b.low)
+        if op in ("ge", "eq") and b.register < 0 and (test := self._without_the_sum(op, a, b.low)):
+            return test
         if op == "ge" and b.register < 0 and a.high - a.low > 1 and b.low == a.low + 1 and a.register in self._places:
             return self.negated(self.step("is", FLAG + both, a, k=a.low))
         if op in ("ge", "eq") and b.register < 0:
@@ -141,6 +142,22 @@ class Instructions:
             return quotient
         remainder = self.step("subtract", wide * 3, a, self.step("multiply", wide * 3, quotient, b))
         return remainder if b.low > 0 else self.select(self.step("is", FLAG + wide, b), constant(0), remainder, wide)
+
+    def _without_the_sum(self, op: str, value: Value, mark: int) -> Value | None:
+        """A comparison with a fixed number, if that of a flag, of a count of flags or of a margin comes to less."""
+        if value.type == FLAG:
+            return self.said(value, mark)
+        terms, plus = self._sums.get(value.register, ((), 0))
+        if terms and op == "ge" and mark - plus == 1 and all(one > 0 and term.type == FLAG for one, term in terms):
+            return self.negated(self.all_of([self.negated(term) for _, term in terms]))
+        if sorted(factor for factor, _ in terms) != [-1, 1] or mark - plus not in (0, op == "ge"):
+            return None
+        (_, b), (_, a) = sorted(terms)
+        if (both := type_for("i", min(a.low, b.low), max(a.high, b.high))) == LONG:  # it may have wrapped round
+            return None
+        if mark == plus:
+            return self.step("at least" if op == "ge" else "equal", FLAG + both * 2, a, b)
+        return self.negated(self.step("at least", FLAG + both * 2, b, a))
 
     def total(self, factors: Sequence[Any], terms: Sequence[Value], plus: Any, type: str) -> Value:
         if type == FLOAT:
@@ -304,41 +321,53 @@ class Instructions:
         return self.in_runs(index, np.array(entries[first : last + 1]), np.ones(last + 1 - first, int), start + first)
 
     def in_runs(self, index: Value, entries: Array, lengths: Array, start: int = 0) -> Value:
-        """The same, where each entry is for so many values of the index."""
+        """The same, where each entry is for so many values of the index. It takes the cheapest of three ways."""
         index = self.converted(index, BYTE) if index.type == FLAG else index
         entries = entries.astype(FLOAT if entries.dtype.kind == "f" else LONG)
         low, high = entries.min().item(), entries.max().item()
         if low == high:
             return constant(low)
-        type, changes = type_for("f" if isinstance(low, float) else "i", low, high), np.diff(entries)
-        size = int(lengths.sum())
-        if index.type == BYTE and type in (BYTE, SHORT) and size <= 128:
-            if BITS[type] // 4 * -(-size // FEW_ENTRIES) < np.count_nonzero(changes) + 1:
-                return self._in_sixteens(index, entries.repeat(lengths), start, type)._replace(low=low, high=high)
-        if np.count_nonzero(changes) <= MAX_CHANGES and {type, index.type} <= {BYTE, SHORT}:
-            found = constant(entries[0].item())
-            for place, change in zip(
-                lengths.cumsum()[:-1][changes != 0].tolist(), changes[changes != 0].tolist(), strict=True
-            ):
-                found = self.step("step", type + index.type + type, index, found, k=start + place, m=change)
-            return Value(found.register, type, low, high)
-        entries = entries.repeat(lengths)
-        if index.type == LONG:
-            index = self.step("most", LONG * 3, index, constant(start))
-            index = self.step("least", LONG * 3, index, constant(start + len(entries)))
-        word = self.word(self.total([1], [index], -start, INT), self.table.added(entries), len(entries))
+        type, size = type_for("f" if isinstance(low, float) else "i", low, high), int(lengths.sum())
+        changes = np.diff(entries)
+        if {type, index.type} <= {BYTE, SHORT}:
+            by_stairs = np.count_nonzero(changes) / STAIRS * max(BITS[type], BITS[index.type]) / 6
+            by_sixteens = (-(-size // FEW_ENTRIES) + (index.type == SHORT)) * BITS[type] / 8 if size <= 256 else inf
+            if by_stairs <= min(by_sixteens, LOOKING_UP):
+                found = self._by_stairs(index, entries, start + lengths.cumsum(), type)
+                return Value(found.register, type, low, high)
+            if by_sixteens <= LOOKING_UP:
+                found = self._by_sixteens(self._within(index, start, size), entries.repeat(lengths), start, type)
+                return Value(found.register, type, low, high)
+        index = self._within(index, start, size) if index.type == LONG else index
+        word = self.word(self.total([1], [index], -start, INT), self.table.added(entries.repeat(lengths)), size)
         return self.field(word, 0, type, low, high)
 
-    def _in_sixteens(self, index: Value, entries: Array, start: int, type: str) -> Value:
-        """A few entries at a time, and a byte of them at a time."""
+    def _within(self, index: Value, start: int, size: int) -> Value:
+        for name, end, is_past in ("most", start, index.low < start), ("least", start + size - 1, index.high >= start + size):
+            index = self.step(name, index.type * 3, index, constant(end)) if is_past else index
+        return index
+
+    def _by_stairs(self, index: Value, entries: Array, ends: Array, type: str) -> Value:
+        """From the first entry, it goes up or down at each place where they do."""
+        found, changes = constant(entries[0].item()), np.diff(entries)
+        stairs, types = np.array([ends[:-1], changes])[:, changes != 0], type + index.type + type
+        for first in range(0, stairs.shape[1], STAIRS):
+            if (some := stairs[:, first : first + STAIRS]).shape[1] == 1:
+                return self.step("step", types, index, found, k=some.item(0), m=some.item(1))
+            padded = np.zeros((2, STAIRS), np.int64)
+            padded[:, : some.shape[1]] = some
+            found = self.step("steps", types, index, found, m=self.table.added(padded))
+        return found
+
+    def _by_sixteens(self, index: Value, entries: Array, start: int, type: str) -> Value:
+        """A few entries at a time, and a byte of them at a time. The index wraps round with the start of each few."""
         if type == SHORT:
-            return self.step("pair", SHORT + BYTE * 2, *(self._in_sixteens(index, entries >> by, start, BYTE) for by in (0, 8)))
-        if index.low < start:
-            index = self.step("most", BYTE * 3, index, constant(start))
-        found = constant(entries[-1].astype(BYTE).item())
-        padded = np.pad(entries.astype(BYTE), (0, -len(entries) % FEW_ENTRIES), "edge")
+            halves = (self._by_sixteens(index, entries >> bits, start, BYTE) for bits in (0, 8))
+            return self.step("pair", SHORT + BYTE * 2, *halves)
+        padded = np.resize(entries.astype(BYTE), -(-len(entries) // FEW_ENTRIES) * FEW_ENTRIES)
+        found = constant(padded.item(0))
         for part, few in enumerate(padded.reshape(-1, FEW_ENTRIES)):
-            if (few != padded[-1]).any():
+            if (few != padded[0]).any():
                 place = self.table.added(few.view(LONG))
                 found = self.step("few entries", BYTE * 3, index, found, k=start + part * FEW_ENTRIES, m=place)
         return found
@@ -362,7 +391,7 @@ class Instructions:
         columns = [arg.low if arg.register < 0 else self._tabulated.get(arg.register, (arg, values))[1] for arg in args]
         with np.errstate(all="ignore"):
             entries = operation(node)(*columns)
-        if node.op in ("floordiv", "mod") and np.count_nonzero(np.diff(entries)) > MAX_CHANGES // 2:
+        if node.op in ("floordiv", "mod") and np.count_nonzero(np.diff(entries)) > MAX_CHANGES:
             return None
         if not np.isfinite(entries).all():
             return None

@@ -23,6 +23,7 @@ BITS = dict(zip(TYPES, (1, 8, 16, 32, 64, 64), strict=True))
 
 BLOCK = 1024  # the lanes are a multiple of this
 MOST_OPERANDS = 9  # moving rows costs more than arithmetic, so one operation reads many
+STAIRS = 4
 FEW_ENTRIES = 16  # bytes, which a processor looks up in one instruction
 
 
@@ -63,6 +64,13 @@ def _reached(point: Any, first: Any, *weights: Any) -> Any:
     """How many of the weights it takes in, one after another."""
     sums = accumulate(weights, initial=first.astype(point.dtype))
     return reduce(add, [(point >= so_far).astype(point.dtype) for so_far in sums])
+
+
+def _stairs(a: Any, b: Any, *, table: Any) -> Any:
+    """`b` takes each of a few steps that `a` reaches. The table has where each is, and then how high."""
+    for stair in range(STAIRS):
+        b = where(a >= table.number(stair, a), b + table.number(STAIRS + stair, b), b)
+    return b
 
 
 def _most(a: Any, b: Any) -> Any:
@@ -130,8 +138,8 @@ _FORMULAS: list[tuple[str, str, Callable[..., Any]]] = [
     ("choose", "W?", lambda a, *, k, m: where(a, m, k)),
     *(("count", types, _counted) for types in ("WW?", "NN?(?)")),
     ("count from", "N?(?)", lambda a, *more, k, m: _counted(where(a, m + k, k), *more, k=0, m=m)),
-    ("step", "MNM", lambda a, b, *, k, m: where(a >= k, b + m, b)),
-    ("step", "bqb", lambda a, b, *, k, m: where(a >= k, b + m, b)),
+    *(("step", types, lambda a, b, *, k, m: where(a >= k, b + m, b)) for types in ("MNM", "bqb")),
+    ("steps", "MNM", _stairs),
     ("add masked", "NN?N", lambda a, b, c: where(b, c + a, c)),
     ("add unmasked", "NN?N", lambda a, b, c: where(b, c, c + a)),
     ("subtract masked", "NN?N", lambda a, b, c: where(b, c - a, c)),
