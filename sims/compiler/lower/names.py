@@ -4,8 +4,7 @@ import ast
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import Any
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from sims.compiler.bindings import Formula, Function, Module
 from sims.compiler.language import CHANGING_METHODS, PLAY, WORDS
@@ -176,7 +175,9 @@ def _own_effects(node: ast.AST, module: Module) -> Effects:
             case ast.Subscript(ctx=ast.Store()):
                 found.changes = found.stores = True
                 found.filled |= {whole.attr} if isinstance(whole := _indexed(part), ast.Attribute) else set()
-            case ast.Compare(left=ast.Call(ast.Name("len"), [listed]), ops=[ast.Lt()], comparators=[ast.Constant(int(most))]):
+            case ast.Compare(
+                left=ast.Call(ast.Name("len"), [listed]), ops=[ast.Lt()], comparators=[ast.Constant(int(most))]
+            ):
                 found.limits[getattr(listed, "attr", getattr(listed, "id", ""))] = most
             case ast.Attribute(attr=name, value=owner):
                 of_game = isinstance(owner, ast.Name) and isinstance(module.names.get(owner.id), Module)

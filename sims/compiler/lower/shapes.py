@@ -173,7 +173,9 @@ class Shape:
             changing = [key for key, value in contents.items() if key in effects.fields and isinstance(value, NUMBER)]
             if changing and ref not in self._movable:
                 place = self._name_of(ref)
-                self.heap[ref] = contents | {key: self._new(f"{place}.{key}", kind_of(contents[key])) for key in changing}
+                self.heap[ref] = contents | {
+                    key: self._new(f"{place}.{key}", kind_of(contents[key])) for key in changing
+                }
 
     def fit(self, state: State) -> dict[Var, Number]:
         """What each variable is in this state. If it does not fit, the shape is widened and `changed` is set."""

@@ -31,7 +31,9 @@ Holder: TypeAlias = tuple[Ref | None, str]  # a record and its field, or None an
 def merge_piles(cx: Context, statements: Sequence[ast.stmt]) -> None:
     """After some statements, for the names and the fields that they may have set."""
     state = cx.state
-    for name in sorted(set[str]().union(*map(set_in, statements))) if OneOf in map(type, state.variables.values()) else ():
+    for name in (
+        sorted(set[str]().union(*map(set_in, statements))) if OneOf in map(type, state.variables.values()) else ()
+    ):
         # One that is older than this call may be in the caller's expression.
         if merged := _merged(cx, (None, name), state.variables.get(name), cx.called_at):
             state.variables[name] = merged

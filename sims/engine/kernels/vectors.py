@@ -11,7 +11,14 @@ from llvmlite import ir
 
 BYTE, INDEX = ir.IntType(8), ir.IntType(32)
 SPREADS_BITS = ("x86",)  # elsewhere LLVM would make a vector of a word one bit at a time
-_COMPARISONS = {"less": "<", "less_equal": "<=", "greater": ">", "greater_equal": ">=", "equal": "==", "not_equal": "!="}
+_COMPARISONS = {
+    "less": "<",
+    "less_equal": "<=",
+    "greater": ">",
+    "greater_equal": ">=",
+    "equal": "==",
+    "not_equal": "!=",
+}
 _ARITHMETIC = {"add": "add", "subtract": "sub", "multiply": "mul", "divide": "div", "left_shift": "shl"}
 _ARITHMETIC |= {"bitwise_and": "and_", "bitwise_or": "or_", "bitwise_xor": "xor"}
 _OF_FLOATS = {"absolute": "fabs", "floor": "floor", "rint": "rint"}
@@ -74,12 +81,17 @@ class Vector(np.lib.mixins.NDArrayOperatorsMixin):
             found = builder.insert_element(found, each(builder.extract_element(self.value, row)), row)
         return self._like(found, dtype)
 
+    def where(self, a: Any, b: Any) -> "Vector":
+        """`a` where this holds, and otherwise `b`."""
+        dtype = np.result_type(getattr(a, "dtype", a), getattr(b, "dtype", b))
+        return self._like(self.builder.select(self.value, self._as(dtype, a), self._as(dtype, b)), dtype)
+
     def where_seldom(self, rare: Callable[[], "Vector"], usual: "Vector") -> "Vector":
         """`rare()` where this holds, which is worked out only if it does in some row."""
         builder, before = self.builder, self.builder.block
         bits = builder.bitcast(self.value, ir.IntType(self.size))
         with builder.if_then(builder.icmp_unsigned("!=", bits, bits.type(0)), likely=False):
-            mixed, inside = np.where(self, rare(), usual), builder.block
+            mixed, inside = self.where(rare(), usual), builder.block
         either = builder.phi(usual.value.type)
         either.add_incoming(usual.value, before)
         either.add_incoming(mixed.value, inside)
@@ -89,11 +101,7 @@ class Vector(np.lib.mixins.NDArrayOperatorsMixin):
         return self
 
     def __array_function__(self, function: Any, types: Any, arguments: Any, options: Any) -> Any:
-        if function is not np.where:
-            return NotImplemented
-        test, *sides = arguments
-        dtype = np.result_type(*(getattr(one, "dtype", one) for one in sides))
-        return self._like(self.builder.select(test.value, *(self._as(dtype, one) for one in sides)), dtype)
+        return Vector.where(*arguments) if function is np.where else NotImplemented
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any) -> Any:
         name, builder = ufunc.__name__, self.builder
@@ -115,8 +123,8 @@ class Vector(np.lib.mixins.NDArrayOperatorsMixin):
 
     def _floor_divided(self, a: "Vector", b: "Vector") -> Any:
         """By anything but 0. The processor rounds towards 0, and stops at the least number divided by -1."""
-        near = self._like(self.builder.sdiv(a.value, np.where(b == -1, 1, b).value), a.dtype)
-        return np.where(b == -1, 0 - a, near - ((near * b != a) & (a ^ b < 0)))
+        near = self._like(self.builder.sdiv(a.value, (b == -1).where(1, b).value), a.dtype)
+        return (b == -1).where(0 - a, near - ((near * b != a) & (a ^ b < 0)))
 
     def _like(self, value: Any, dtype: Any) -> "Vector":
         return Vector(self.builder, value, dtype)

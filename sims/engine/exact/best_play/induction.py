@@ -40,8 +40,8 @@ from sims.engine.exact.graphs.scc import (
     unsigned,
 )
 from sims.engine.kernels.arrays import Bools, Floats, Floats2D, Int8s, Int32s, Int64s, UInt32s
-from sims.engine.kernels.kernel import Kernel
 from sims.engine.kernels.intrinsics import prefetch
+from sims.engine.kernels.kernel import Kernel
 from sims.rows import Array
 
 GUESS_SWEEPS = 40

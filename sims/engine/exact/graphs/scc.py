@@ -12,8 +12,8 @@ import numpy as np
 from sims.engine.exact.graphs.graph import Graph
 from sims.engine.kernels.arrays import Bools, Floats, Int8s, Int32s, Int64s, UInt32s
 from sims.engine.kernels.heap import heap_pop, heap_push
-from sims.engine.kernels.kernel import Kernel
 from sims.engine.kernels.intrinsics import prefetch
+from sims.engine.kernels.kernel import Kernel
 from sims.rows import Array
 
 PLAIN, LOOP, TRAP = range(3)  # a component is one state that is never come back to; or a loop; or one with no way out

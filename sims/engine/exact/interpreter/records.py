@@ -10,8 +10,8 @@ a hash table that is probed linearly. A slot there has the high half of a record
 from typing import TypeAlias
 
 from sims.engine.kernels.arrays import Int32s, Int64s
-from sims.engine.kernels.kernel import Kernel
 from sims.engine.kernels.intrinsics import prefetch
+from sims.engine.kernels.kernel import Kernel
 from sims.rows import Array
 
 # The halves of a word. `& LOW` on an index also shows the compiler that it does not count from the end.

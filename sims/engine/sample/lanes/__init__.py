@@ -1,8 +1,8 @@
 """Plays single trials side by side, each in a lane of a small vector machine.
 
 The search's machine, `sims.engine.exact.interpreter`, would not serve. It keeps every state, and each number in 64
-bits. A trial keeps only its latest state and never leaves its lane, so most numbers here take one byte, and an
-instruction of the processor moves up to eight times as many.
+bits. A trial keeps only its latest state and never leaves its lane, so most numbers here take one byte and a yes or no
+one bit, and an instruction of the processor moves many times as many.
 
 Each module stands on those below it.
 
@@ -11,11 +11,17 @@ Each module stands on those below it.
     lowering      turns a model into segments, which end where loops begin and end
     facts         what a model shows before any bounds are assumed
     segment       one segment: its rolls by their keys, and its steps in order
+    fusion        makes one step of several
     requests      what the machine asks of Python
     throws        the steps that throw dice
     instructions  the steps that work out an expression
+    lookups       the steps that read a table
+    sums          the steps that add up
+    steps         a list of steps as it is being made, with tests and choices
     values        registers, their types, and steps
     tables        what the machine looks up
     machine       the kernel that runs a program
-    operations    what it can do to a row of lanes
+    execution     does one operation, with numpy or as machine code
+    vector_loops  writes that machine code
+    operations    what the machine can do to a row of lanes
 """

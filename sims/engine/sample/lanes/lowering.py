@@ -26,9 +26,11 @@ from sims.engine.model.arithmetic.nodes import (
 )
 from sims.engine.model.program import Block, Check, Dice, Gain, If, Loop, Pick, Roll, Track
 from sims.engine.sample.lanes.facts import ModelFacts, in_next_values, without_cancelling
+from sims.engine.sample.lanes.instructions import worked_out
 from sims.engine.sample.lanes.operations import BITS, BYTE, FLAG, FLOAT, LONG
 from sims.engine.sample.lanes.requests import Learnt, Widening, stop
 from sims.engine.sample.lanes.segment import Segment
+from sims.engine.sample.lanes.sums import total
 from sims.engine.sample.lanes.values import Step, Value, constant, type_for
 from sims.engine.sample.memories import ROUNDS, TICKS, last
 
@@ -182,7 +184,7 @@ class Lowering:
         branches = max([part.branches for part in parts], key=len)
         values = [self._seen_from(segment, arg) for arg in node.args]
         if node.op not in ("call", "checked"):
-            value = segment.node(node, values) or _by_python(segment, segment.playing, node, values)
+            value = worked_out(segment, node, values) or _by_python(segment, segment.playing, node, values)
             return _Made(segment, value, branches)
         # Rules that are written in numpy must not see lanes that are out of play.
         here, branches = self._here, tuple(takewhile(branches.__contains__, self._branches))
@@ -203,18 +205,18 @@ class Lowering:
         return self.lasting[number]
 
     def _gain(self, name: str, amount: Value, lanes: Value) -> None:
-        here, total = self._here, self.lasting[name]
+        here, tally = self._here, self.lasting[name]
         if amount.type == FLAG:
             amount, lanes = constant(1), here.all_of([lanes, amount])
         if lanes.register < 0:
             return
-        if amount.type == BYTE and total.type != FLOAT:
-            fixed = Step("count in", total, (lanes,), m=amount.low)
-            here.steps.append(fixed if amount.register < 0 else Step("add to", total, (amount, lanes)))
+        if amount.type == BYTE and tally.type != FLOAT:
+            fixed = Step("count in", tally, (lanes,), m=amount.low)
+            here.steps.append(fixed if amount.register < 0 else Step("add to", tally, (amount, lanes)))
             return
-        after = here.total([1, 1], [here.copied(total), amount], 0, total.type)
-        here.keep(total, after, lanes, here.steps)
-        if total.type == LONG and max(-amount.low, amount.high) > 10**6:
+        after = total(here, [1, 1], [here.copied(tally), amount], 0, tally.type)
+        here.keep(tally, after, lanes, here.steps)
+        if tally.type == LONG and max(-amount.low, amount.high) > 10**6:
             message = f"In the total {name}, a number grows beyond {MAX_NUMBER:.0e}."
             beyond = here.step("outside", FLAG + LONG + FLAG, after, constant(0), k=-MAX_NUMBER, m=MAX_NUMBER)
             here.ask(here.all_of([lanes, beyond]), stop(Check(True, lambda values: message)), [])
@@ -244,7 +246,9 @@ class Lowering:
             if variable.kind == "i" and type_for("i", *bounds) != BYTE:
                 least, most = (end if abs(end) < 2**31 else 0 for end in first[2:])
                 bounds = self._learnt.assume(variable, least, max(most, self._facts.heights.get(variable, 0)))
-            self.lasting[variable] = before.new(FLAG if bounds == (0, 1) and variable.kind == "i" else type_for(variable.kind, *bounds), *bounds)
+            self.lasting[variable] = before.new(
+                FLAG if bounds == (0, 1) and variable.kind == "i" else type_for(variable.kind, *bounds), *bounds
+            )
         reaching = self._heeding(branches[:-1])
         head = self._here = self._segment(len(self.segments))
         self._made |= {variable: _Made(head, self.lasting[variable], branches) for variable in variables}

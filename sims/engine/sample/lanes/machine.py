@@ -10,8 +10,8 @@ import numpy as np
 from sims.engine.kernels.arrays import Int32s, Int64s, Int64s2D, UInt64s
 from sims.engine.kernels.intrinsics import bit_count
 from sims.engine.kernels.kernel import Kernel
-from sims.engine.sample.lanes.execution import CODE, K, M, OPERANDS, operate
-from sims.engine.sample.lanes.operations import BLOCK, MOST_OPERANDS, OPERATIONS, RANDOM
+from sims.engine.sample.lanes.execution import operate
+from sims.engine.sample.lanes.operations import BLOCK, CODE, MOST_OPERANDS, OPERANDS, OPERATIONS, RANDOM, K, M
 
 WORDS = OPERANDS + MOST_OPERANDS  # of an instruction
 

@@ -1,15 +1,16 @@
 """What the machine can do to a row of lanes. Each operation is one formula, for numpy and for machine code alike.
 
 A formula takes its registers, and by name any of: the earlier value of its `result`, the whole numbers `k` and `m`,
-and the `table`. `random()` gives 64 new random bits for each lane. Whole results wrap round at their width.
+and the `lanes`, which give random bits and a table. Whole results wrap round at their width.
 """
 
 import re
 from collections.abc import Callable, Iterator
-from functools import reduce
+from dataclasses import dataclass
+from functools import cached_property, reduce
 from itertools import accumulate, product
 from operator import add, and_, or_
-from typing import Any, NamedTuple
+from typing import Any, Protocol, TypeAlias
 
 import numpy as np
 from numpy import where
@@ -26,28 +27,52 @@ MOST_OPERANDS = 9  # moving rows costs more than arithmetic, so one operation re
 STAIRS = 4
 FEW_ENTRIES = 16  # bytes, which a processor looks up in one instruction
 
+CODE, K, M, RESULT, OPERANDS = range(5)  # the words of an instruction. It names a register by its first byte
+
+
+class Lanes(Protocol):
+    """Those that an instruction works on. Its table is the machine's, from the word m on."""
+
+    def register(self, word: int, type: str) -> Any: ...
+
+    def number(self, word: int, type: str) -> Any: ...
+
+    def random(self) -> Any:
+        """64 new bits for each."""
+
+    def words(self, index: Any) -> Any:
+        """From the table, by each one's index."""
+
+    def bytes(self, index: Any) -> Any:
+        """The same, from its first few bytes."""
+
+    def word(self, place: int, type: Any) -> Any:
+        """From the table, for all alike."""
+
+    def where_seldom(self, test: Any, rare: Callable[[], Any], usual: Any) -> Any:
+        """`rare()` where the test holds."""
+
 
 def _top_half(a: Any, b: Any) -> Any:
     """Of the product of two shorts without signs."""
     return (a.astype("H").astype("I") * b.astype("H").astype("I") >> 16).astype("H")
 
 
-def _below(a: Any, b: Any, *, random: Any) -> Any:
+def _below(a: Any, b: Any, *, lanes: Lanes) -> Any:
     """`a` times a random fraction of 64 bits, rounded down. `b` has its first 16, and the others seldom matter."""
     limit, first = a.astype("H"), b.astype("H")
     near, rest = _top_half(first, limit), first * limit
 
     def exactly() -> Any:
-        return near + (rest + ((random() >> 16) * limit >> 48) >> 16).astype("H")
+        return near + (rest + ((lanes.random() >> 16) * limit >> 48) >> 16).astype("H")
 
-    close = rest > ~limit
-    return where(close, exactly(), near) if isinstance(close, np.ndarray) else close.where_seldom(exactly, near)
+    return lanes.where_seldom(rest > ~limit, exactly, near)
 
 
-def _one_of_few(a: Any, b: Any, *, k: Any, table: Any) -> Any:
+def _one_of_few(a: Any, b: Any, *, k: Any, lanes: Lanes) -> Any:
     """Where `a` is k or not far above, that one of the table's few bytes."""
     place = (a - k).astype("B")
-    return where(place < FEW_ENTRIES, table.byte(place & FEW_ENTRIES - 1), b)
+    return where(place < FEW_ENTRIES, lanes.bytes(place & FEW_ENTRIES - 1), b)
 
 
 def _first_that_holds(value: Any, *rest: Any) -> Any:
@@ -66,10 +91,10 @@ def _reached(point: Any, first: Any, *weights: Any) -> Any:
     return reduce(add, [(point >= so_far).astype(point.dtype) for so_far in sums])
 
 
-def _stairs(a: Any, b: Any, *, table: Any) -> Any:
+def _stairs(a: Any, b: Any, *, lanes: Lanes) -> Any:
     """`b` takes each of a few steps that `a` reaches. The table has where each is, and then how high."""
     for stair in range(STAIRS):
-        b = where(a >= table.number(stair, a), b + table.number(STAIRS + stair, b), b)
+        b = where(a >= lanes.word(stair, a.dtype), b + lanes.word(STAIRS + stair, b.dtype), b)
     return b
 
 
@@ -99,12 +124,15 @@ def _floor(a: Any) -> Any:
 # The name, the types of the result and then of each register, and the formula. W is any whole type, the same wherever
 # it stands, and T is that or a float. V is any whole type again, and N and M are each a byte or a short. What is in
 # brackets stands once or more.
-_FORMULAS: list[tuple[str, str, Callable[..., Any]]] = [
-    ("bits", "h", lambda *, random: random()),
+_Formulas: TypeAlias = list[tuple[str, str, Callable[..., Any]]]
+_RANDOM: _Formulas = [
+    ("bits", "h", lambda *, lanes: lanes.random()),
     ("below", "NNh", _below),
-    ("below", "ii", lambda a, *, random: as_share(random()) * a),
-    ("share", "dd", lambda a, *, random: as_share(random()) * a),
-    ("word", "q", lambda *, random: random()),
+    ("below", "ii", lambda a, *, lanes: as_share(lanes.random()) * a),
+    ("share", "dd", lambda a, *, lanes: as_share(lanes.random()) * a),
+    ("word", "q", lambda *, lanes: lanes.random()),
+]
+_FORMULAS: _Formulas = [
     # By the random bits `a`, a slot of the alias table with the entry `b`, and whether they pass its threshold `c`.
     ("slot", "iqq", lambda a, b, *, k: (b >> 6) + (a.astype("Q") >> 1 >> (63 - (b & 63)).astype("Q")).astype("q") * k),
     ("passes", "?qqq", lambda a, b, c: ((a << (b & 63)).astype("Q") >> 2).astype("q") >= c),
@@ -160,7 +188,7 @@ _FORMULAS: list[tuple[str, str, Callable[..., Any]]] = [
     ("drop", "??", lambda a, *, result: result & ~a),
     ("convert", "VW", lambda a: a),
     ("field", "Wq", lambda a, *, k: a >> k),
-    ("look up", "qi", lambda a, *, k, table: table.word(where(a < 0, 0, where(a > k, k, a)))),
+    ("look up", "qi", lambda a, *, k, lanes: lanes.words(where(a < 0, 0, where(a > k, k, a)))),
     ("float", "dq", lambda a: a),
     ("divide", "ddd", lambda a, b: a / (b + (b == 0))),
     ("add size", "ddd", lambda a, b: a + abs(b)),
@@ -174,36 +202,41 @@ _FORMULAS: list[tuple[str, str, Callable[..., Any]]] = [
 ]
 
 _COUNTING_IN_A = "die", "step", "slot", "field", "look up"  # their k has the type of `a`, as it has in any test
+_WORDS = {"k": K, "m": M, "result": RESULT}
 
 
-class Operation(NamedTuple):
-    """The `table` that its formula reads begins at the word m."""
-
+@dataclass
+class Operation:
     name: str
     types: str
     formula: Callable[..., Any]
 
-    @property
-    def named(self) -> tuple[str, ...]:
+    @cached_property
+    def lanes_each(self) -> int:
+        """How many a number stands for. Where no lane need be told from the next, whole words of them are worked on."""
+        return 64 // BITS[self.types[0]] if self.name == "bits" or set(self.types) == {FLAG} else 1
+
+    @cached_property
+    def layout(self) -> str:
+        """The type of each word of its instruction."""
+        types = self.types if self.lanes_each == 1 else LONG * len(self.types)
+        is_test = types[0] == FLAG
+        k = types[1] if is_test or self.name in _COUNTING_IN_A else types[0]
+        return LONG + k + (k if is_test else types[0]) + types
+
+    def result(self, lanes: Lanes) -> Any:
+        def given(word: int) -> Any:
+            return (lanes.number if word < RESULT else lanes.register)(word, self.layout[word])
+
         code = self.formula.__code__
-        return code.co_varnames[code.co_argcount :][: code.co_kwonlyargcount]
-
-    @property
-    def layout(self) -> tuple[str, int]:
-        """The types of the words of an instruction, and how many lanes each number of its registers stands for.
-
-        Those words are its code, k, m, the result and the operands. Where no lane need be told from the next, whole words of them
-        are worked on.
-        """
-        in_words = self.name == "bits" or set(self.types) == {FLAG}
-        result, *operands = types = LONG * len(self.types) if in_words else self.types
-        k = operands[0] if self.name in _COUNTING_IN_A or result == FLAG else result
-        return LONG + k + (k if result == FLAG else result) + types, 64 // BITS[self.types[0]] if in_words else 1
+        names = code.co_varnames[code.co_argcount :][: code.co_kwonlyargcount]
+        named = {name: lanes if name == "lanes" else given(_WORDS[name]) for name in names}
+        return self.formula(*map(given, range(OPERANDS, len(self.layout))), **named)
 
 
-def _operations() -> Iterator[Operation]:
+def _operations(formulas: _Formulas) -> Iterator[Operation]:
     choices = {"W": TYPES[1:5], "V": TYPES[1:5], "T": TYPES[1:], "N": TYPES[1:3], "M": TYPES[1:3]}
-    for name, pattern, formula in _FORMULAS:
+    for name, pattern, formula in formulas:
         first, again, last = (*re.split("[()]", pattern), "", "")[:3]
         letters = [letter for letter in choices if letter in pattern]
         for chosen in product(*map(choices.__getitem__, letters)):
@@ -213,6 +246,7 @@ def _operations() -> Iterator[Operation]:
                     yield Operation(name, types, formula)
 
 
-OPERATIONS = list(_operations())
-CODES = {operation[:2]: code for code, operation in enumerate(OPERATIONS)}
-RANDOM = sum("random" in operation.named for operation in OPERATIONS)  # they come first
+OPERATIONS = list(_operations(_RANDOM))
+RANDOM = len(OPERATIONS)  # so many come first, and move the stream of random numbers on
+OPERATIONS += _operations(_FORMULAS)
+CODES = {(operation.name, operation.types): code for code, operation in enumerate(OPERATIONS)}

@@ -155,7 +155,9 @@ class Player:
                 runs, ended, status[LOGGED] = runs + gap, ended + status.item(LOGGED), 0
         parts = np.split(np.array(seen), list(accumulate(map(len, as_bytes)))[:-1], axis=1)
         columns = (
-            read(part.ravel(), 0, register.type, len(seen) * lanes).reshape(-1, lanes).view(register.type.replace(FLAG, "b"))
+            read(part.ravel(), 0, register.type, len(seen) * lanes)
+            .reshape(-1, lanes)
+            .view(register.type.replace(FLAG, "b"))
             for part, register in zip(parts, registers, strict=True)
         )
         waited = dict(zip(lowering.segments, columns, strict=False))
@@ -301,4 +303,6 @@ def _typed(column: Array, value: Value, kind: Kind) -> Array:
     """A copy of a column of the log, without what it has beyond the value's own bits."""
     if value.type == FLOAT:
         return column.view(float).copy()
-    return (column & 1).astype(bool) if kind == "b" else (column & 1 if value.type == FLAG else column.astype(value.type))
+    return (
+        (column & 1).astype(bool) if kind == "b" else (column & 1 if value.type == FLAG else column.astype(value.type))
+    )

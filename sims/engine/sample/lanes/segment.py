@@ -12,8 +12,10 @@ from sims.engine.model.arithmetic.nodes import Interval, Kind, kind_of
 from sims.engine.model.interval_analysis import table_bounds
 from sims.engine.model.program import Binomial, Drawn, Hypergeometric, Roll
 from sims.engine.sample.lanes.fusion import fused, only_needed
+from sims.engine.sample.lanes.lookups import word
 from sims.engine.sample.lanes.operations import BYTE, FLAG, FLOAT, INT, LONG, SHORT
 from sims.engine.sample.lanes.requests import Learnt, Request
+from sims.engine.sample.lanes.sums import total
 from sims.engine.sample.lanes.tables import Layout
 from sims.engine.sample.lanes.throws import Thrower
 from sims.engine.sample.lanes.values import Step, Value, constant, type_for
@@ -115,7 +117,7 @@ class Segment(Thrower):
         varying = [key for key in keys if key.register >= 0]
         strides = [prod(key.high - key.low + 1 for key in varying[place + 1 :]) for place in range(len(varying))]
         start = -sum(stride * key.low for stride, key in zip(strides, varying, strict=True))
-        return self.total(strides, varying, start, type)
+        return total(self, strides, varying, start, type)
 
     def _keyed(self, roll: Roll, keys: Sequence[Value], rolling: Value, bounds: Sequence[Interval]) -> list[Value]:
         learnt, table, codes = self._learnt, roll.table, _combinations(keys)
@@ -123,7 +125,7 @@ class Segment(Thrower):
         reads = list(zip(keys, map(kind_of, roll.keys), strict=True))
         if codes <= MAX_CODES:
             directory, code = self.table.reserved(codes), self._code(keys, INT)
-            entry = self.word(code, directory, codes)
+            entry = word(self, code, directory, codes)
             missing = self.all_of([rolling, self.step("is", FLAG + LONG, entry)])
             self.ask(missing, learnt.filling(table, layout, directory), [(code, "i"), *reads], entry)
         elif isinstance(table, Binomial | Hypergeometric):

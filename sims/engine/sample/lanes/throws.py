@@ -8,8 +8,10 @@ from math import prod
 import numpy as np
 
 from sims.engine.model.arithmetic.nodes import Interval, Kind
-from sims.engine.sample.lanes.instructions import Instructions
+from sims.engine.sample.lanes.lookups import field, in_runs, looked_up, word
 from sims.engine.sample.lanes.operations import BYTE, FLAG, FLOAT, INT, LONG, MOST_OPERANDS, SHORT
+from sims.engine.sample.lanes.steps import Steps
+from sims.engine.sample.lanes.sums import total
 from sims.engine.sample.lanes.tables import Layout, WordTable
 from sims.engine.sample.lanes.values import Step, Value, constant, type_for
 from sims.engine.sample.odds import as_counts
@@ -22,7 +24,7 @@ MAX_SHARED = 250  # of 65,536 random numbers that may be unfair, so that dice ca
 MAX_UNFAIR = 8000  # the same, for all the dice of a segment together
 
 
-class Thrower(Instructions):
+class Thrower(Steps):
     """Dice are thrown before all other steps, as the digits of 16 random bits.
 
     The few numbers that would favour some faces are unfair. A lane that gets one sits this run out and keeps waiting,
@@ -37,7 +39,7 @@ class Thrower(Instructions):
     def die(self, sides: int, least: int = 0) -> Value:
         face = self.new(type_for("i", least, least + sides - 1), least, least + sides - 1)
         if self._unfair + 2**16 % sides > MAX_UNFAIR or face.type not in (BYTE, SHORT):
-            return self.bounded(self.total([1], [self._below(constant(sides))], least, face.type), "i", *face[2:])
+            return self.bounded(total(self, [1], [self._below(constant(sides))], least, face.type), "i", *face[2:])
         self._dice.append((face, sides))
         self._unfair += 2**16 % sides
         return face
@@ -47,8 +49,7 @@ class Thrower(Instructions):
         groups: list[list[tuple[Value, int]]] = []
         for face, sides in self._dice:
             if face.register in needed:
-                ways = [sides * prod(others for _, others in group) for group in groups]
-                room = [one for one, many in zip(groups, ways, strict=True) if 2**16 % many <= MAX_SHARED]
+                room = [one for one in groups if 2**16 % (sides * prod(others for _, others in one)) <= MAX_SHARED]
                 groups += [] if room else [[]]
                 (room or groups)[-1].append((face, sides))
         steps: list[Step] = []
@@ -81,11 +82,11 @@ class Thrower(Instructions):
         if len(outcomes) == 1 and (found := _as_dice(outcomes[0], chances)):
             (dice, sides), least, most = found, outcomes[0][0].item(), outcomes[0][-1].item()
             faces = [self.die(sides, least), *(self.die(sides) for _ in range(dice - 1))]
-            return [self.bounded(self.total([1] * dice, faces, 0, type_for("i", least, most)), "i", least, most)]
+            return [self.bounded(total(self, [1] * dice, faces, 0, type_for("i", least, most)), "i", least, most)]
         if len(outcomes) > 3 or (counts := as_counts(chances, MAX_WAYS)) is None:
             return None
         way = self.die(int(counts.sum()))
-        return [self.in_runs(way, column, counts) for column in outcomes]
+        return [in_runs(self, way, column, counts) for column in outcomes]
 
     def fixed(self, kinds: Sequence[Kind], outcomes: Sequence[Array], chances: Array) -> list[Value]:
         """The outputs of a roll whose table is the same for every trial."""
@@ -99,18 +100,18 @@ class Thrower(Instructions):
                 place = self.step(
                     "step", BYTE + LONG + BYTE, bits, place, k=min(int(below * 2**64) - 2**63, 2**63 - 1), m=1
                 )
-            return [self.looked_up(self.bounded(place, "i", 0, len(chances) - 1), outcomes[0].tolist())]
+            return [looked_up(self, self.bounded(place, "i", 0, len(chances) - 1), outcomes[0].tolist())]
         return self.drawn(constant(layout.alias_table(self.table, outcomes, chances)), layout, bounds)
 
     def drawn(self, entry: Value, layout: Layout, bounds: Sequence[Interval]) -> list[Value]:
         """The outputs from each lane's alias table."""
         bits, size = self._random("word", LONG), layout.words
         slot = self.step("slot", INT + LONG * 2, bits, entry, k=1 + 2 * size)
-        passes = self.step("passes", FLAG + LONG * 3, bits, entry, self.word(slot, 0))
-        place = self.total([1, size], [slot, passes], 0, INT)
-        words = [self.word(place, 1 + word) for word in range(size)]
+        passes = self.step("passes", FLAG + LONG * 3, bits, entry, word(self, slot, 0))
+        place = total(self, [1, size], [slot, passes], 0, INT)
+        words = [word(self, place, 1 + at) for at in range(size)]
         outputs = zip(layout.places, layout.types, bounds, strict=True)
-        return [self.field(words[word], shift, type, *span) for (word, shift), type, span in outputs]
+        return [field(self, words[at], shift, type, *span) for (at, shift), type, span in outputs]
 
     def pick(self, weights: Sequence[Value]) -> Value:
         """A place in a list."""
@@ -123,24 +124,24 @@ class Thrower(Instructions):
         if whole and type != INT and all(weight.type in (FLAG, BYTE) for weight in weights):
             place = self._picked_by_bytes([self.converted(one, BYTE) for one in weights], type, most)
         else:
-            *sums, total = accumulate(weights, lambda a, b: self.step("add", type * 3, a, b))
-            total = Value(self.converted(total, type).register, type, 0, most)
-            point = self._below(total) if whole else self._random("share", FLOAT, total)
+            *sums, last = accumulate(weights, lambda a, b: self.step("add", type * 3, a, b))
+            limit = Value(self.converted(last, type).register, type, 0, most)
+            point = self._below(limit) if whole else self._random("share", FLOAT, limit)
             passed = [self.step("at least", FLAG + type * 2, point, so_far) for so_far in sums]
-            place = self.total([1] * len(sums), passed, 0, type_for("i", 0, len(sums)))
-        self._places.add(place.register)
+            place = total(self, [1] * len(sums), passed, 0, type_for("i", 0, len(sums)))
+        self.places.add(place.register)
         return self.bounded(place, "i", 0, len(weights) - 1)
 
     def _picked_by_bytes(self, weights: Sequence[Value], type: str, most: int) -> Value:
         """Few of the sums up to each weight then need a row of their own."""
         oldest_first = sorted(weights, key=lambda weight: weight.register)  # as they are in the size of a deck
-        point = self._below(self.bounded(self.total([1] * len(weights), oldest_first, 0, type), "i", 0, most))
+        point = self._below(self.bounded(total(self, [1] * len(weights), oldest_first, 0, type), "i", 0, most))
         counts, before = [], list[Value]()
         for first in range(0, len(weights) - 1, MOST_OPERANDS - 1):
-            point = self.total([1, -1], [point, self.total([1] * len(before), before, 0, type)], 0, type)
+            point = total(self, [1, -1], [point, total(self, [1] * len(before), before, 0, type)], 0, type)
             before = list(weights[:-1][first : first + MOST_OPERANDS - 1])
             counts.append(self.step("count reached", BYTE + type + BYTE * len(before), point, *before))
-        return self.total([1] * len(counts), counts, 0, type_for("i", 0, len(weights) - 1))
+        return total(self, [1] * len(counts), counts, 0, type_for("i", 0, len(weights) - 1))
 
 
 def _as_dice(totals: Array, chances: Array) -> tuple[int, int] | None:

@@ -13,8 +13,8 @@ from sims.engine.model.program import Model, Roll, Weights
 from sims.engine.sample.lanes.player import Player
 
 SIZE = 300
-SPANS = [(0, 1), (0, 20), (-40, 40), (0, 255), (-128, 127), (100, 300), (-3, 0), (5, 5), (-30_000, 30_000), (0, 65_535)]
-SPANS += [(-(2**31), 2**31 - 1), (-(2**35), 2**35)]
+SMALL = [(0, 1), (0, 20), (-40, 40), (0, 255), (-128, 127), (100, 300), (-3, 0), (5, 5), (0, 128)]
+SPANS = [*SMALL, (-30_000, 30_000), (0, 65_535), (-(2**31), 2**31 - 1), (-(2**35), 2**35)]
 
 
 def expressions(rng, variables):
@@ -26,8 +26,9 @@ def expressions(rng, variables):
     def test():
         return rng.choice(tests) if tests and rng.random() < 0.7 else a.at_least(number(), number())
 
-    for _ in range(25):
-        table = [rng.choice([0, 0, 1, 5, -7, 200]) for _ in range(rng.choice([4, 30]))]
+    for _ in range(30):
+        entries = rng.choice([[0, 0, 1, 5, -7, 200], [False, True], [3, -128, 127], [0] * 30 + [1, -9000]])
+        table = [rng.choice(entries) for _ in range(rng.choice([4, 30, 130, 256]))]
         hp, loss = number(), number()
         numbers.append(
             rng.choice(
@@ -48,10 +49,17 @@ def expressions(rng, variables):
                     lambda: a.select(test(), a.select(test(), 0, a.select(test(), number(), 0)), 0),
                     lambda hp=hp: a.select(test(), a.select(test(), hp, a.select(test(), number(), hp)), hp),
                     lambda: rng.choice([a.floor_divide, a.remainder])(number(), rng.choice([2, 8, 128, 256, 2**20])),
+                    lambda: a.subtract(number(), number()),
+                    lambda: a.total(test() for _ in range(rng.choice([1, 2, 11]))),
+                    lambda: a.total(number() for _ in range(11)),
+                    lambda: a.select(test(), a.select(test(), 0, 1), a.add(test(), 0)),
+                    lambda: a.select(test(), a.negative(number()), 0),
+                    lambda: a.lookup(number(), [number() for _ in range(7)]),
                     lambda: a.power(2, a.remainder(number(), 12), whole=True),
                 ]
             )()
         )
+        tests.append(a.at_least(number(), rng.choice([0, 1, 2])))
         tests += [a.equal(number(), number()), a.all_of([test(), a.negated(test())]), a.any_of([test(), test()])]
     return [one for one in numbers + tests if isinstance(one, Node)]
 
@@ -76,8 +84,8 @@ def worked_out(columns, roots, compiled):
 def test_narrow_arithmetic_is_exact(seed, compiled):
     rng, draws = random.Random(seed), np.random.default_rng(seed)
     variables = [Var(name, "i") for name in "xyz"]
-    roots = expressions(rng, variables)[-90:]
-    for spans in (rng.choices(SPANS[:8], k=3), rng.choices(SPANS, k=3)):
+    roots = expressions(rng, variables)[-130:]
+    for spans in (rng.choices(SMALL, k=3), rng.choices(SPANS, k=3)):
         columns = [np.append(span, draws.integers(*span, SIZE - 2, endpoint=True)) for span in spans]
         for root, found, wanted in zip(
             roots, *worked_out(dict(zip(variables, columns, strict=True)), roots, compiled), strict=True
@@ -93,6 +101,13 @@ def test_fractions_are_compared_at_14_digits(compiled):
     found, wanted = worked_out(columns, [a.equal(number, other), a.at_least(number, other)], compiled)
     assert np.array_equal(found, wanted)
     assert 0.4 < found[0].mean() < 0.7
+
+
+def test_a_loss_that_fits_a_byte_only_as_a_loss_is_taken_whole():
+    loss, hit, total = Var("loss", "i"), Var("hit", "b"), Var("total", "i")
+    columns = {loss: np.array([0, 128, 128]), hit: np.array([True, True, False]), total: np.array([1, 1000, 500])}
+    (left,), _ = worked_out(columns, [a.add(total, a.select(hit, a.negative(loss), 0))], False)
+    assert set(left.tolist()) == {1, 872, 500}
 
 
 def test_small_numbers_take_one_byte():

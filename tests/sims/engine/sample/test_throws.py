@@ -5,6 +5,7 @@ import pytest
 from scipy.stats import chisquare
 
 from sims.dice.notation import parse
+from sims.engine.model.arithmetic.algebra import add, multiply
 from sims.engine.model.arithmetic.nodes import Var
 from sims.engine.model.program import Dice, Model, Pick, Roll
 from sims.engine.sample.lanes.player import Player
@@ -70,6 +71,16 @@ def test_a_pick_follows_its_weights(other):
     columns, counts = thrown(body, variables)
     assert set(columns["place"]) == {0, 2}
     assert fits(counts, np.where(columns["place"], other, columns["weight"]) / (columns["weight"] + other) / 3)
+
+
+@pytest.mark.parametrize("each", [1, 30])
+@pytest.mark.parametrize("kinds", [2, 9, 10, 18])
+def test_a_pick_from_a_deck_of_many_kinds_follows_their_counts(kinds, each):
+    extra, place = variables = [Var("extra", "i"), Var("place", "i")]
+    weights = [add(multiply(extra, at % 3), each + at % 2) for at in range(kinds)]
+    columns, counts = thrown([Roll((extra,), Dice(("d2-1",), "")), Pick(place, tuple(weights))], variables)
+    cards = np.array([[more * (at % 3) + each + at % 2 for at in range(kinds)] for more in (0, 1)])
+    assert fits(counts, (cards / cards.sum(axis=1, keepdims=True))[columns["extra"], columns["place"]] / 2)
 
 
 @pytest.mark.parametrize("size", [2, 3, 16, 100, 1000])
