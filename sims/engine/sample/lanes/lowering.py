@@ -218,7 +218,7 @@ class Lowering:
         here.keep(tally, after, lanes, here.steps)
         if tally.type == LONG and max(-amount.low, amount.high) > 10**6:
             message = f"In the total {name}, a number grows beyond {MAX_NUMBER:.0e}."
-            beyond = here.step("outside", FLAG + LONG + FLAG, after, constant(0), k=-MAX_NUMBER, m=MAX_NUMBER)
+            beyond = here.outside([(after, (-MAX_NUMBER, MAX_NUMBER))])
             here.ask(here.all_of([lanes, beyond]), stop(Check(True, lambda values: message)), [])
 
     def _track(self, track: Track, lanes: Value) -> None:

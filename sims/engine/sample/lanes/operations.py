@@ -102,8 +102,9 @@ def _most(a: Any, b: Any) -> Any:
     return where(a > b, a, b)
 
 
-def _outside_three(a: Any, b: Any, c: Any, d: Any, *, k: Any, m: Any) -> Any:
-    return d | (_most(_most((a - k).astype("B"), (b - k).astype("B")), (c - k).astype("B")) > (m - k).astype("B"))
+def _any_outside(*values: Any, k: Any, m: Any) -> Any:
+    """Of bytes. Counted from k and without a sign, one that is too low is far too high."""
+    return reduce(_most, [(one - k).astype("B") for one in values]) > (m - k).astype("B")
 
 
 def _tidy(a: Any) -> Any:
@@ -138,7 +139,7 @@ _FORMULAS: _Formulas = [
     ("passes", "?qqq", lambda a, b, c: ((a << (b & 63)).astype("Q") >> 2).astype("q") >= c),
     # A die of `b` sides from m up, by what is left of the random bits `a` after dice that have k ways to fall.
     ("die", "Nhh", lambda a, b, *, k, m: _top_half(a * k, b) + m.astype("H")),
-    ("fair", "?h?", lambda a, b, *, k, m: b & ((a * m).astype("H") >= k.astype("H"))),
+    ("fair", "?h", lambda a, *, k, m: (a * m).astype("H") >= k.astype("H")),
     *(("add", types, lambda *terms, k: sum(terms, k)) for types in ("TTT", "NNN(N)", "hN(b)")),
     ("subtract", "TTT", lambda a, b, *, k: a - b + k),
     ("offset", "WW", lambda a, *, k: a + k),
@@ -152,8 +153,8 @@ _FORMULAS: _Formulas = [
     ("equal", "?TT", lambda a, b: a == b),
     ("reaches", "?W", lambda a, *, k: a >= k),
     ("is", "?W", lambda a, *, k: a == k),
-    ("outside", "?W?", lambda a, b, *, k, m: b | (a < k) | (a > m)),
-    ("outside three", "?bbb?", _outside_three),
+    ("outside", "?W", lambda a, *, k, m: (a < k) | (a > m)),
+    ("outside", "?b(b)", _any_outside),
     ("not", "??", lambda a: ~a),
     ("and", "??(?)", lambda *flags: reduce(and_, flags)),
     ("or", "??(?)", lambda *flags: reduce(or_, flags)),

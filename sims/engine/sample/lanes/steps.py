@@ -12,7 +12,7 @@ from math import inf
 from typing import Any
 
 from sims.engine.model.arithmetic.nodes import Interval, Kind
-from sims.engine.sample.lanes.operations import BYTE, FLAG, FLOAT, LONG
+from sims.engine.sample.lanes.operations import BYTE, FLAG, FLOAT, LONG, MOST_OPERANDS
 from sims.engine.sample.lanes.tables import WordTable
 from sims.engine.sample.lanes.values import ZERO, Step, Value, constant, is_same, type_for, wrapped
 from sims.rows import Array
@@ -167,15 +167,17 @@ class Steps:
             return self.negated(joined("or", failing))
         return self.step("and not", FLAG * 3, joined("and", holding), joined("or", failing))
 
+    def any_of(self, tests: Iterable[Value]) -> Value:
+        return self.negated(self.all_of(list(map(self.negated, tests))))
+
     def outside(self, values: Iterable[tuple[Value, Interval]]) -> Value:
         """Whether any of these values is outside its bounds."""
-        found, alike = constant(False), defaultdict[tuple[str, Interval], list[Value]](list)
+        tests, alike = [], defaultdict[tuple[str, Interval], list[Value]](list)
         for value, bounds in values:
             alike[BYTE if value.type == FLAG else value.type, bounds].append(value)
         for (type, (low, high)), some in alike.items():
-            while type == BYTE and len(some) > 1:
-                three, some = (some * 2)[:3], some[3:]
-                found = self.step("outside three", FLAG + BYTE * 3 + FLAG, *three, found, k=low, m=high)
-            for value in some:
-                found = self.step("outside", FLAG + type + FLAG, value, found, k=max(low, -(2**62)), m=min(high, 2**62))
-        return found
+            at_once, k, m = MOST_OPERANDS if type == BYTE else 1, max(low, -(2**62)), min(high, 2**62)
+            for first in range(0, len(some), at_once):
+                few = some[first : first + at_once]
+                tests.append(self.step("outside", FLAG + type * len(few), *few, k=k, m=m))
+        return self.any_of(tests)

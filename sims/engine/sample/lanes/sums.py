@@ -77,7 +77,7 @@ def compared(steps: Steps, op: str, value: Value, mark: int) -> Value | None:
         return steps.said(value, mark == 1)
     terms, plus = steps.sums.get(value.register, ((), 0))
     if terms and op == "ge" and mark - plus == 1 and all(one > 0 and term.type == FLAG for one, term in terms):
-        return steps.negated(steps.all_of([steps.negated(term) for _, term in terms]))
+        return steps.any_of(term for _, term in terms)
     if sorted(factor for factor, _ in terms) != [-1, 1] or mark - plus not in (0, op == "ge"):
         return None
     (_, b), (_, a) = sorted(terms)

@@ -60,8 +60,9 @@ class Thrower(Steps):
                 steps.append(Step("die", face, (bits, Value(-1, SHORT, sides, sides)), ways, face.low, True))
                 ways *= sides
             if unfair := 2**16 % ways:
-                steps.append(Step("fair", fair := self.new(FLAG), (bits, waiting), unfair, ways))
-                waiting = fair
+                steps.append(Step("fair", fair := self.new(FLAG), (bits,), unfair, ways))
+                steps.append(Step("and", still := self.new(FLAG), (waiting, fair), pure=True))
+                waiting = still
         return [*steps, Step("or", playing, (waiting, waiting))]
 
     def _random(self, name: str, type: str, *operands: Value) -> Value:

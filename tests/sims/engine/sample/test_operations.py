@@ -54,7 +54,7 @@ def test_machine_code_gives_the_same_bits_as_numpy():
 
 def test_so_does_the_code_for_processors_that_spread_no_bits(monkeypatch):
     """It is written for an ARM processor, and then compiled for this one."""
-    chosen = [("select", "bb?b"), ("count", "hh??"), ("keep", "dd?"), ("outside", "?i?")]
+    chosen = [("select", "bb?b"), ("count", "hh??"), ("keep", "dd?"), ("masked", "ii?")]
     monkeypatch.setattr(vector_loops, "OPERATIONS", [OPERATIONS[CODES[one]] for one in chosen])
     module, whole = ir.Module(), ir.IntType(64)
     module.triple, words = "aarch64-apple-darwin", whole.as_pointer()
