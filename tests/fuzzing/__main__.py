@@ -15,6 +15,7 @@ from time import monotonic
 
 from sims import OddsmithError
 from tests.fuzzing.agreement import Disagreement, check
+from tests.fuzzing.boards import game_of_boards
 from tests.fuzzing.counts import game_of_counts
 from tests.fuzzing.mutations import mutated, try_out
 from tests.fuzzing.piles import game_of_decks, game_of_holders, game_of_piles
@@ -34,6 +35,7 @@ SORTS = {
     "holders": game_of_holders,
     "queues": game_of_queues,
     "rows": game_of_rows,
+    "boards": game_of_boards,
     "mangled": mutated,
 }
 

@@ -129,6 +129,8 @@ def _room(loop: Loop, known: Substitution, tallies: Container[str], enough: floa
     for one, (least, most) in steps.items():
         if one.variable.kind == "i" and not isinstance(known(one.first), Node):
             reach = ways[one] if most <= 0 <= one.variable.low else max(ways[one], rounds * (most - least))
+            if counted and reach == inf:  # it may drift by 1 in each round
+                breadths[one] = _breadth(one.variable, max(ways[one], rounds), False)
             is_sure = counted and reach < inf and one.variable not in ending
             breadths[one] = min(one.variable.high - one.variable.low + 1 if is_sure else breadths[one], reach + 1)
     return stops * prod(breadths.values())

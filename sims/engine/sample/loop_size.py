@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from sims.engine.sample.lanes.lowering import Branches
     from sims.engine.sample.lanes.player import Sightings
 
-FEWEST_VARIABLES = 3  # a loop with fewer may have a shortcut, and its search is quick
+FEWEST_VARIABLES = 2  # a loop with one may be a convolution, however many states it has
 DOUBTFUL, PLAIN = 0.2, 1.5  # budgets, between which an estimate is worth making closer
 FURTHER = 3.5  # times that the estimate is taken to rise again, which leaves it seldom over twice too high
 EXAMPLES = 64  # lanes that are read where a rough idea will do

@@ -3,6 +3,7 @@
 import pytest
 
 from tests.fuzzing.agreement import check
+from tests.fuzzing.boards import game_of_boards
 from tests.fuzzing.counts import game_of_counts
 from tests.fuzzing.piles import game_of_decks, game_of_holders, game_of_piles
 from tests.fuzzing.programs import SITUATIONS, program
@@ -42,6 +43,10 @@ def test_games_whose_lists_grow_and_shrink_agree_with_plain_python():
 def test_games_whose_names_hold_lists_of_many_origins_agree_with_plain_python():
     found = [check(game_of_rows(seed), SITUATIONS[seed % len(SITUATIONS)]) for seed in range(12)]
     assert found.count("agreed") >= 9
+
+
+def test_games_with_boards_and_stocks_agree_with_plain_python():
+    assert {check(game_of_boards(seed), SITUATIONS[seed % len(SITUATIONS)]) for seed in range(8)} == {"agreed"}
 
 
 def test_rolls_are_not_fused_apart_when_one_value_rests_on_them_both():

@@ -116,3 +116,21 @@ def game():
         pick(mechs).armour[pick(["head", "arms", "legs"])] -= roll("d6")
     return {"won": min(mechs[0].armour.values()) > 0}""")
     assert "mechs[1].armour['legs']" in evaluate(load(tmp_path / "game.py"), how=Method(trials=100)).note
+
+
+def test_two_numbers_that_drift_far_are_seen_to_be_too_many_before_any_search(tmp_path):
+    (tmp_path / "game.py").write_text("""
+@procedure
+def game(days=250):
+    price, cash = 100, 0
+    for _ in range(days):
+        price = max(1, price + roll("3d20") - 31)
+        if price > 150:
+            cash += price // 10
+        elif cash > 100:
+            cash, price = cash - 100, price + 30
+    return {"cash": cash}
+""")
+    game = load(tmp_path / "game.py")
+    assert "price" in str(census(game).of_every_metric())
+    assert census(game.replace(days=5)).of_every_metric() is None
