@@ -43,6 +43,7 @@ from sims.errors import OddsmithError, TooLarge
 from sims.rows import Array, grouped, tuples
 
 SOLVING = 2000  # the least that it costs to solve for one key, in transitions
+BRIEF_PUSH, BRIEF_SEARCH = 20_000, 400_000  # outcomes and transitions, each of which take some milliseconds
 
 
 class TooManyStarts(TableTooLarge):
@@ -93,6 +94,12 @@ class Tables:
         if rounds := Rounds.of(model):
             return rounds.listing(self[rounds.table], inputs, size, self.budget)
         if self.budget.tails and only_adds_up(model):
+            with suppress(TableTooLarge):
+                return pushed(model, inputs, size, self.__getitem__, replace(self.budget, outcomes=min(BRIEF_PUSH, self.budget.outcomes)))
+            # The total may have a bound that the rules do not show, as where each point takes a card from a deck.
+            with suppress(StillGrowing, TableTooLarge):
+                edges = min(BRIEF_SEARCH, self.budget.edges)
+                return self._solved(model, inputs, size, replace(self.budget, edges=edges, hasty=True))
             with suppress(TableTooLarge):
                 return pushed(model, inputs, size, self.__getitem__, self.budget)
         elif self.budget.tails and may_be_cut_off(model):
