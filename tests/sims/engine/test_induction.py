@@ -7,6 +7,7 @@ import pytest
 
 from sims import load, solve
 from sims.engine.exact.best_play import following, induction
+from sims.engine.exact.best_play.bellman import lingers
 from sims.engine.exact.best_play.following import followed
 from sims.engine.exact.best_play.two_player import best_play, first_pass
 from sims.engine.exact.budget import Budget
@@ -133,6 +134,17 @@ def test_options_that_look_alike_in_a_stiff_loop_are_not_proved(wins):
 
     toy = Toy([[(1, 1, 0), (2, 1, 0)], waiting(0.5), waiting(wins), [], []], [PLAYER, 0, 0, 0, 0], [0, 0, 0, 1, 0])
     assert not induced(toy).proved
+
+
+@pytest.mark.parametrize(("leaving", "is_long"), [(0.01, False), (1e-4, True), (0, True)])
+def test_what_play_pays_shows_at_once_whether_it_is_long_even_far_from_the_way_out(leaving, is_long):
+    ring = [[(state + 1, 1, 0)] for state in range(9)] + [[(0, 1 - leaving, 0), (10, leaving, 0)], []]
+    graph, chances, *_ = Toy(ring, [CHANCE] * 11, [0] * 11).arrays()
+    game = graph.first, graph.target, np.arange(len(chances)), chances, graph.mover
+    steps = 10 / leaving - np.arange(11) if leaving else np.ones(11)
+    given = game, np.zeros(len(chances), bool), np.arange(10), np.zeros(11)
+    assert lingers(*given, -steps, 1, 1 / 3000, 0.0) == is_long
+    assert lingers(*given, steps[:0], 1, 1 / 3000, 0.0)
 
 
 def test_a_stiff_loop_with_one_best_option_is_proved_and_keeps_its_digits():

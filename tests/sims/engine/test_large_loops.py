@@ -6,11 +6,13 @@ import numpy as np
 import pytest
 
 from sims import load, solve
-from sims.engine.exact.best_play import induction, mdp
-from sims.engine.exact.best_play.play import Options
+from sims.engine.exact.best_play import feedback, induction, mdp
+from sims.engine.exact.best_play.feedback import better_order
+from sims.engine.exact.best_play.play import Options, Play
 from sims.engine.exact.best_play.two_player import best_play
 from sims.engine.exact.graphs.graph import CHANCE, OPPONENT, PLAYER
 from sims.engine.exact.linear.equations import Equations
+from sims.engine.exact.linear.sparse import Matrix
 from sims.engine.kernels.kernel import compiling
 from sims.errors import OddsmithError
 from tests.sims.engine.graphs import Toy, random_toy
@@ -63,7 +65,11 @@ def outcome(toy, compared=float):
 
 @pytest.mark.parametrize("kind", KINDS)
 @pytest.mark.parametrize("movers", [[CHANCE, CHANCE, PLAYER], [CHANCE] * 6 + [PLAYER] * 3 + [OPPONENT]])
-def test_a_loop_has_the_same_best_play_when_it_counts_as_large(kind, movers, swept, monkeypatch):
+@pytest.mark.parametrize("reordered", [False, True])
+def test_a_loop_has_the_same_best_play_when_it_counts_as_large(kind, movers, reordered, swept, monkeypatch):
+    if reordered:
+        monkeypatch.setattr(feedback, "WORTH_TRYING", 0)
+        monkeypatch.setattr(feedback, "GAIN", 0)
     toys = [random_toy(Random(seed), 14 + seed % 9, movers, **KINDS[kind]) for seed in range(25)]
     expected = [outcome(toy, lambda value: pytest.approx(value, rel=1e-9)) for toy in toys]
     monkeypatch.setattr(induction, "LARGE_LOOP", 0)
@@ -146,3 +152,61 @@ def duel():
     (file := tmp_path / "again.py").write_text(rules.replace("spark", "bolt"))
     assert solve(load(file))["won"].mean == pytest.approx(quick, rel=1e-10)
     assert closer
+
+
+def chain_of(rows):
+    first = np.cumsum([0, *map(len, rows)]).astype(np.uint32)
+    columns, weights = zip(*(entry for row in rows for entry in row), strict=True)
+    return Matrix(first, np.array(columns, np.uint32), np.array(weights))
+
+
+@pytest.mark.parametrize("compiled", [False, True])
+def test_a_new_order_follows_the_likely_moves_and_must_gain_much(compiled):
+    states = np.random.default_rng(0).permutation(50).astype(np.uint32)
+
+    def order(up):
+        rows = [[(state + 1, up)] * (state < 49) + [(state - 1, 1 - up)] * (state > 0) for state in states.tolist()]
+        with compiling(compiled):
+            return better_order(chain_of(rows), states)
+
+    assert order(0.9).tolist() == list(range(49, -1, -1))
+    assert order(0.6) is None
+    assert order(0.1) is None
+
+
+def test_play_that_gathers_strength_for_each_step_is_proved_without_a_solve(tmp_path, swept, monkeypatch):
+    rules = """
+from sims.rules import *
+
+@procedure(minimize="gold")
+def temper():
+    level, luck, gold = 0, 0, 0
+    while level < 30:
+        if choose(["try", "train"]) == "train":
+            gold, luck = gold + 2, min(90, luck + 1)
+        elif chance(0.1 + luck / 120):
+            gold, level, luck = gold + 20, level + 1, luck // 2
+        else:
+            gold, level, luck = gold + 20, max(0, level - 1), min(90, luck + 1)
+    return {"gold": gold}
+"""
+    level, luck = np.indices((30, 91))
+    gold, more, odds = np.zeros((31, 91)), np.minimum(luck + 1, 90), 0.1 + luck / 120
+    for _ in range(5000):
+        trying = 20 + odds * gold[level + 1, luck // 2] + (1 - odds) * gold[np.maximum(level - 1, 0), more]
+        gold[:30] = np.minimum(trying, 2 + gold[level, more])
+    (file := tmp_path / "temper.py").write_text(rules)
+    solves = counted(monkeypatch, Equations, "values")
+    assert solve(load(file))["gold"].mean == pytest.approx(gold[0, 0], rel=1e-11)
+    assert swept[0][2]
+    assert not solves
+
+
+def test_sweeps_improve_a_policy_whose_values_are_many_digits_too_low():
+    def waiting(leaving):
+        return [(0, 1 - leaving, -1), (3, leaving, -1)]
+
+    toy = Toy([[(1, 1, 0), (2, 1, 0)], waiting(1e-15), waiting(0.5), []], [PLAYER, CHANCE, CHANCE, CHANCE], [0] * 4)
+    graph, chances, final, reward, _ = toy.arrays()
+    play = Play(graph, chances * (np.arange(len(chances)) != 1), final, reward)
+    assert play.swept(chances, 200).values[0] == pytest.approx(-2, rel=1e-10)

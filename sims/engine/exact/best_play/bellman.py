@@ -136,16 +136,21 @@ def mark_near(game: Game, found: Found, states: Array, near: Array) -> None:
                 near[edge] = played or abs(option - values[state]) <= NEAR * stake
 
 
-def lingers(game: Game, near: Array, states: Array, staying: Array, sweeps: int, rate: float, least: float) -> bool:
+def lingers(
+    game: Game, near: Array, states: Array, staying: Array, sizes: Array, sweeps: int, rate: float, least: float
+) -> bool:
     """Whether play might stay long in a component, using only the options that are marked in `near`.
 
     It cannot if after some number of sweeps, under every policy and from everywhere, the chance of having left is at
     least `least`, and `rate` for each sweep. What the odds lack of 1 counts as leaving.
     `staying` is 0 for every state, before and after.
+
+    With `sizes`, play that stays counts by the size of where it is, against that of where it began.
+    That bounds errors in proportion to the sizes. If they are the values, then paying a share of one counts as leaving.
     """
     first, target, outcome, odds, mover = game[:5]
     for state in states:
-        staying[state] = 1.0
+        staying[state] = _size(sizes, state)
     long, before = True, 1.0 * len(states)
     for turn in range(sweeps):
         most, total = 0.0, 0.0
@@ -156,7 +161,8 @@ def lingers(game: Game, near: Array, states: Array, staying: Array, sweeps: int,
                     chance += odds[outcome[edge]] * staying[target[edge]]
                 elif near[edge]:
                     chance = max(chance, odds[outcome[edge]] * staying[target[edge]])
-            staying[state], most, total = chance, max(most, chance), total + chance
+            share = chance / _size(sizes, state)
+            staying[state], most, total = chance, max(most, share), total + share
         long = 1 - most < max(least, rate * (turn + 1))
         if not long or total >= before * (1 - rate):
             break
@@ -164,3 +170,7 @@ def lingers(game: Game, near: Array, states: Array, staying: Array, sweeps: int,
     for state in states:
         staying[state] = 0.0
     return long
+
+
+def _size(sizes: Array, state: int) -> float:
+    return max(abs(sizes[state]), 1e-200) if len(sizes) else 1.0

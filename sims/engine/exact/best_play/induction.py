@@ -46,6 +46,7 @@ from sims.rows import Array
 
 GUESS_SWEEPS = 40
 _PROOF_SWEEPS = 200
+_PAYING_SWEEPS = 4
 _LEAVING = 1 / 300  # the least chance of leaving a loop with each sweep, for a proof
 _BATCH = 1000  # states that are found before they are solved
 
@@ -212,12 +213,20 @@ def _induct(
                 return component, ending, proved and kind == PLAIN
             proved &= kind == PLAIN or ending == SETTLED
             if kind != PLAIN and proved:
-                mark_near(game, found, states, near)
-                proved = not lingers(game, near, states, staying, _PROOF_SWEEPS, _LEAVING, 0.0)
+                proved = _is_brief(game, found, states, near, staying)
             if how == PROVING and not proved:
                 return component, _FINISHED, False
         done = count
     return done, _FINISHED, proved
+
+
+def _is_brief(game: Game, found: Found, states: Array, near: Array, staying: Array) -> bool:
+    """Whether play that is about the best soon leaves a loop. What it pays can show that in far fewer sweeps."""
+    mark_near(game, found, states, near)
+    stakes = found[1] if len(found[1]) else found[0]
+    if len(game[6]) and not lingers(game, near, states, staying, stakes, _PAYING_SWEEPS, _LEAVING, 0.0):
+        return True
+    return not lingers(game, near, states, staying, stakes[:0], _PROOF_SWEEPS, _LEAVING, 0.0)
 
 
 def _fetch(game: Game, found: Found, states: Array) -> None:
@@ -265,4 +274,4 @@ def _lingering(
     for component in range(len(long)):
         if kinds[component] != PLAIN:
             states = order[bounds[component] : bounds[component + 1]]
-            long[component] = lingers(game, near, states, staying, sweeps, 0.0, 0.01)
+            long[component] = lingers(game, near, states, staying, staying[:0], sweeps, 0.0, 0.01)

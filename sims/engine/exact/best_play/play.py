@@ -42,7 +42,7 @@ class Play:
 
     @cached_property
     def equations(self) -> Equations:
-        return Equations(self.graph, self.chances, components=self.components)
+        return Equations(self.graph, self.chances, components=self.components, later=True)
 
     @cached_property
     def values(self) -> Array:
@@ -76,7 +76,8 @@ class Play:
 
     def swept(self, chances: Array, sweeps: int) -> Induction:
         """Better values and picks, given the graph's own probabilities. A sweep passes each gain on at once."""
-        values, margin = self.values.copy(), TIE * self.stakes
+        # Sweeps may shrink a value by many digits, so its own share of the margin is left to them.
+        values, margin = self.values.copy(), TIE * (self.stakes - np.abs(self.values)).clip(0)
         return Induction(
             self.graph, Coded.each(chances), Coded.each(self.reward), values, FROM_VALUES, sweeps, self.chances, margin
         )
