@@ -20,6 +20,7 @@ from sims.engine.exact.best_play.bellman import STILL, TIE, Game, gain_of
 from sims.engine.exact.best_play.feedback import better_order
 from sims.engine.exact.best_play.loops import MAX_TRANSITIONS
 from sims.engine.exact.graphs.graph import CHANCE, PLAYER
+from sims.engine.exact.linear.large import fetch_ahead
 from sims.engine.exact.linear.sparse import Matrix
 from sims.engine.kernels.arrays import Floats, Int8s, Int32s, Int64s, UInt32s
 from sims.engine.kernels.kernel import Kernel
@@ -117,6 +118,7 @@ def _reverse(
     begin = place[states[0]]
     for listing in (False, True):  # they are counted first
         for here in range(len(states)):
+            fetch_ahead(first, target, outcome, states, here)
             for edge in range(first[states[here]], first[states[here] + 1]):
                 there = place[target[edge]] - begin
                 if not odds[outcome[edge]] > 0:

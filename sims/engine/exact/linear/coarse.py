@@ -143,8 +143,8 @@ def _merge(
     rows, count = (first, middle, column, shift, numbers), 0
     for state in order:
         here = aggregate[state]
-        left = (sizes[state] if forward else 1.0) / wholes[here]
-        scale = left / sizes[state]
+        scale = 1 / wholes[here] if forward else 1 / wholes[here] / sizes[state]
+        left = scale * sizes[state]
         for entry in range(first[state] + 0, first[state + 1] + 0):
             there, chance = aggregate[column[entry]], weight_of(rows, state, entry) * sizes[column[entry]] * scale
             left -= chance

@@ -9,6 +9,7 @@ from sims.engine.exact.linear.sparse import Matrix
 from sims.engine.exact.linear.tangle import Tangle
 from sims.engine.kernels.arrays import Floats, Int32s, UInt32s
 from sims.engine.kernels.kernel import Kernel
+from sims.engine.kernels.prefetching import prefetch
 from sims.rows import Array
 
 
@@ -50,6 +51,14 @@ def _inside(moves: int, *own: Any) -> tuple[Matrix, Array]:
     return Matrix(first, column[:count], weight[:count]), leaves
 
 
+def fetch_ahead(first: Array, target: Array, outcome: Array, states: Array, here: int) -> None:
+    """The transitions of a state a little further on. In the order of the search, they lie all over the graph."""
+    if here + 16 < len(states):
+        prefetch(first, states[here + 16])
+        prefetch(target, first[states[here + 8]])
+        prefetch(outcome, first[states[here + 8]])
+
+
 @Kernel
 def _copy(
     first: UInt32s, target: UInt32s, outcome: UInt32s, odds: Floats, states: Int32s, place: Int32s, begin: int,
@@ -60,6 +69,7 @@ def _copy(
     for here in range(len(states)):
         number[place[states[here]] - begin] = here
     for here in range(len(states)):
+        fetch_ahead(first, target, outcome, states, here)
         for edge in range(first[states[here]], first[states[here] + 1]):
             there = place[target[edge]] - begin
             if odds[outcome[edge]] > 0 and target[edge] != states[here]:
@@ -84,6 +94,7 @@ def _pull_in(
     reward: Floats,
 ) -> None:
     for here in range(len(states)):
+        fetch_ahead(first, target, outcome, states, here)
         for edge in range(first[states[here]], first[states[here] + 1]):
             if place[target[edge]] < begin and odds[outcome[edge]] > 0:
                 reward[here] += odds[outcome[edge]] * values[target[edge]]
@@ -102,6 +113,7 @@ def _push_out(
     visits: Floats,
 ) -> None:
     for here in range(len(states)):
+        fetch_ahead(first, target, outcome, states, here)
         visits[states[here]] = found[here]
         for edge in range(first[states[here]], first[states[here] + 1]):
             if place[target[edge]] < begin:
