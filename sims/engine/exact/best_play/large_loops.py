@@ -24,6 +24,7 @@ from sims.engine.exact.linear.large import fetch_ahead
 from sims.engine.exact.linear.sparse import Matrix
 from sims.engine.kernels.arrays import Floats, Int8s, Int32s, Int64s, UInt32s
 from sims.engine.kernels.kernel import Kernel
+from sims.engine.kernels.prefetching import prefetch
 from sims.rows import Array
 
 LARGE_LOOP = 2000  # states
@@ -214,6 +215,12 @@ def _improve(
     switched, close, change, settled, count = 0, 0, 0.0, True, 0
     for at in range(len(order)):
         here = order[at]
+        if at + 16 < len(order):
+            ahead = first[options[order[at + 8]]]
+            prefetch(first, options[order[at + 16]])
+            prefetch(fixed, options[order[at + 16]])
+            prefetch(column, ahead)
+            prefetch(weight, ahead)
         best, second, pick = -np.inf, -np.inf, options[here]
         for row in range(options[here], options[here + 1]):
             value = _worth(rows, row, values)
