@@ -114,6 +114,7 @@ class Induction:
             cell, work, swept = np.arange(graph.first[state], graph.first[state + 1]), 0, _NOT_SWEPT
             payoffs = (values[graph.target[cell]] + reward.at(cell)).reshape(-1, widths[state])
             self.shares[cell], mover[state] = np.outer(*mixes_by_highs(payoffs)).ravel(), MIXED
+        self.order = order if how == GUESSING and not self.proved else None  # of the sweeps, for a later proof
 
     def played(self) -> Array:
         """The probability of each transition under the policy that was found."""
@@ -243,14 +244,15 @@ def _fetch(game: Game, found: Found, states: Array) -> None:
             prefetch(values, target[first[state + 1] - 1])
 
 
-def lingering(graph: Graph, components: Components, chances: Array, near: Array, sweeps: int) -> Array:
+def lingering(graph: Graph, components: Components, order: Array, chances: Array, near: Array, sweeps: int) -> Array:
     """For each state, whether play might stay long in its component, taking only the options marked in `near`.
 
-    It cannot if, within so many sweeps, every policy has a chance of 1 in 100 to leave from everywhere.
+    It cannot if, within so many sweeps in this `order`, every policy has a chance of 1 in 100 to leave from everywhere.
     """
     assert graph.mover is not None
     game = *unsigned(graph), np.arange(len(chances), dtype=np.uint32), chances, graph.mover.astype(np.int8)
-    long, found = np.zeros(len(components), bool), (components.order, components.bounds, components.kinds)
+    order = order[components.label[order].argsort(kind="stable")]
+    long, found = np.zeros(len(components), bool), (order, components.bounds, components.kinds)
     _lingering(3 * len(chances), *game, near, *found, sweeps, np.zeros(len(graph)), long)
     return long[components.label]
 
@@ -263,7 +265,7 @@ def _lingering(
     odds: Floats,
     mover: Int8s,
     near: Bools,
-    order: Int32s,
+    order: UInt32s,
     bounds: Int32s,
     kinds: Int8s,
     sweeps: int,

@@ -102,6 +102,7 @@ class DecisionProcess:
             self.reward = np.minimum(self.reward, reward)
         self.endless = 0.0 if may_stall else min(self.final.min(), 0.0)
         self.doomed = np.zeros(len(graph), bool)
+        self._order: Array | None = None
 
     @cached_property
     def components(self) -> Components:
@@ -119,7 +120,7 @@ class DecisionProcess:
         )
         if guess.proved:
             return Play.proved(guess)
-        reward = self.reward
+        reward, self._order = self.reward, guess.order
         plain_rounds = PLAIN_ROUNDS if 2 * guess.largest_loop > len(self.graph) else 0
         play = self._improved(self._opening(self._play(guess.played()), guess.values), plain_rounds)
         play.values, play.reward = np.where(self.doomed, -np.inf, play.values), reward
@@ -222,7 +223,8 @@ class DecisionProcess:
             return among
         near, options = np.zeros(len(self.chances), bool), self.options
         near[options.transitions] = tied
-        return among & lingering(self.graph, self.components, chances, near, sweeps)[options.source]
+        order = self.components.order.view(np.uint32) if self._order is None else self._order
+        return among & lingering(self.graph, self.components, order, chances, near, sweeps)[options.source]
 
     def _on_trial(self, play: Play, switched: Array) -> Play:
         """Switches whose advantages may be only rounding stand if solving the new policy shows a real gain."""
