@@ -23,8 +23,8 @@ from sims.engine.exact.graphs.graph import CHANCE, PLAYER
 from sims.engine.exact.linear.large import fetch_ahead
 from sims.engine.exact.linear.sparse import Matrix
 from sims.engine.kernels.arrays import Floats, Int8s, Int32s, Int64s, UInt32s
+from sims.engine.kernels.intrinsics import prefetch
 from sims.engine.kernels.kernel import Kernel
-from sims.engine.kernels.prefetching import prefetch
 from sims.rows import Array
 
 LARGE_LOOP = 2000  # states

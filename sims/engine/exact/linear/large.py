@@ -8,8 +8,8 @@ import numpy as np
 from sims.engine.exact.linear.sparse import Matrix
 from sims.engine.exact.linear.tangle import Tangle
 from sims.engine.kernels.arrays import Floats, Int32s, UInt32s
+from sims.engine.kernels.intrinsics import prefetch
 from sims.engine.kernels.kernel import Kernel
-from sims.engine.kernels.prefetching import prefetch
 from sims.rows import Array
 
 

@@ -94,11 +94,11 @@ class Tables:
         if rounds := Rounds.of(model):
             return rounds.listing(self[rounds.table], inputs, size, self.budget)
         if self.budget.tails and only_adds_up(model):
+            outcomes, edges = min(BRIEF_PUSH, self.budget.outcomes), min(BRIEF_SEARCH, self.budget.edges)
             with suppress(TableTooLarge):
-                return pushed(model, inputs, size, self.__getitem__, replace(self.budget, outcomes=min(BRIEF_PUSH, self.budget.outcomes)))
+                return pushed(model, inputs, size, self.__getitem__, replace(self.budget, outcomes=outcomes))
             # The total may have a bound that the rules do not show, as where each point takes a card from a deck.
             with suppress(StillGrowing, TableTooLarge):
-                edges = min(BRIEF_SEARCH, self.budget.edges)
                 return self._solved(model, inputs, size, replace(self.budget, edges=edges, hasty=True))
             with suppress(TableTooLarge):
                 return pushed(model, inputs, size, self.__getitem__, self.budget)
