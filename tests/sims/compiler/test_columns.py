@@ -50,3 +50,31 @@ def test_a_function_of_the_designers_own_is_the_one_called(monkeypatch):
 def test_an_item_that_is_an_error_is_told_with_its_line(element, message, monkeypatch):
     with pytest.raises(OddsmithError, match=f"line 5: .*{message}"):
         squares(element, monkeypatch)
+
+
+@pytest.mark.parametrize(
+    ("rows", "is_at_once"),
+    [
+        ("[[(x * 7 + y * y) % 11 for x in range(6)] for y in range(-4, 6, 2)]", True),
+        ("[[y for x in range(2 * 3)] for y in range(5)]", True),
+        ("[[4 for _ in range(6)] for _ in range(5)]", True),
+        ("[[x for x in range(6)] for x in range(5)]", True),
+        ("[[x * y for x in range(y, y + 6)] for y in range(5)]", False),
+        ("[[x + y for x in range(7) if x != y] for y in range(5)]", False),
+    ],
+)
+def test_the_rows_of_a_map_are_pythons_and_each_is_its_own_list(rows, is_at_once, monkeypatch):
+    made, at_once = [], comprehensions.all_at_once
+    monkeypatch.setattr(comprehensions, "all_at_once", lambda *given: made.append(at_once(*given)) or made[-1])
+    text = f"""
+@procedure
+def walk():
+    rows, place = {rows}, roll("d30") - 1
+    rows[1][2] = 50
+    return {{"both": 100 * rows[place // 6][place % 6] + place}}
+"""
+    values = solve(game_from_text("map.py", text).procedure("walk")())["both"].values.tolist()
+    expected = eval(rows)
+    expected[1][2] = 50
+    assert sorted(values) == sorted(100 * expected[place // 6][place % 6] + place for place in range(30))
+    assert any(made) == is_at_once
