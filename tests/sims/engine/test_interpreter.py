@@ -110,3 +110,13 @@ def test_a_key_that_is_foreseen_wrongly_does_no_harm():
     loop = Loop((Carried(left, 40, after),), (Gain("turns", 1), Roll((move,), part, (left,))), at_least(after, 20))
     assert mean(graphs(Model({}, (loop,), {}, ("turns",))), "turns") == pytest.approx(42)
     assert min(asked) < 20
+
+
+@pytest.mark.parametrize(
+    "table", [[5, 1, 4, 4, 9], [2, 4, 6, 8, 10], [2, 4, 6, 7, 9], [0.5, 2, 3, 1, 1], [True, False, True, False, False]]
+)
+def test_a_table_read_by_another_index_is_as_simple_as_a_new_one(table):
+    spans = [(-3, 9), (0, 4), (0, 3), (1, 4), (2, 3), (3, 9)]
+    for old, new in ((Var("old", "i", one), Var("new", "i", other)) for one in spans for other in spans):
+        if getattr(node := algebra.lookup(old, table), "op", "") == "lookup":
+            assert algebra.rebuilt(node, [new]) == algebra.lookup(new, node.data)

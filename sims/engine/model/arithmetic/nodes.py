@@ -83,6 +83,13 @@ class Var(Node):
         return f"{self.name}#{self.serial}"
 
 
+class _Table(tuple[Any, ...]):
+    """The data of a lookup. It may be long, so the `bounds` on each stretch of it are worked out once."""
+
+    def __init__(self, entries: Iterable[Any]) -> None:
+        self.bounds: dict[tuple[int, int], Interval] = {}
+
+
 Number: TypeAlias = Node | int | float
 
 _KINDS: dict[type, Kind] = {bool: "b", int: "i", float: "f"}
@@ -132,6 +139,8 @@ def make(op: str, args: tuple[Any, ...], kind: Kind, data: Any = None) -> Any:
                 youngest = arg
         else:
             spans.append((arg, arg))
+    if op == "lookup" and type(data) is not _Table:
+        data = _Table(data)
     known = youngest._users.get(key := (op, args, kind, data))
     return _of_several(youngest, key, tuple(parts), spans) if known is None else known
 
@@ -291,10 +300,13 @@ def _power(whole: bool, a: Interval, b: Interval) -> Interval:
     return min(*corners, 2**53), max(corners)
 
 
-def _lookup(table: Any, index: Interval) -> Interval:
+def _lookup(table: _Table, index: Interval) -> Interval:
     last = len(table) - 1
-    reached = table[int(min(max(index[0], 0), last)) : int(min(max(index[1], 0), last)) + 1]
-    return min(reached), max(reached)
+    reached = int(min(max(index[0], 0), last)), int(min(max(index[1], 0), last))
+    if reached not in table.bounds:
+        distinct = set(table[reached[0] : reached[1] + 1])
+        table.bounds[reached] = min(distinct), max(distinct)
+    return table.bounds[reached]
 
 
 _INTERVALS: dict[str, Callable[..., Interval]] = {

@@ -148,9 +148,18 @@ _BUILDERS: dict[str, Callable[[Any, Any], Any]] = {
     "floor": lambda data, args: round_down(*args),
     "eq": lambda data, args: equal(*args),
     "and": lambda data, tests: all_of(map(truth, tests)),
-    "lookup": lambda data, args: lookup(args[0], data),
     "checked": lambda data, args: checked(args[0], args[1], data),
 }
+
+
+def _looked_up(node: Node, index: Number) -> Any:
+    """A table that is still read from end to end need not be gone through again, unless it may rise by even steps."""
+    table = node.data
+    if isinstance(index, Node) and index.kind == "i" and index.op != "lookup" and len(table) > 2:
+        is_whole = max(index.low, node.args[0].low) <= 0 and min(index.high, node.args[0].high) >= len(table) - 1
+        if is_whole and (node.kind != "i" or table[1] - table[0] != table[2] - table[1]):
+            return make("lookup", (index,), node.kind, table)
+    return lookup(index, table)
 
 
 def rebuilt(node: Node, args: Sequence[Any]) -> Any:
@@ -164,4 +173,6 @@ def rebuilt(node: Node, args: Sequence[Any]) -> Any:
         return negated(truth(args[0]))
     if op == "select":
         return select(truth(args[0]), args[1], args[2])
+    if op == "lookup":
+        return _looked_up(node, args[0])
     return call(data, args, node.kind) if op == "call" else _BUILDERS[op](data, args)
