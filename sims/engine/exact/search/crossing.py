@@ -13,7 +13,7 @@ from sims.engine.exact.search.outcomes import Listing, each_outcome
 from sims.engine.exact.search.walk import Lookup
 from sims.engine.model.arithmetic.algebra import all_of, any_of, negated
 from sims.engine.model.arithmetic.evaluation import as_kind, evaluated
-from sims.engine.model.arithmetic.nodes import Number, Var, kind_of, variables_in
+from sims.engine.model.arithmetic.nodes import Number, Var, kind_of
 from sims.engine.model.blocks import any_value, sets
 from sims.engine.model.program import Block, Check, If, Model, Pick, Roll, Statement, Weights
 from sims.engine.results.endings import FAINTEST
@@ -38,7 +38,7 @@ def crossed(model: Model, inputs: Mapping[str, Array], size: int, tables: Lookup
         assert isinstance(one, Roll | Pick)
         table, keys = (tables(one.table), one.keys) if isinstance(one, Roll) else (tables(Weights()), one.weights)
         asked: list[Any] = [any_of(errors), test, *keys]
-        failed, played, *values = evaluated(asked, known) if variables_in(asked) else asked
+        failed, played, *values = evaluated(asked, known)
         if np.count_nonzero(failed):
             return None
         outcome = rows = (played := spread(played, len(key))).nonzero()[0]

@@ -5,13 +5,14 @@ few unused rows of a table.
 """
 
 from collections.abc import Sequence
+from itertools import product
 from math import prod
 from typing import Any
 
 import numpy as np
 
 from sims.engine.exact.search.outcomes import Outcomes
-from sims.engine.model.arithmetic.evaluation import as_kind
+from sims.engine.model.arithmetic.evaluation import as_kind, extent
 from sims.engine.model.arithmetic.nodes import Interval
 from sims.errors import OddsmithError
 
@@ -32,11 +33,11 @@ class Foresight:
 
     def look_ahead(self, values: Sequence[Any], size: int) -> None:
         """From the values of so many new keys."""
-        places = [place for place, value in enumerate(values) if np.ndim(value)]
+        places = [place for place, value in enumerate(values) if getattr(value, "ndim", 0)]
         keys = [self.keys[place] for place in places]
         if self._given_up or not keys or any(key.kind == "f" for key in keys):
             return
-        seen = [(int(values[place].min()), int(values[place].max())) for place in places]
+        seen = [(int(low), int(high)) for low, high in (extent(values[place]) for place in places)]
         self._first, self._asked = self._first or seen, self._asked + size
         if self._listed and all(a <= c and d <= b for (a, b), (c, d) in zip(self._listed, seen, strict=True)):
             return
@@ -51,11 +52,11 @@ class Foresight:
             if self._times <= PATIENCE or _volume(box) > min(FEW * FEW + FEW * self._asked, MOST):
                 return
         self._listed, columns = box, list(values)
-        grid = np.meshgrid(*(np.arange(low, high + 1) for low, high in box))
-        for place, key, column in zip(places, keys, grid, strict=True):
-            columns[place] = as_kind(column.ravel(), key.kind)
+        grid = np.array(list(product(*(range(int(low), int(high) + 1) for low, high in box))))
+        for at, (place, key) in enumerate(zip(places, keys, strict=True)):
+            columns[place] = as_kind(grid[:, at], key.kind)
         try:
-            self.table.rows(columns, grid[0].size)
+            self.table.rows(columns, len(grid))
         except OddsmithError:  # for a key that play may never come to
             self._given_up = True
 

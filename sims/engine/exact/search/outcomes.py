@@ -14,7 +14,7 @@ from sims.engine.results.endings import FAINTEST
 from sims.errors import TooLarge
 from sims.rows import Array, group, runs, spread, tuples
 
-MANY_KEYS = 1000
+FEW_KEYS, MANY_KEYS = 64, 1000
 
 
 class TableTooLarge(TooLarge):
@@ -90,12 +90,20 @@ class Outcomes:
         columns = [_widened(spread(key, size)) for key in keys]
         if self._as_quick and (size > MANY_KEYS or len(spans) > MANY_KEYS):
             return self._added(self._make(columns, size))
+        if size <= FEW_KEYS:  # which are looked up sooner than they are grouped
+            return self._looked_up(columns, size)
         examples, sets = group(columns, size)
-        distinct = tuples((column.take(examples) for column in columns), len(examples))
-        if new := [place for place, key in enumerate(distinct) if key not in spans]:
-            self._list([distinct[place] for place in new], [column.take(examples[new]) for column in columns])
-        first, counts = np.array([spans[key] for key in distinct], np.int64).reshape(-1, 2).T
+        first, counts = self._looked_up([column.take(examples) for column in columns], len(examples))
         return first.take(sets), counts.take(sets)
+
+    def _looked_up(self, columns: list[Array], size: int) -> tuple[Array, Array]:
+        spans, keys = self._spans, tuples(columns, size)
+        if new := {key: row for row, key in enumerate(keys) if key not in spans}:
+            listed = sorted(new)
+            rows = np.array([new[key] for key in listed])
+            self._list(listed, [column.take(rows) for column in columns])
+        found = np.array([spans[key] for key in keys], np.int64).reshape(-1, 2).T.copy()
+        return found[0], found[1]
 
     def _list(self, keys: Sequence[tuple[Any, ...]], columns: list[Array]) -> None:
         first, counts = self._added(self._make(columns, len(keys)))

@@ -68,12 +68,20 @@ class Code:
 
 def evaluated(roots: Sequence[Number], values: Mapping[Any, Any]) -> list[Any]:
     """Once, given the value of each variable."""
+    found = list(map(values.get, roots, roots))
+    if not any(isinstance(one, Node) for one in found):  # as for most keys of rolls
+        return found
     return Code(list(values), roots)(*values.values())
 
 
 def as_kind(column: Any, kind: Kind) -> Any:
     """A column in the type that expressions expect of a variable of this kind."""
     return column.astype(_TYPES[kind], copy=False)
+
+
+def entries_of(lookup: Node) -> Any:
+    """Its table, as a column."""
+    return np.fromiter(lookup.data, _TYPES[lookup.kind], len(lookup.data))
 
 
 def extent(column: Any) -> tuple[float, float]:
@@ -100,7 +108,7 @@ def operation(node: Node) -> Callable[..., Any]:
         test = np.greater_equal if op == "ge" else np.equal
         return partial(_compared, test) if "f" in map(kind_of, node.args) else test
     if op == "lookup":
-        table = np.array(node.data)
+        table = entries_of(node)
         return lambda index: table.take(index, mode="clip")
     if op == "pow":
         return _whole_power if node.data else lambda a, b: np.power(a * 1.0, b)
