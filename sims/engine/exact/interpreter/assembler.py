@@ -4,12 +4,13 @@ They agree to the bit with `sims.engine.model.arithmetic.evaluation`. What is ra
 as comparing two fractions that differ only in their last digits, the machine asks of that module, for just those rows.
 """
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from array import array
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import reduce
+from itertools import count
 from struct import pack, unpack
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -18,7 +19,7 @@ from sims.engine.exact.interpreter.machine import ASK, HELD, INSTRUCTION, LOOK_U
 from sims.engine.exact.interpreter.packing import as_bits
 from sims.engine.kernels.arrays import Int64s
 from sims.engine.kernels.kernel import Kernel
-from sims.engine.model.arithmetic.evaluation import operation
+from sims.engine.model.arithmetic.evaluation import entries_of, operation
 from sims.engine.model.arithmetic.fractions import NOISE, PARTS
 from sims.engine.model.arithmetic.nodes import Kind, Node, Number, Var, bounds_of, in_order, kind_of
 from sims.rows import Array
@@ -55,15 +56,16 @@ class Assembler:
     """`inputs` are the variables that are the same for all rows."""
 
     def __init__(self, inputs: Sequence[Var]) -> None:
-        self.code: list[list[int]] = []
+        self.code: list[int] = []
         self.requests: list[Any] = []
         self.asks_always = False  # whether some node needs numpy in every row
-        self._made = _VIRTUAL
+        self.fresh = count(_VIRTUAL + 1).__next__
         self._constants = {0: ZERO}
         self._inputs = {variable: self.fresh() for variable in inputs}
         self._tables: dict[Any, int] = {}
         self._entries: list[Array] = [np.zeros(0, np.int64)]
         self._known: dict[Any, int] = {}
+        self._open: list[tuple[int, dict[Any, int], int, int]] = []  # of each block: its jump, and what held before it
         self.live = self.yes = self.constant(True)  # the rows for which the values matter
 
     def begin(self, variables: Sequence[Var], registers: Sequence[int], live: int | None = None) -> None:
@@ -71,35 +73,37 @@ class Assembler:
         self._known = self._inputs | dict(zip(variables, registers, strict=True))
         self.live = self.yes if live is None else live
 
-    def fresh(self) -> int:
-        self._made += 1
-        return self._made
-
     def constant(self, number: Any) -> int:
-        bits = unpack("q", pack("d", number))[0] if isinstance(number, float) else (number + 2**63) % 2**64 - 2**63
-        if bits not in self._constants:
+        bits = unpack("q", pack("d", number))[0] if isinstance(number, float) else number
+        if bits not in self._constants and (bits := (bits + 2**63) % 2**64 - 2**63) not in self._constants:
             self._constants[bits] = self.fresh()
         return self._constants[bits]
 
     def emit(self, code: int, a: int = ZERO, b: int = ZERO, c: int = ZERO, k: int = 0, m: int = 0, d: int = -1) -> int:
         """Gives the register `d`, which is a new one unless it is named."""
-        d = self.fresh() if d < 0 else d
-        self.code.append([code, d, a, b, c, k, m])
+        if d < 0:
+            d = self.fresh()
+        self.code += code, d, a, b, c, k, m
         return d
 
     def here(self) -> int:
         """The address of the next instruction."""
-        return INSTRUCTION * len(self.code)
+        return len(self.code)
 
-    @contextmanager
-    def skippable(self, code: int, a: int = ZERO, b: int = ZERO, k: int = 0) -> Iterator[None]:
-        """Emits an instruction that may jump to the end of this block. What is worked out inside is then forgotten."""
-        self.code.append(jump := [code, ZERO, a, b, ZERO, k, 0])
-        known, before, live = self._known, len(self._known), self.live
-        yield
-        jump[-1], self._known, self.live = self.here(), known, live
-        while len(known) > before:
-            known.popitem()
+    def skippable(self, code: int, a: int = ZERO, b: int = ZERO, k: int = 0) -> Self:
+        """Emits an instruction that may jump to the end of a `with` block, whose values are then forgotten."""
+        self.code += code, ZERO, a, b, ZERO, k, 0
+        self._open.append((len(self.code) - 1, self._known, len(self._known), self.live))
+        return self
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, *error: object) -> None:
+        jump, self._known, before, self.live = self._open.pop()
+        self.code[jump] = len(self.code)
+        while len(self._known) > before:
+            self._known.popitem()
 
     def both(self, a: int, b: int) -> int:
         return b if a == self.yes else a if b == self.yes else self.emit(op.BOTH, a, b)
@@ -143,7 +147,7 @@ class Assembler:
         if name == "select":
             return emit(op.SELECT, value(args[0], "b"), value(args[1], node.kind), value(args[2], node.kind))
         if name == "lookup":
-            return self._look_up(value(args[0]), node.data, np.array(node.data), node.kind)
+            return self._look_up(value(args[0]), node.data, entries_of(node), node.kind)
         if name == "var":
             raise KeyError(f"{node} has no value here.")
         if name in _WHOLE and node.kind != "f" and "f" not in map(kind_of, args):
@@ -220,45 +224,51 @@ class Assembler:
         return emit(op.SELECT, emit(op.WITHIN, simple, total, noise), simple, total)
 
     def _look_up(self, place: int, name: Any, table: Array, kind: Kind) -> int:
-        if (name, kind) not in self._tables:
-            self._tables[name, kind] = sum(map(len, self._entries))
+        if (first := self._tables.get((name, kind))) is None:
+            first = self._tables[name, kind] = sum(map(len, self._entries))
             self._entries.append(as_bits(table, kind))
-        return self.emit(LOOK_UP, place, k=self._tables[name, kind], m=len(table) - 1)
+        return self.emit(LOOK_UP, place, k=first, m=len(table) - 1)
 
     def finished(self, batch: int) -> Bytecode:
         """`batch` is the number of rows in a register."""
-        code, lasting = np.array(self.code, np.int64), [*list(self._constants.values())[1:], *self._inputs.values()]
-        registers = code[:, 1:5]
-        fixed = 1 + max(WORD, int(registers[registers < _VIRTUAL].max()))
-        registers -= (registers >= _VIRTUAL) * (_VIRTUAL - fixed)
-        # Those with a fixed use, and those that hold a constant or an input, keep their places throughout.
-        kept = np.append(np.arange(fixed), np.array(lasting, np.int64) - (_VIRTUAL - fixed))
-        places = np.full(self._made + 1 - _VIRTUAL + fixed, -1, np.int64)
-        places[kept] = np.arange(len(kept))
-        count = _allocate(4 * len(code), code.ravel(), places, len(kept), np.empty(len(places), np.int64))
-        registers *= batch + MARGIN
-        given = {ZERO: ZERO} | {register: fixed + place for place, register in enumerate(lasting)}
+        code = np.frombuffer(array("q", self.code), np.int64)
+        # Those that hold a constant or an input have their places throughout, after those with a fixed use.
+        lasting = [*list(self._constants.values())[1:], *self._inputs.values()]
+        places, free = np.zeros((2, self.fresh() - _VIRTUAL), np.int64)
+        fixed, size = _allocate(len(code), code, np.array(lasting, np.int64), places, free, batch + MARGIN)
+        given = {ZERO: ZERO} | {register: place for place, register in enumerate(lasting, fixed)}
         constants = {given[register]: bits for bits, register in self._constants.items()}
         inputs = {given[register]: variable for variable, register in self._inputs.items()}
-        return Bytecode(code.ravel(), np.concatenate(self._entries), batch, count, constants, inputs, self.requests)
+        return Bytecode(code, np.concatenate(self._entries), batch, size, constants, inputs, self.requests)
 
 
 @Kernel
-def _allocate(code: Int64s, places: Int64s, kept: int, free: Int64s) -> int:
-    """Puts each register's place in the code, and says how many places there are. The first are `kept` for one use.
+def _allocate(code: Int64s, lasting: Int64s, places: Int64s, free: Int64s, stride: int) -> tuple[int, int]:
+    """Puts where each register is in the code. Says how many have a fixed use, and how many places there are.
 
-    Any other is used again once its value has been read for the last time, so that few are in the processor's cache.
+    A place that is not `lasting` is used again once its value has been read for the last time, so that few are in the
+    processor's cache. `places` is 0 for a register that has none yet.
     """
-    count, unused = kept, 0
+    fixed = WORD + 1
+    for at in range(len(code)):
+        if 0 < at % INSTRUCTION < 5 and fixed <= code[at] < _VIRTUAL:
+            fixed = code[at] + 1
+    for at in range(len(lasting)):
+        places[lasting[at] - _VIRTUAL] = fixed + at
+    kept = fixed + len(lasting)
+    size, unused = kept, 0
     for line in range(len(code) - INSTRUCTION, -1, -INSTRUCTION):
-        result = code[line + 1]
         for operand in range(line + 1, line + 5):
-            if places[code[operand]] < 0:
-                if not unused:
-                    free[0], unused, count = count, 1, count + 1
-                unused -= 1
-                places[code[operand]] = free[unused]
-            code[operand] = places[code[operand]]
-        if places[result] >= kept and code[line] != ASK:
-            free[unused], unused = places[result], unused + 1
-    return count
+            if code[operand] >= _VIRTUAL:
+                register = code[operand] - _VIRTUAL
+                if not places[register]:
+                    if not unused:
+                        free[0], unused, size = size, 1, size + 1
+                    unused -= 1
+                    places[register] = free[unused]
+                code[operand] = places[register]
+        if code[line + 1] >= kept and code[line] != ASK:
+            free[unused], unused = code[line + 1], unused + 1
+        for operand in range(line + 1, line + 5):
+            code[operand] *= stride
+    return fixed, size
