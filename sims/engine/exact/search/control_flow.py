@@ -12,7 +12,7 @@ from typing import Any, cast
 
 from sims.engine.exact.budget import blame
 from sims.engine.exact.search.locations import Flow, Location, either
-from sims.engine.model.arithmetic.algebra import add, select
+from sims.engine.model.arithmetic.algebra import select
 from sims.engine.model.arithmetic.nodes import Node, Number, Var, kind_of, variables_of
 from sims.engine.model.arithmetic.rewriting import Frontier, Substitution, assuming, frontier, names_in
 from sims.engine.model.blocks import Rewrite, any_value, reads, rewritten, set_in, sets, walk
@@ -158,10 +158,11 @@ class ControlFlow:
         for statement in reversed(block):
             match statement:
                 case Gain(tally, amount):
-                    flow = replace(flow, gains=flow.gains | {tally: add(amount, flow.gains.get(tally, 0))})
+                    flow = flow.preceded({tally: amount}, {})
                 case Check():
-                    key = next(self._check_numbers), statement
-                    flow = replace(flow, checks=flow.checks | {key: (statement.bad, *statement.values)})
+                    flow = flow.preceded(
+                        {}, {(next(self._check_numbers), statement): (statement.bad, *statement.values)}
+                    )
                 case If():
                     flow = self._branches(statement, flow)
                 case Loop():
@@ -190,8 +191,7 @@ class ControlFlow:
         if all(isinstance(one, Gain | Check | Note | If) for one in walk((branch,))):
             no = self._block(branch.otherwise, Flow())
             inside = either(test, self._block(branch.then, Flow()), no)
-            gains = {name: add(amount, after.gains.get(name, 0)) for name, amount in inside.gains.items()}
-            return replace(after, gains=after.gains | gains, checks=after.checks | inside.checks)
+            return after.preceded(inside.gains, inside.checks)
         flows = {}
         for holds, block, other in (False, branch.otherwise, branch.then), (True, branch.then, branch.otherwise):
             rewrite = assuming(test, holds)

@@ -8,6 +8,7 @@ from typing import Any, Literal, TypeAlias, cast
 
 from sims.engine.model.arithmetic.algebra import (
     above,
+    add,
     all_of,
     at_least,
     conjuncts,
@@ -38,10 +39,18 @@ class Flow:
         guarded = [*self.exits.values(), *self.checks.values()]
         return [*(number for numbers in guarded for number in numbers), *self.gains.values()]
 
+    def preceded(self, gains: dict[str, Number], checks: dict[tuple[int, Check], Guarded]) -> "Flow":
+        """With these before it."""
+        sums = {tally: add(amount, self.gains.get(tally, 0)) for tally, amount in gains.items()}
+        return Flow(self.exits, self.gains | sums, self.checks | checks, self.stopped)
+
     def rewritten(self, rewrite: Rewrite) -> "Flow":
         def each(entries: dict[Any, Guarded]) -> dict[Any, Guarded]:
-            tests = ((key, rewrite(numbers[0]), numbers[1:]) for key, numbers in entries.items())
-            return {key: (test, *map(rewrite, values)) for key, test, values in tests if test is not False}
+            return {
+                key: (test, *map(rewrite, numbers[1:]))
+                for key, numbers in entries.items()
+                if (test := rewrite(numbers[0])) is not False
+            }
 
         gains = {tally: rewrite(amount) for tally, amount in self.gains.items()}
         stopped = self.stopped
