@@ -92,10 +92,14 @@ def _roots(program: Program) -> list[Node]:
 def _guessed(program: Program) -> list[_Beyond]:
     carried = {one.variable: one for loop in program.loops for one in loop.carried if one.variable.kind == "i"}
     statements = [one for one in program.statements if type(one) not in (Loop, Check)]
+    vain: set[Limit] = set()
     for number in (*(node for one in statements for node in reads(one)), *program.results.values()):
         # No limit can be harmless to a variable that is read as it is, or as a term of a sum.
         for variable in terms_of(number)[0].keys() & carried.keys():
             del carried[variable]  # type: ignore[arg-type]
+        # Nor can a floor be to one that is read as in `min(armies, 3)`.
+        if isinstance(number, Node) and number.op in ("min", "max") and number.parts == (number.args[0],):
+            vain.add((number.args[0], -1 if number.op == "min" else 1))
     found: dict[tuple[str, int], Any] = {}  # by name, so that a loop and those inside it agree
     for node in in_order([*read_in(program.body), *program.results.values()]) if carried else ():
         if node.op in _LIMITING and isinstance(node.args[1], int) and not node.variables.isdisjoint(carried):
@@ -107,7 +111,7 @@ def _guessed(program: Program) -> list[_Beyond]:
         _Beyond(variable, side, found[variable.name, side])
         for variable in carried
         for side in (-1, 1)
-        if variable.low < found.get((variable.name, side), inf) < variable.high
+        if variable.low < found.get((variable.name, side), inf) < variable.high and (variable, side) not in vain
     ]
     return [one for one in guesses if one.stays(carried[one.variable].next)]
 
