@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -98,7 +98,7 @@ class Page:
                 self._more = button("More", self._show_extras).props("flat")
             with ui.element().classes("notices"):
                 self.step = LastStep(self.bench, self.subject)
-                self.alarm = Alarm(self.bench, lambda read: self._read.update(read), partial(self.look, "balance"))
+                self.alarm = Alarm(self.bench, self._watch_too, partial(self.look, "balance"))
                 self.work = Work(self.bench, self._stop)
                 with ui.element().classes("fault problem").props("role=alert") as self._problem:
                     self._problem_words = text("pre")
@@ -149,6 +149,10 @@ class Page:
             self._asked, self._read = request, stamps
             self._redraw()
         self._sync_parts(request)
+
+    def _watch_too(self, read: Mapping[str, folder.Stamp]) -> None:
+        """A file keeps the stamp that it was first read with, or a change since then would go unseen."""
+        self._read = self._read | {name: stamp for name, stamp in read.items() if name not in self._read}
 
     def _sync_parts(self, request: Request) -> None:
         entries, question = request.entries, self.outline.question
@@ -218,7 +222,8 @@ class Page:
             if first.value:
                 request = self._outlined(first.value, request)
                 reply = await self.work.run("Working it out", answer, request)
-                self._read = {**first.read, **reply.read}
+                self._read = dict(first.read)
+                self._watch_too(reply.read)
             if (request.view, request.procedure) != (self.view, self.procedure):
                 return
             self.editor.offer(self._read, wanted=first.read if first.error else ())

@@ -11,6 +11,7 @@ from urllib.parse import urlsplit
 import pytest
 
 import analysis
+from analysis.explore.browser.alarm import QUIET
 from tests.analysis.explore.browser import (
     ODDSMITH,
     browser,
@@ -26,6 +27,7 @@ from tests.analysis.explore.browser import (
 from tests.analysis.explore.heist import GUARDS, HEIST, escapes, shown
 from tests.optional import needs
 
+HEADLINE = ".results:not(.stale) .headline b"
 MARKUP = "<img src=x onerror=alert(1)> `${a}` {{ 1 + 1 }} </script>"
 SLOW = """
 @procedure
@@ -64,7 +66,7 @@ def shared(tmp_path_factory):
 
 
 def headlines(page):
-    return page.locator(".results:not(.stale) .headline b")
+    return page.locator(HEADLINE)
 
 
 def downloaded(page, name, folder):
@@ -204,6 +206,23 @@ def test_two_tabs_an_outside_edit_and_a_restart_lose_nothing(running, expect, ho
         assert Path("heist_2.py").read_text() == HEIST.replace("lock = 9", "lock = 11")
         assert not page.errors
         page.close()
+
+
+def test_an_outside_edit_just_before_the_targets_are_checked_is_not_missed(running, expect, shared):
+    """That check reads the file too, and may be the first to see it changed."""
+    folder, address = shared
+    (file := folder / "edited.py").write_text(HEIST)
+    (folder / "guards.csv").write_text(GUARDS)
+    page = opened(running, f"{address}open?subject=edited.py")
+    expect(headlines(page)).to_have_text([shown(escapes())])
+    for lock, early in zip([10, 11, 8, 9], [0.05, 0.1, 0.15, 0.2], strict=True):
+        page.wait_for_timeout(1000 * (QUIET - early))
+        file.write_text(HEIST.replace("lock = 9", f"lock = {lock}"))
+        # This returns within a frame, where `expect` may take a second.
+        page.wait_for_function(
+            f"text => document.querySelector({HEADLINE!r})?.textContent == text", arg=shown(escapes(lock))
+        )
+    page.close()
 
 
 def test_long_work_can_be_stopped_and_leaves_the_page_free(running, expect, shared):
