@@ -81,9 +81,9 @@ def lower(request: Request) -> Lowered:
                 cx.node, "These rules nest too deeply. Split them into shorter parts."
             ) from None
         found = dict(sizes)
-        for check, spans in Analysis(lowered.body).reported.items() if cx.sized else ():
+        for check, there in Analysis(lowered.body).checks.items() if cx.sized else ():
             if (site := cx.sized.get(check)) is not None:
-                found[site] = hull(spans[0], found.get(site, spans[0]))
+                found[site] = hull(span := there(check.values[0]), found.get(site, span))
         only_opponents = frozenset(name for name in request.policies if cx.choosers.get(name) == {True})
         if found == sizes and only_opponents == cx.only_opponents:
             break

@@ -1,7 +1,7 @@
 """Bounds on every variable and tally of a program, found by following its statements with `Ranges`."""
 
 from collections.abc import Mapping
-from functools import partial
+from functools import cached_property, partial
 from math import inf, isinf
 
 from sims.engine.model.arithmetic.algebra import based, conjuncts, negated, terms_of
@@ -30,6 +30,7 @@ from sims.engine.model.program import (
     Loop,
     Repeated,
     Roll,
+    Statement,
     Subprogram,
     Table,
 )
@@ -44,10 +45,14 @@ class Analysis:
     def __init__(self, body: Block, inputs: Mapping[Var, Interval] | None = None) -> None:
         self.variables: dict[Var, Interval] = dict(inputs or {})
         self.tallies: dict[str, Interval] = {}
-        self.never: set[Check] = set()  # checks that cannot fail
-        self.reported: dict[Check, list[Interval]] = {}  # bounds on the values of each check
+        self.checks: dict[Check, Ranges] = {}  # what is known at each that play may come to
         self.at_end = Ranges(self.variables)
         self._block(body, self.at_end, self.tallies)
+
+    @cached_property
+    def never(self) -> set[Check]:
+        """The checks that cannot fail."""
+        return {check for check, there in self.checks.items() if not there(check.bad)[1]}
 
     def _set(self, variable: Var, bounds: Interval) -> None:
         low = max(bounds[0], variable.low)
@@ -57,7 +62,7 @@ class Analysis:
         spend(10 * len(block))
         for statement in block:
             if type(statement) is Roll:
-                if statement.keys or type(statement.table) is not Dice:  # fixed dice were given their bounds
+                if _is_news(statement):
                     spans = table_bounds(statement.table, list(map(here, statement.keys)))
                     for variable, bounds in zip(statement.outputs, spans, strict=False):
                         self._set(variable, bounds)
@@ -68,13 +73,12 @@ class Analysis:
             elif type(statement) is Gain:
                 _gained(gains, statement.tally, here(statement.amount))
             elif type(statement) is Check:
-                (self.never.discard if here(statement.bad)[1] else self.never.add)(statement)
-                self.reported[statement] = list(map(here, statement.values))
+                self.checks[statement] = here
 
     def _branches(self, branch: If, here: Ranges, gains: dict[str, Interval]) -> None:
         either: list[dict[str, Interval]] = []
         for holds, block in ((True, branch.then), (False, branch.otherwise)):
-            if not block:
+            if not any(map(_is_news, block)):
                 either.append({})
             elif (inside := here.given(branch.test, holds)).possible:
                 either.append({})
@@ -107,6 +111,15 @@ class Analysis:
                 narrowing += 1
         for tally, (low, high) in each_round.items():
             _gained(gains, tally, (-inf if low < 0 else low, inf if high > 0 else high))
+
+
+def _is_news(statement: Statement) -> bool:
+    """Whether the tests on the way to it could tell anything. Fixed dice were given their bounds."""
+    if type(statement) is If:
+        return any(map(_is_news, statement.then + statement.otherwise))
+    if type(statement) is Roll:
+        return bool(statement.keys) or type(statement.table) is not Dice
+    return type(statement) in (Loop, Gain, Check)
 
 
 def _is_free_flag(carried: Carried, loop: Loop) -> bool:

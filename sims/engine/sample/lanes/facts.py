@@ -56,13 +56,13 @@ class ModelFacts:
         self.small_count = 127 // max([len(one.weights) for one in picks], default=1) - max(len(picks) - 1, 0)
         self.marks = marks(nodes)
         # How high each variable of a loop is first guessed to go. A wrong guess costs a new program.
-        self.heights = self.marks | {
-            one.variable: max(self.marks.get(one.variable, 0), ROOMY, 2 * int(size_if_fixed(one.first)))
-            for loop in statements
-            if isinstance(loop, Loop) and len(loop.carried) <= FEW_VARIABLES
-            for one in loop.carried
-            if one.variable.high == inf and bounds_of(subtract(one.next, one.variable))[1] > 0
-        }
+        self.heights = dict(self.marks)
+        for loop in (one for one in statements if isinstance(one, Loop)):
+            for one in loop.carried:
+                if one.variable.high == inf and bounds_of(subtract(one.next, one.variable))[1] > 0:
+                    first, is_roomy = int(size_if_fixed(one.first)), len(loop.carried) <= FEW_VARIABLES
+                    height = max(ROOMY, 2 * first) if is_roomy else first + 1
+                    self.heights[one.variable] = max(self.marks.get(one.variable, 0), height)
         self.carried = frozenset(one.variable for loop in statements if isinstance(loop, Loop) for one in loop.carried)
 
     def read_after(self, loop: Loop) -> list[Number]:
