@@ -202,17 +202,17 @@ class Rounds:
         has_lists = any(isinstance(value, _HOLDING) for value in entry.variables.values())
         effects = effects_of(self.node, cx.module) if has_lists else Effects()
 
-        def first_shape(opened: frozenset[Ref]) -> Shape:
+        def first_shape(opened: frozenset[Ref], boldly: bool) -> Shape:
             shape = Shape(cx, names, others, effects, opened, Room(cx, self.node if self.is_on_trial else None))
             shape.fit(entry)
             if has_lists:
-                shape.loosen_parts(self.node)
+                shape.loosen_parts(self.node, boldly)
             for name in self.likely:
                 if name in shape.variables:
                     shape.loosen(name)
             return shape
 
-        shape, holds = first_shape(frozenset()), list[Number]()
+        shape, holds = first_shape(frozenset(), True), list[Number]()
 
         def one_round() -> tuple[Any, dict[Any, Number]]:
             cx.loops += 1
@@ -239,9 +239,15 @@ class Rounds:
             again, nexts = (False, dict[Var, Number]()) if played.dead else played.value
             is_cramped = shape.room.followed(most_repeats(cx, again, firsts, nexts))
             if (opened := shape.to_open()) and self._holds_up_no_expression():
-                shape = first_shape(opened)
+                shape = first_shape(opened, bool(shape.guesses))
             elif not (shape.changed or is_cramped):
-                break
+                # The rules may need a number to be fixed, so a wrong guess that it changes must be taken back.
+                is_sound = (
+                    nexts and len(cx.doubts) == doubts and all(nexts.get(one) is not one for one in shape.guesses)
+                )
+                if is_sound or not shape.guesses:
+                    break
+                shape = first_shape(shape.opened, False)
             del cx.doubts[doubts:]
             if len(cx.formulas) == formulas:
                 cx.assumed = assumed

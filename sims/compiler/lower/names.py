@@ -30,11 +30,9 @@ class _Text:
                 read |= inner.read
                 stored |= inner.stored
                 self.marked += inner.marked
-            elif part is not node and type(part) in _SCOPES:
-                inner, (own, outside) = _text(part), _own_names(part)
-                read |= inner.read - own | outside
-                stored |= inner.stored
-                self.marked += inner.marked
+            elif part is not node and isinstance(part, _SCOPES):  # its own names are neither read nor set out here
+                read |= _read_from_outside(part)
+                self.marked += _text(part).marked
             elif type(part) is not ast.Constant:
                 waiting += children(part)
                 if type(part) in _MARKED:
@@ -44,14 +42,13 @@ class _Text:
         self.read, self.stored = frozenset(read), frozenset(stored)
 
 
-def _own_names(scope: Any) -> tuple[set[str], set[str]]:
-    """Those of a comprehension or a lambda, and those that are read before it has them."""
+def _read_from_outside(scope: Any) -> frozenset[str]:
     if isinstance(scope, ast.Lambda):
-        return {one.arg for one in scope.args.args}, set().union(*map(read_in, scope.args.defaults))
-    return set().union(*(set_in(one.target) for one in scope.generators)), set(read_in(scope.generators[0].iter))
+        return read_in(scope) - {one.arg for one in scope.args.args}
+    return read_in(scope) - set_in(scope) | read_in(scope.generators[0].iter)
 
 
-_SCOPES = {ast.Lambda, ast.GeneratorExp, ast.ListComp, ast.SetComp, ast.DictComp}
+_SCOPES = ast.Lambda, ast.GeneratorExp, ast.ListComp, ast.DictComp
 _MARKED = {ast.Attribute, ast.Subscript, ast.AugAssign, ast.While, ast.Call, ast.Assign, ast.Compare}
 _LENGTHENING, _LISTED = ("append", "extend", "insert"), (ast.List, ast.Tuple)
 _text = lru_cache(8192)(_Text)
@@ -132,7 +129,7 @@ class Effects:
     grows: bool = False  # a list or a deck
     fields: set[str] = field(default_factory=set)  # that it sets
     filled: set[str] = field(default_factory=set)  # the fields of which it sets any item, as in `player.stock[kind]`
-    limits: dict[str, int] = field(default_factory=dict)  # what it tests the lengths of lists against, by their names
+    limits: dict[str, int] = field(default_factory=dict)  # for a list's name, the 4 of any `len(name) < 4`
 
 
 @lru_cache(4096)
@@ -175,10 +172,9 @@ def _own_effects(node: ast.AST, module: Module) -> Effects:
             case ast.Subscript(ctx=ast.Store()):
                 found.changes = found.stores = True
                 found.filled |= {whole.attr} if isinstance(whole := _indexed(part), ast.Attribute) else set()
-            case ast.Compare(
-                left=ast.Call(ast.Name("len"), [listed]), ops=[ast.Lt()], comparators=[ast.Constant(int(most))]
-            ):
-                found.limits[getattr(listed, "attr", getattr(listed, "id", ""))] = most
+            case ast.Compare(ast.Call(ast.Name("len"), [ast.Name(name) | ast.Attribute(_, name)]), [ast.Lt()], [most]):
+                if isinstance(most, ast.Constant) and isinstance(most.value, int):
+                    found.limits[name] = most.value
             case ast.Attribute(attr=name, value=owner):
                 of_game = isinstance(owner, ast.Name) and isinstance(module.names.get(owner.id), Module)
                 found.plays |= name == "draw" or of_game
@@ -224,15 +220,18 @@ def _is_all_of_its_line(call: ast.AST, caller: Function, called: Function) -> bo
     return isinstance(line, ast.Expr | ast.Assign | ast.Return | ast.If | ast.While)
 
 
-def changed_lists(loop: ast.AST) -> tuple[set[str], set[str]]:
-    """The names of the lists and decks that a loop itself takes items from, and of those whose items it sets."""
-    shrinking, stored = set(), set()
+def changed_lists(loop: ast.AST) -> tuple[set[str], dict[str, bool]]:
+    """The names of the lists and decks that a loop itself takes items from, and of those whose items it sets.
+
+    Each of the latter says whether it sets their own items, and not only those of their rows.
+    """
+    shrinking, stored = set(), dict[str, bool]()
     for part in _text(loop).marked:
         match part:
             case ast.Attribute(attr="draw" | "remove", value=ast.Name(id=name)):
                 shrinking.add(name)
             case ast.Subscript(ctx=ast.Store()) if isinstance(whole := _indexed(part), ast.Name):
-                stored.add(whole.id)
+                stored[whole.id] = stored.get(whole.id, False) or whole is part.value
             case ast.Assign(value=ast.ListComp(elt=ast.Name(), generators=[source]), targets=[ast.Name(id=name)]):
                 if source.ifs and getattr(source.iter, "id", None) == name:
                     shrinking.add(name)

@@ -20,7 +20,7 @@ from sims.engine.model.arithmetic.nodes import Interval, Node, Number, Var, hull
 from sims.engine.model.blocks import has_any, rewritten
 from sims.engine.model.expressions.syntax import nodes_in
 from sims.engine.model.interval_analysis import Analysis
-from sims.engine.model.program import OPPONENTS, Block, Choose, Named
+from sims.engine.model.program import OPPONENTS, Block, Check, Choose, Named
 from sims.errors import OddsmithError
 
 MAX_ATTEMPTS = 7  # to find the sizes of lists
@@ -64,7 +64,7 @@ def lower(request: Request) -> Lowered:
         cx = _context(request, open_as, sizes)
         cx.only_opponents, cx.by_place, cx.written_out = only_opponents, by_place, written_out
         try:
-            lowered = _lower(cx, request)
+            lowered, fatal = _lower(cx, request)
         except NeedsValues:
             open_as = dict[str, Var]().get
             continue
@@ -88,6 +88,11 @@ def lower(request: Request) -> Lowered:
         if found == sizes and only_opponents == cx.only_opponents:
             break
         sizes = found
+    if fatal:  # only now, as it may have come of a size that was guessed too small
+        error = plain_message(fatal, cx.peek)
+        if fatal.kind != "refusal":
+            raise error
+        lowered.refusal, lowered.body = str(error), ()
     for name in (name.removeprefix(OPPONENTS) for name in request.policies if name.startswith(OPPONENTS)):
         if cx.choosers.get(name) == {False}:
             raise OddsmithError(f"No opponent makes the choice {name} here. For the player, write {name} = …")
@@ -111,7 +116,8 @@ def _context(request: Request, open_as: Callable[[str], Var | None], sizes: Mapp
     return cx
 
 
-def _lower(cx: Context, request: Request) -> Lowered:
+def _lower(cx: Context, request: Request) -> tuple[Lowered, Check | None]:
+    """With the check that all play fails, if there is one."""
     function = request.function
     lowered = Lowered(cx.inputs, cx.fixed, {})
 
@@ -127,12 +133,7 @@ def _lower(cx: Context, request: Request) -> Lowered:
 
     played = cx.follow(Branch(cx.state, cx.facts), play)
     lowered.assumed, lowered.body, lowered.described = cx.assumed, tuple(played.statements), cx.described
-    if played.dead and played.dead.check.bad is not False:
-        error = plain_message(played.dead.check, cx.peek)
-        if played.dead.check.kind != "refusal":
-            raise error
-        lowered.refusal, lowered.body = str(error), ()
-    return lowered
+    return lowered, played.dead.check if played.dead and played.dead.check.bad is not False else None
 
 
 def _last_return(function: ast.FunctionDef) -> ast.stmt:

@@ -6,6 +6,7 @@ is held. Each list, pool or deck is fitted by `list_shapes`.
 """
 
 import ast
+import re
 from collections.abc import Container, Iterable, Iterator
 from itertools import chain
 from typing import Any, NamedTuple
@@ -99,12 +100,14 @@ class Shape:
     def __init__(
         self, cx: Context, names: list[str], others: list[Value], effects: Effects, opened: frozenset[Ref], room: Room
     ) -> None:
-        self._effects, self._others, self._opened, self.room = effects, others, opened, room
+        self._effects, self._others, self.opened, self.room = effects, others, opened, room
         self.cx, self.entry, self.began = cx, cx.state, next(clock)
         self.variables: dict[str, Value] = dict.fromkeys(names, NOTHING)
         self.heap: dict[Ref, Any] = {}
         self.own: set[Var] = set()
+        self.guesses: set[Var] = set()
         self.changed = False
+        self._changing: set[tuple[str, str]] = set()  # lists, each with a field that has changed in one of its records
         self._movable = self._free_to_move(opened)
         self._slots: dict[tuple[str, str], Ref] = {}
         self._lists: dict[str, ListShape] = {}  # by their places
@@ -129,7 +132,7 @@ class Shape:
         if sum(map(len, held.values())) > FEW_RECORDS:
             return frozenset()
         opened = frozenset(ref for ref in old if held[ref])
-        if not (opened > self._opened and self._free_to_move(opened) > self._movable):
+        if not (opened > self.opened and self._free_to_move(opened) > self._movable):
             return frozenset()
         gained = [one for ref in old for one in {*refs_in(self.heap[ref])} - held[ref]]
         return frozenset() if gained and all(one.born < self.began for one in gained) else opened
@@ -147,35 +150,62 @@ class Shape:
         if isinstance(value := self.variables[name], NUMBER) and value not in self.own:
             self.variables[name] = self._new(name, kind_of(value))
 
-    def loosen_parts(self, loop: ast.AST) -> None:
-        """The same for the counts, items and fields that the text of the loop shows it to change."""
+    def loosen_parts(self, loop: ast.AST, boldly: bool) -> None:
+        """The same for the counts, items and fields that the text of the loop shows it to change.
+
+        `boldly`, also for all numbers in the boards and dicts of which it sets any. Those variables are the `guesses`.
+        """
         entry, effects, (shrinking, stored) = self.entry, self._effects, changed_lists(loop)
         held = reachable(entry, map(entry.variables.get, read_in(loop))) if effects.fields or effects.filled else ()
         records = sorted((ref for ref in held if ref.kind == "record"), key=lambda ref: ref.born)
+        named = {name: ref for name in sorted({*shrinking, *stored}) if (ref := self._steady_holding(name))}
         later = entry.copy()
-        for name in sorted({*shrinking, *stored}):
-            ref = entry.variables.get(name)
-            if not isinstance(ref, Ref) or ref.frozen or (name in self.variables and ref not in self._movable):
-                continue
+        for name, ref in named.items():
             contents = later.contents(ref)
-            if name in stored and _loosen_items(later, ref):
-                continue
-            if name in shrinking and not ref.has_fields and all(is_static(item) for item, _ in contents):
+            if stored.get(name) and ref.kind == "list" and is_plain(contents):
+                later.heap[ref] = once_each(map(_any_like, items_of(contents)))
+            elif name in shrinking and not ref.has_fields and all(is_static(item) for item, _ in contents):
                 fewer = tuple((item, Var(name, "i", (0, bounds_of(times)[1]))) for item, times in contents)
                 later.heap[ref] = capped(fewer, most_of(contents))
-        for ref in records:
-            for key in sorted(effects.filled.difference(effects.fields).intersection(entry.contents(ref))):
-                _loosen_items(later, entry.contents(ref)[key])
         if later.heap != entry.heap:
             self.fit(later)
+        if boldly:
+            fields = effects.filled - effects.fields
+            wholes = [value for ref in records for key, value in entry.contents(ref).items() if key in fields]
+            self._guess(later, [*(ref for name, ref in named.items() if name in stored), *wholes])
         for ref in records:
             contents = entry.contents(ref)
             changing = [key for key, value in contents.items() if key in effects.fields and isinstance(value, NUMBER)]
             if changing and ref not in self._movable:
                 place = self._name_of(ref)
-                self.heap[ref] = contents | {
-                    key: self._new(f"{place}.{key}", kind_of(contents[key])) for key in changing
-                }
+                loose = {key: self._new(f"{place}.{key}", kind_of(contents[key])) for key in changing}
+                self.heap[ref] = contents | loose
+
+    def _steady_holding(self, name: str) -> Ref | None:
+        """The list, deck or dict that a name holds before the loop, if play may change it there."""
+        ref = self.entry.variables.get(name)
+        is_steady = isinstance(ref, Ref) and not ref.frozen and (name not in self.variables or ref in self._movable)
+        return ref if is_steady else None
+
+    def _guess(self, later: State, wholes: list[Value]) -> None:
+        """Loosens each number in these lists and dicts, and in their rows."""
+        before, known, seen = dict(later.heap), set(self.own), set[Ref]()
+        for whole in wholes:
+            if isinstance(whole, Ref) and not whole.frozen and whole not in seen:
+                seen.add(whole)
+                contents = later.contents(whole)
+                if whole.kind == "dict":
+                    items = list((fields := dicts.fields(contents)).values())
+                    loose = contents | dict(zip(fields, map(_any_like, items), strict=True))
+                elif whole.kind == "list" and is_plain(contents):
+                    loose = once_each(map(_any_like, items := items_of(contents)))
+                else:
+                    continue
+                wholes += items
+                later.heap |= {whole: loose} if loose != contents else {}
+        if later.heap != before:
+            self.fit(later)
+            self.guesses = self.own - known
 
     def fit(self, state: State) -> dict[Var, Number]:
         """What each variable is in this state. If it does not fit, the shape is widened and `changed` is set."""
@@ -183,10 +213,10 @@ class Shape:
         self._found: dict[Var, Number] = {}
         self._homes: dict[Ref, list[_Home]] = {}
         # Lists come first, so that a record which a list and a name both hold has its slot in the list.
-        for ref in sorted(self._opened, key=lambda ref: ref.born):
+        for ref in sorted(self.opened, key=lambda ref: ref.born):
             self.heap[ref] = self._contents(ref, self.heap.get(ref), True, self._name_of(ref))
         for ref in state.heap | self.heap:
-            if ref.born < self.began and ref not in self._movable and ref not in self._opened:
+            if ref.born < self.began and ref not in self._movable and ref not in self.opened:
                 shape = self.heap.get(ref, self.entry.contents(ref))
                 if ref in self.heap or state.contents(ref) is not shape:
                     self.heap[ref] = self._contents(ref, shape, True, self._name_of(ref))
@@ -308,36 +338,20 @@ class Shape:
             return own.fit(ref, shape, contents, when, is_as_before)
         form = "{}.{}" if ref.kind == "record" else "{}[{!r}]"
         start = UNSET if shape else NOTHING
-        if not shape and ref.kind == "record" and not self.at_entry:  # a new slot, so another round is followed anyway
-            contents = contents | {key: _any_like(contents[key]) for key in contents if key in self._effects.fields}
-        return {
+        family = re.sub(r"\[\d+]$", "", place)  # the records of one list
+        if not shape and not self.at_entry:  # a new slot, whose fields will change as those of the others do
+            contents = contents | {key: _any_like(contents[key]) for key in contents if (family, key) in self._changing}
+        fitted = {
             key: self.fit_value(shape.get(key, start), contents.get(key, UNSET), when, form.format(place, key))
             for key in shape | contents
         }
+        if family != place and not self.at_entry:
+            self._changing |= {(family, key) for key in self._effects.fields & fitted.keys() if fitted[key] in self.own}
+        return fitted
 
     def is_moved(self, value: Value) -> bool:
         """Whether it is a list or a record that is carried in a slot."""
         return isinstance(value, Ref) and (value.born >= self.began or value in self._movable)
-
-
-def _loosen_items(state: State, value: Value, seen: tuple[Ref, ...] = ()) -> bool:
-    """Makes each number in a list or a dict, and in its rows, any number. Whether it has a place for each item."""
-    if not isinstance(value, Ref) or value.frozen or value in seen:
-        return False
-    contents = state.contents(value)
-    if value.kind == "dict":
-        items = list(dicts.fields(contents).values())
-        loose = contents | dict(zip(dicts.fields(contents), map(_any_like, items), strict=True))
-    elif value.kind == "list" and is_plain(contents):
-        items = items_of(contents)
-        loose = once_each(map(_any_like, items))
-    else:
-        return False
-    if loose != contents:
-        state.heap[value] = loose
-    for item in items:
-        _loosen_items(state, item, (*seen, value))
-    return True
 
 
 def _any_like(value: Value) -> Value:

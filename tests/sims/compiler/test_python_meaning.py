@@ -160,6 +160,42 @@ CASES = {
         x = roll("d2")
         k = choose([3, 4])
     """,
+    "a comprehension in the target of a line sets no name outside it": """
+        rows, marks = [0], [0, 0]
+        row = rows
+        while chance(0.25):
+            rows[0] = 1
+            rows = [0]
+        marks[max(row for row in rows)], n = 0, 0
+        marks[min(row for row in rows)]: int = 1
+        x = row[0]
+    """,
+    "an entry that a loop leaves alone stays fixed": """
+        state, x = {"a": 0, "b": 1, "step": 2, "rate": 0.5}, 0
+        for turn in range(roll("d3")):
+            state[pick(["a", "b"])] += 1
+            x += sum(range(0, 6, state["step"])) + state["a"]
+        x += f"x{state['rate']}" == "x0.5"
+    """,
+    "so does a column of a board, and the same field of another record": """
+        grid, column, me, shop, x = [[0, 2], [0, 3]], 0, record(stock=[0, 0]), record(stock=[2, 3]), 0
+        for turn in range(roll("d3")):
+            grid[roll("d2") - 1][column] += 1
+            me.stock[roll("d2") - 1] += 1
+            x += sum(range(0, 6, grid[0][1])) + sum(range(0, 6, shop.stock[1])) + grid[1][0] + me.stock[0]
+    """,
+    "a key is made of a number that a loop changes": """
+        prices, tier, x = {"tier2": 5, "tier3": 7}, 2, 0
+        for turn in range(roll("d3")):
+            x += prices[f"tier{tier}"]
+            tier = min(3, tier + 1)
+    """,
+    "a list is as long as a loop has made a number": """
+        size = 2
+        while size < 3 and chance(p):
+            size += 1
+        x = list(range(size))[1] + ([5, 6] * size)[3] + list(range(size))[-1]
+    """,
 }  # fmt: skip
 
 

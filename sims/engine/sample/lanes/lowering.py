@@ -246,9 +246,8 @@ class Lowering:
             if variable.kind == "i" and type_for("i", *bounds) != BYTE:
                 least, most = (end if abs(end) < 2**31 else 0 for end in first[2:])
                 bounds = self._learnt.assume(variable, least, max(most, self._facts.heights.get(variable, 0)))
-            self.lasting[variable] = before.new(
-                FLAG if bounds == (0, 1) and variable.kind == "i" else type_for(variable.kind, *bounds), *bounds
-            )
+            type = FLAG if _is_a_flag(variable) else type_for(variable.kind, *bounds)
+            self.lasting[variable] = before.new(type, *bounds)
         reaching = self._heeding(branches[:-1])
         head = self._here = self._segment(len(self.segments))
         self._made |= {variable: _Made(head, self.lasting[variable], branches) for variable in variables}
@@ -355,10 +354,14 @@ class Lowering:
         return bounds
 
 
+def _is_a_flag(variable: Var) -> bool:
+    return variable.kind != "f" and variable.bounds == (0, 1)
+
+
 def _fits(variable: Var, number: Number) -> bool:
     """Whether the variable's register can be made to hold it. That is at most its own bounds, or a whole byte."""
     low, high = bounds_of(number)
-    least, most = variable.bounds if variable.bounds == (0, 1) else hull(variable.bounds, (-128, 127))
+    least, most = (0, 1) if _is_a_flag(variable) else hull(variable.bounds, (-128, 127))
     return variable.kind == kind_of(number) and least <= low and high <= most
 
 

@@ -24,7 +24,7 @@ BITS = dict(zip(TYPES, (1, 8, 16, 32, 64, 64), strict=True))
 
 BLOCK = 1024  # the lanes are a multiple of this
 MOST_OPERANDS = 9  # moving rows costs more than arithmetic, so one operation reads many
-STAIRS = 4
+STAIRS = 4  # places where a table goes up or down, that one operation takes in
 FEW_ENTRIES = 16  # bytes, which a processor looks up in one instruction
 
 CODE, K, M, RESULT, OPERANDS = range(5)  # the words of an instruction. It names a register by its first byte
@@ -187,6 +187,7 @@ _FORMULAS: _Formulas = [
     ("add to", "Wb?", lambda a, b, *, result: where(b, result + a, result)),
     ("join", "??", lambda a, *, result: result | a),
     ("drop", "??", lambda a, *, result: result & ~a),
+    *(("copy", types, lambda a: a) for types in ("TT", "??")),
     ("convert", "VW", lambda a: a),
     ("field", "Wq", lambda a, *, k: a >> k),
     ("look up", "qi", lambda a, *, k, lanes: lanes.words(where(a < 0, 0, where(a > k, k, a)))),

@@ -28,6 +28,9 @@ MAX_CODES = 2**21  # combinations of a roll's keys that have a place in a direct
 class Segment(Thrower):
     """Its `steps` come first, then the `saves` of what later segments read, and last the `moves` of lanes to those.
 
+    A loop's variables get their next values one by one, among the moves. So a move may read its own register, but no
+    other variable's: whatever takes work from the steps into a move must see to that.
+
     Segments in the body of the same loop have the same `level`. `waiting` marks the lanes that wait for it, and
     `playing` those of them that take part in this run.
     """
@@ -79,8 +82,7 @@ class Segment(Thrower):
     ) -> Value:
         """A value that only Python can work out. Other lanes hold 0."""
         self.python_columns += 1 + len(reads)
-        zero = self.converted(constant(0), result.type)
-        self.steps.append(Step("or" if result.type == FLAG else "add", result, (zero, zero)))
+        self.steps.append(Step("copy", result, (self.converted(constant(0), result.type),)))
         self.ask(lanes, answer, reads, result)
         return result
 

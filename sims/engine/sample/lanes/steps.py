@@ -67,7 +67,7 @@ class Steps:
     def copied(self, value: Value) -> Value:
         """As a lasting register is now."""
         copy = self.new(*value[1:])
-        self.steps.append(Step("or" if value.type == FLAG else "most", copy, (value, value), pure=True))
+        self.steps.append(Step("copy", copy, (value,), pure=True))
         return copy
 
     def bounded(self, value: Value, kind: Kind, low: Any, high: Any) -> Value:

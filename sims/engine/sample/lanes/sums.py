@@ -78,10 +78,11 @@ def compared(steps: Steps, op: str, value: Value, mark: int) -> Value | None:
     terms, plus = steps.sums.get(value.register, ((), 0))
     if terms and op == "ge" and mark - plus == 1 and all(one > 0 and term.type == FLAG for one, term in terms):
         return steps.any_of(term for _, term in terms)
-    if sorted(factor for factor, _ in terms) != [-1, 1] or mark - plus not in (0, op == "ge"):
+    if sorted(factor for factor, _ in terms) != [-1, 1] or mark - plus not in ((0, 1) if op == "ge" else (0,)):
         return None
     (_, b), (_, a) = sorted(terms)
-    if (both := type_for("i", min(a.low, b.low), max(a.high, b.high))) == LONG:  # it may have wrapped round
+    both = type_for("i", min(a.low, b.low), max(a.high, b.high))
+    if both == LONG:  # a term that has no bounds, such as a multiple, may have wrapped round
         return None
     if mark == plus:
         return steps.step("at least" if op == "ge" else "equal", FLAG + both * 2, a, b)

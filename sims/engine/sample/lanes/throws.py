@@ -63,7 +63,7 @@ class Thrower(Steps):
                 steps.append(Step("fair", fair := self.new(FLAG), (bits,), unfair, ways))
                 steps.append(Step("and", still := self.new(FLAG), (waiting, fair), pure=True))
                 waiting = still
-        return [*steps, Step("or", playing, (waiting, waiting))]
+        return [*steps, Step("copy", playing, (waiting,))]
 
     def _random(self, name: str, type: str, *operands: Value) -> Value:
         self.steps.append(Step(name, result := self.new(type), operands, pure=True))
