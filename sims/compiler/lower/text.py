@@ -1,8 +1,8 @@
 """Words that depend on play, and the few things that any other uncertain value can turn out to be."""
 
 import re
-from collections.abc import Sequence
-from functools import partial
+from collections.abc import Callable, Sequence
+from functools import cache, partial
 from itertools import product
 from math import isinf, isnan, prod
 from typing import Any
@@ -148,15 +148,24 @@ def _numbers(cx: Context, number: Node) -> list[Any]:
 
 def _listed(number: Number) -> set[Any] | None:
     """The values of a number that comes from a table or from a choice among a few."""
+
+    @cache  # choices share their sides, which would be gone through again for each way to them
+    def listed(part: Number) -> set[Any] | None:
+        return _listed_by(listed, part)
+
+    return listed(number)
+
+
+def _listed_by(listed: Callable[[Number], set[Any] | None], number: Number) -> set[Any] | None:
     if not isinstance(number, Node):
         return {number}
     if number.kind == "b" or number.op == "lookup":
         return {False, True} if number.kind == "b" else set(number.data)
     if number.op == "select":
-        a, b = _listed(number.args[1]), _listed(number.args[2])
+        a, b = listed(number.args[1]), listed(number.args[2])
         return None if a is None or b is None else a | b
     scale, base, constant = based(number)
-    inner = None if base is number else _listed(base)
+    inner = None if base is number else listed(base)
     if inner is None and base is not number and base.kind == "i" and base.high - base.low <= MAX_POSSIBLE:
         inner = set(range(base.low, base.high + 1))
     return None if inner is None else {scale * one + constant for one in inner}

@@ -253,8 +253,9 @@ def join(test: Number, a: Value, b: Value) -> Value:
         return select(test, a, b)
     if type(a) is type(b) is tuple and len(a) == len(b) and not (is_static(a) and is_static(b) and a != b):
         return tuple(join(test, one, other) for one, other in zip(a, b, strict=True))
-    if isinstance(b, OneOf) and len(b.options) > len(alternatives(a)):
-        test, a, b = negated(test), b, a  # so that a square which is seldom written to keeps its tag
+    # A square keeps its tag when it is written to. Lists keep their order, which decides how a loop carries them.
+    if isinstance(b, OneOf) and len(b.options) > len(alternatives(a)) and Ref not in map(type, b.options):
+        test, a, b = negated(test), b, a
     (first, options), (second, others) = _tagged(a), _tagged(b)
     places = {sort_of(option): place for place, option in enumerate(options)}
     moved = []

@@ -190,6 +190,13 @@ CASES = {
             x += prices[f"tier{tier}"]
             tier = min(3, tier + 1)
     """,
+    "a deck is made of a number that many branches have chosen": """
+        left, right, die = pick([1, 2, 9]), pick([3, 4, 70]), roll("d40")
+        for mark in range(40):
+            if die == mark:
+                left, right = right, left
+        x = deck([left, 5]).draw()
+    """,
     "a list is as long as a loop has made a number": """
         size = 2
         while size < 3 and chance(p):
